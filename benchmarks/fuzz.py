@@ -28,8 +28,8 @@ from carrycheck.checks.references.inspection import Inspection
 from carrycheck.checks.references.paths import Paths
 from carrycheck.config.flows import FLOW_FILE
 from carrycheck.config.shapes import document
-from carrycheck.encoding import decode
 from carrycheck.errors import CarrycheckError, ParseError
+from carrycheck.files import decode
 from carrycheck.git.objects import Objects
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import REGULAR, Entry, Snapshot

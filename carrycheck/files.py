@@ -1,32 +1,21 @@
-"""Files that the user names, outside any repository's trees."""
+"""Files outside any repository's trees, and the text of any file."""
 
 import os
 from pathlib import Path
 
 from carrycheck import limits
-from carrycheck.errors import CarrycheckError, ParseError
+from carrycheck.errors import ParseError, Unreadable
 
 
-def read(file: Path, limit: int | None = None) -> bytes:
-    try:
-        with file.open("rb") as stream:
-            data = stream.read(limit and limit + 1)
-    except OSError as error:
-        raise CarrycheckError(f"Cannot read {file}: {error.strerror}.") from error
-    if limit and len(data) > limit:
-        raise CarrycheckError(f"{file} is larger than the limit of {limit:,} bytes.")
-    return data
-
-
-def content(file: str | Path) -> bytes:
-    """For one file among many, which a check can do without. Raises `ParseError`."""
+def read(file: str | Path, limit: int | None = limits.FILE_BYTES) -> bytes:
+    """Raises `Unreadable`."""
     try:
         with open(file, "rb") as stream:
-            data = stream.read(limits.FILE_BYTES + 1)
+            data = stream.read(limit and limit + 1)
     except OSError as error:
-        raise ParseError((error.strerror or "it cannot be read").lower()) from error
-    if len(data) > limits.FILE_BYTES:
-        raise ParseError(f"it is larger than the limit of {limits.FILE_BYTES:,} bytes")
+        raise Unreadable(str(file), (error.strerror or "it cannot be read").lower()) from error
+    if limit and len(data) > limit:
+        raise Unreadable(str(file), f"it is larger than the limit of {limit:,} bytes")
     return data
 
 
@@ -38,3 +27,20 @@ def replace(file: Path, data: bytes) -> None:
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def decode(data: bytes) -> str:
+    """With `\\n` line ends. Bytes that are not UTF-8 become escapes, so lines that differ in them still differ."""
+    return data.decode("utf-8-sig", "backslashreplace").replace("\r\n", "\n")
+
+
+def text(data: bytes) -> str:
+    """`decode` for a file that must be text. Raises `ParseError`."""
+    if is_binary(data):
+        raise ParseError("it is binary or UTF-16; save it as UTF-8")
+    return decode(data)
+
+
+def is_binary(data: bytes) -> bool:
+    """git's own test, a NUL in the first 8,000 bytes. It holds for UTF-16 too."""
+    return b"\0" in data[:8000]

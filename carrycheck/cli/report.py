@@ -28,7 +28,7 @@ def command(
     from carrycheck.report import json_report
 
     try:
-        report = json_report.parse(files.read(file))
+        report = json_report.parse(files.read(file, limit=None))
     except ParseError as error:
         raise Unreadable(str(file), error.cause, error.line) from error
     # What is posted links only to where CI says the repository is, never to where the file says.

@@ -23,8 +23,7 @@ from carrycheck.cli.flags import (
     Verbose,
 )
 from carrycheck.cli.output import finish
-from carrycheck.encoding import decode
-from carrycheck.errors import CarrycheckError
+from carrycheck.errors import CarrycheckError, ParseError, Unreadable
 
 
 def command(
@@ -56,7 +55,7 @@ def command(
     from carrycheck.forge import ci
 
     request = ci.pull_request(os.environ)
-    body = decode(files.read(pr_body_file)) if pr_body_file else pr_body
+    body = _description(pr_body_file) if pr_body_file else pr_body
     request = replace(request, title=pr_title or request.title, body=request.body if body is None else body)
     with progress.bar() as advance:
         report = audit.verify(
@@ -84,3 +83,10 @@ def _companion(flag: str) -> tuple[str, Path]:
     if not Path(folder).is_dir():
         raise CarrycheckError(f"--companion {name}: {folder} is not a folder.")
     return name, Path(folder)
+
+
+def _description(file: Path) -> str:
+    try:
+        return files.text(files.read(file))
+    except ParseError as error:
+        raise Unreadable(str(file), error.cause) from error

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 
-from carrycheck import files, limits
+from carrycheck import files
 from carrycheck.config.errors import ConfigError
 from carrycheck.config.model import Config
 from carrycheck.config.network import Network
@@ -21,7 +21,7 @@ def load(head: Snapshot, file: Path | None = None) -> Config:
     """The file that `--config` names, or else the head's own. Raises `CarrycheckError`."""
     if file is None:
         return read_tree(head)
-    config = parse(str(file), files.read(file, limits.FILE_BYTES))
+    config = parse(str(file), files.read(file))
     companions = {name: file.parent / folder for name, folder in config.companions.items()}
     return replace(config, companions=companions, in_tree=False)
 
@@ -49,5 +49,5 @@ def load_flows(file: Path) -> Network:
     from carrycheck.config.flows import FLOW_FILE
     from carrycheck.config.shapes import document
 
-    network: Network = document(str(file), files.read(file, limits.FILE_BYTES), FLOW_FILE)
+    network: Network = document(str(file), files.read(file), FLOW_FILE)
     return network

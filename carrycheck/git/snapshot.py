@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError, Unreadable
+from carrycheck.files import decode
 from carrycheck.git import vendoring
 from carrycheck.git.objects import Objects
 

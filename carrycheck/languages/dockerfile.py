@@ -10,8 +10,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from carrycheck import limits
-from carrycheck.encoding import decode
+from carrycheck import files, limits
 from carrycheck.languages.jobs import (
     LONGEST_VALUE,
     UNKNOWN,
@@ -71,7 +70,7 @@ def parse(data: bytes) -> list[Instruction]:
     """Raises `ParseError` past the size limit."""
     check_size(data, limits.BUILD_FILE_BYTES)
     found = []
-    source = decode(data)
+    source = files.text(data)
     if _BACKTICK_ESCAPES.match(source):  # For Windows, where a backslash parts folders.
         source = re.sub(r"(?m)`[ \t]*$", r"\\", source.replace("\\", "/"))
     lines = enumerate(source.split("\n"), 1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from carrycheck.encoding import decode
+from carrycheck.files import decode
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 
-from carrycheck import limits
-from carrycheck.encoding import decode
+from carrycheck import files, limits
 from carrycheck.languages import shell
 from carrycheck.languages.jobs import GO_SETTINGS, UNKNOWN, Script, absolute, check_size
 from carrycheck.languages.shell_words import guessed_value, printed_by
@@ -79,7 +78,7 @@ def parse(data: bytes) -> list[Statement]:
     rule = None
     conditions = 0
     defining = 0  # `define` may nest.
-    for text, line in _logical_lines(decode(data)):
+    for text, line in _logical_lines(files.text(data)):
         if text.startswith("\t") and rule and not defining:
             rule.recipe.append((text[1:], line))
             continue

@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from carrycheck import limits
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError
 
 _WORDS: dict[str, bool | None] = {
@@ -80,11 +79,26 @@ class Node:
             pending.extend(reversed(node.mapping.values() or node.sequence))
 
 
+def source(data: bytes) -> str:
+    """The text as PyYAML reads it, in UTF-8 or UTF-16, with `\\n` line ends. Raises `ParseError`."""
+    from yaml.reader import Reader, ReaderError
+
+    class AnyCharacter(Reader):
+        def check_printable(self, data: str) -> None:
+            """Left to the parser, which sees only the documents that matter."""
+
+    try:
+        text: str = AnyCharacter(data).buffer
+    except ReaderError as error:
+        raise ParseError("it is not Unicode; save it as UTF-8", data.count(b"\n", 0, error.position) + 1) from error
+    return text.removeprefix("\ufeff").removesuffix("\0").replace("\r\n", "\n")
+
+
 def parse(data: bytes) -> list[Node]:
     """Every document, with aliases and merge keys resolved. Raises `ParseError`."""
     import yaml
 
-    text = decode(data)
+    text = source(data)
     text = _as_json(text) or text
     try:
         return _Composer(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))).documents()
@@ -108,7 +122,7 @@ def _likely_cause(text: str, index: int) -> str:
 
 def load(data: bytes) -> list[Any]:
     """The same documents as `parse`, as plain data. For large generated YAML, `yaml_blocks` is many times faster."""
-    if (text := _as_json(decode(data))) is not None:
+    if (text := _as_json(source(data))) is not None:
         with suppress(ValueError, RecursionError):  # It may still be YAML, and `parse` words errors better.
             document = json.loads(text, parse_constant=str)
             if _is_shallow(document):

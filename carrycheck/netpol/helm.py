@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from posixpath import join
 
 from carrycheck.config.network import Source
-from carrycheck.encoding import decode
 from carrycheck.errors import Unreadable
+from carrycheck.files import decode
 from carrycheck.findings import NotChecked
 from carrycheck.netpol import chart_files, manifests, programs
 from carrycheck.netpol.kinds import CHART

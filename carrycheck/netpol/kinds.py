@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from carrycheck.encoding import decode
-from carrycheck.languages import yaml_text
+from carrycheck.errors import ParseError
+from carrycheck.files import decode, is_binary
+from carrycheck.languages import yaml, yaml_text
 
 SUFFIXES = (".yaml", ".yml", ".json")
 # Manifests that an operator fills in as Go templates may have these too.
@@ -48,9 +49,9 @@ _DEFINITION = re.compile(r"^kind: CustomResourceDefinition\b", re.MULTILINE)
 
 def holds_policy(data: bytes) -> bool:
     """Cheap enough for every file of a tree."""
-    if b"NetworkPolicy" not in data and b"EgressFirewall" not in data and b"\0" not in data[:4]:
+    if b"NetworkPolicy" not in data and b"EgressFirewall" not in data and not is_binary(data):
         return False
-    return any(_POLICY.search(document) for _, document in documents(data))
+    return _may_hold(data, _POLICY)
 
 
 def may_build_policy(go_source: bytes) -> bool:
@@ -63,12 +64,22 @@ def may_apply_policy(go_source: bytes) -> bool:
 
 
 def is_relevant(data: bytes) -> bool:
-    return any(documents(data))
+    return _may_hold(data, _ANY)
+
+
+def _may_hold(data: bytes, kind: re.Pattern[str]) -> bool:
+    try:
+        return any(kind.search(document) for _, document in documents(data))
+    except ParseError:  # Whoever reads it next says why it cannot be read.
+        return True
 
 
 def documents(data: bytes) -> Iterator[tuple[int, str]]:
-    """Those that may matter, each with the number of lines before it. CRDs, the bulk of a bundle, are not parsed."""
-    for line, document in yaml_text.documents(decode(data)):
+    """Those that may matter, each with the number of lines before it. CRDs, the bulk of a bundle, are not parsed.
+
+    Raises `ParseError`.
+    """
+    for line, document in yaml_text.documents(yaml.source(data)):
         if not _DEFINITION.search(document) and _ANY.search(document):
             yield line - 1, document
 
@@ -83,7 +94,7 @@ def filled_in(data: bytes) -> bytes:
 
     A document stays as it is if an action writes whole lines of it: without its labels, a selector selects all.
     """
-    if b"{{" not in data:
+    if b"{{" not in data or is_binary(data):
         return data
     texts = (text for _, text in yaml_text.documents(decode(data)))
     filled = (text if _WRITES_LINES.search(text) else yaml_text.without_template(text) for text in texts)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from posixpath import join
 
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError, Unreadable
+from carrycheck.files import decode
 from carrycheck.languages import yaml
 from carrycheck.languages.kustomization import NAMES, is_remote
 from carrycheck.languages.yaml import Node

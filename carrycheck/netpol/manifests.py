@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from typing import Any
 
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError, Unreadable
+from carrycheck.files import decode
 from carrycheck.findings import NotChecked
 from carrycheck.languages import yaml
 from carrycheck.languages.go.values import Unknown
@@ -28,7 +28,11 @@ Locate = Callable[[str, str, str], Origin]
 def read(data: bytes, path: str, namespace: str, locate: Locate | None = None) -> Deployment:
     """`namespace` is for objects that name none. Raises `Unreadable`."""
     found = Deployment()
-    for offset, document in kinds.documents(data):
+    try:
+        documents = list(kinds.documents(data))
+    except ParseError as error:
+        raise Unreadable(path, error.cause, error.line) from error
+    for offset, document in documents:
         try:
             nodes = _parsed(document)
         except ParseError as error:

@@ -10,7 +10,7 @@ from posixpath import dirname, join
 from typing import TypeVar
 
 from carrycheck.errors import ParseError, Unreadable
-from carrycheck.files import content
+from carrycheck.files import read
 from carrycheck.git.snapshot import SYMLINK, Snapshot
 from carrycheck.languages.go.sources import Files
 from carrycheck.netpol.paths import resolved
@@ -125,10 +125,7 @@ class OnDisk(Tree):
         return None
 
     def read(self, path: str) -> bytes:
-        try:
-            return content(path)
-        except ParseError as error:
-            raise Unreadable(path, error.cause) from error
+        return read(path)
 
     def exported(self, path: str) -> str:
         return os.path.abspath(path).lstrip("/")

@@ -7,7 +7,6 @@ from dataclasses import asdict, fields
 from typing import Any, TypeVar
 
 from carrycheck import __version__
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError
 from carrycheck.findings import (
     TREES,
@@ -61,7 +60,7 @@ def render(report: Report, style: Style) -> str:
 def parse(data: bytes) -> Report:
     """Raises `ParseError`. The file may come from a stranger's job, so every type is checked; unknown keys are not."""
     try:
-        saved = json.loads(decode(data))
+        saved = json.loads(data)
         if saved["schema_version"] != SCHEMA_VERSION:
             raise ParseError(
                 f"its schema_version is {saved['schema_version']!r}, and this release reads {SCHEMA_VERSION}"

@@ -68,7 +68,7 @@ def test_strict_fails_on_what_was_not_checked(fork):
         (["--fail-on", "always"], "'always' is none of"),
         (["--check", "all"], "There is no check 'all'"),
         (["--companion", "ci"], "takes NAME=DIR"),
-        (["--config", "absent.yaml"], "Cannot read absent.yaml"),
+        (["--config", "absent.yaml"], "absent.yaml: no such file"),
         (["--output", "absent/report.txt"], "Cannot write absent/report.txt"),
         (["--output", "/dev/full"], "No space left"),
         (["--fetch", "--upstream-url", "ext::touch written"], "transport 'ext' not allowed"),

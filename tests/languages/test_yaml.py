@@ -21,7 +21,7 @@ def test_lines_doubled_keys_and_merges():
     assert [(key, node.line) for key, node in document.doubled] == [("a", 1)]
 
 
-@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
 def test_encodings_and_line_ends(codec):
     assert yaml.load("a: é\r\n---\r\nb: 1\r\n".encode(codec)) == [{"a": "é"}, {"b": 1}]
 
@@ -61,3 +61,8 @@ def test_refusals_name_the_cause_and_the_line(text, cause, capfd):
 def test_any_bytes_are_read_or_refused(data):
     with suppress(ParseError):
         assert isinstance(yaml.load(data), list)
+
+
+def test_text_that_is_not_unicode_is_refused_with_its_line():
+    with pytest.raises(ParseError, match="line 2: it is not Unicode; save it as UTF-8"):
+        yaml.parse(b"a: 1\nb: caf\xe9\n")

@@ -85,7 +85,7 @@ def _match_carried(ledger: Ledger, renames: Renames) -> None:
             if not _is_obsolete_requirement(fact, ledger) and not _is_filled(fact, ledger):
                 missing.append(fact)
             continue
-        is_version = versions.only_version_differs(fact, successor)
+        is_version = fact.kind is not Kind.CONTENT and versions.only_version_differs(fact, successor)
         if fact.kind is Kind.VALUE and not (fact.slot or origin or successor in written):
             missing.append(fact)  # Each side added an entry of its own to one list.
             continue

@@ -8,8 +8,8 @@ from functools import cache
 from typing import NamedTuple
 
 from carrycheck.checks.carries.roles import folder_of
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError, Unreadable
+from carrycheck.files import decode
 from carrycheck.findings import NotChecked
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import SUBMODULE, Entry, Snapshot

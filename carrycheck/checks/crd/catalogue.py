@@ -10,10 +10,10 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from carrycheck.checks.crd.model import KIND, Crd, objects_in
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError, Unreadable
+from carrycheck.files import is_binary
 from carrycheck.git import vendoring
-from carrycheck.languages import layout, yaml_text
+from carrycheck.languages import layout, yaml, yaml_text
 from carrycheck.languages.yaml_blocks import Loader
 
 SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".tmpl", ".gotmpl", ".yaml.in")
@@ -158,11 +158,11 @@ class Catalogue:
         if oid not in library.by_blob:
             try:
                 data = self.files.read(path)
-            except Unreadable as error:
-                self.unreadable[path] = error
+                # UTF-16 hides the word from a search of the bytes.
+                pieces = yaml_text.documents(yaml.source(data)) if is_binary(data) or KIND.encode() in data else ()
+            except (ParseError, Unreadable) as error:
+                self.unreadable[path] = Unreadable(path, error.cause, error.line)
                 return []
-            wide = b"\0" in data[:8]  # UTF-16 hides the word from a search of the bytes.
-            pieces = yaml_text.documents(decode(data)) if wide or KIND.encode() in data else ()
             library.by_blob[oid] = [
                 (line, library.documents.setdefault(text, Document(text, library.loader)))
                 for line, text in pieces

@@ -11,11 +11,10 @@ from carrycheck.checks.crd import wording
 from carrycheck.checks.crd.catalogue import SUFFIXES, Catalogue, Document, Library
 from carrycheck.checks.crd.comparison import Comparison
 from carrycheck.checks.crd.model import KIND
-from carrycheck.encoding import decode
 from carrycheck.errors import CarrycheckError, ParseError, Unreadable
-from carrycheck.files import content
+from carrycheck.files import read
 from carrycheck.findings import Result
-from carrycheck.languages import yaml_text
+from carrycheck.languages import yaml, yaml_text
 
 
 class _OnDisk:
@@ -56,8 +55,8 @@ class _OnDisk:
 
     def _load(self, path: str) -> bytes:
         try:
-            return content(self.root + path)
-        except ParseError as error:
+            return read(self.root + path)
+        except Unreadable as error:
             raise Unreadable(path, error.cause) from error
 
 
@@ -76,7 +75,7 @@ def _catalogue(path: Path, library: Library) -> Catalogue:
         raise Unreadable(files.root + error.path, error.cause, error.line)
     if not files.is_folder:  # In a file that was named, a broken document may be the CRD that was meant.
         parsed = {line for line, _ in catalogue.documents(path.name)}
-        for line, text in yaml_text.documents(decode(files.read(path.name))):
+        for line, text in yaml_text.documents(yaml.source(files.read(path.name))):
             try:
                 _ = line in parsed or Document(text).objects
             except ParseError as error:

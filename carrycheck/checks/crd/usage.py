@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 from carrycheck.checks.crd import rules
 from carrycheck.checks.crd.catalogue import Catalogue, Document, Standing, names_kind, own_files, standing
 from carrycheck.checks.crd.model import ITEMS, VALUES, Change, Crd, mapping, sequence, spelled
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError, Unreadable
+from carrycheck.files import decode
 from carrycheck.findings import Place
 from carrycheck.languages import yaml_text
 

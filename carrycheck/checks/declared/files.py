@@ -6,6 +6,7 @@ import json
 import re
 from typing import Any
 
+from carrycheck import files
 from carrycheck.checks.declared.verdict import Settled, State, Verdict
 from carrycheck.config.requirements import UNSET, File, Line, YamlValue
 from carrycheck.config.shapes import nearest
@@ -31,8 +32,8 @@ class Files:
         """White space does not count. A line that is commented out is another line."""
         paths, wanted = self._files(requirement.within), " ".join(requirement.text.split())
         seen: dict[str, str] = {}
-        for path in paths:
-            for number, written in enumerate(self._tree.text(path).split("\n"), 1):
+        for path in sorted(paths, key=lambda path: files.is_binary(self._tree.read(path))):  # Text may settle it.
+            for number, written in enumerate(self._tree.parsed(path, files.text).split("\n"), 1):
                 if (line := " ".join(written.split())) == wanted or line.startswith((f"{wanted} #", f"{wanted} //")):
                     return Verdict(State.HOLDS, f"{path} has the line `{wanted}`.", path, number)
                 seen.setdefault(line, f"{path}:{number}")

@@ -10,8 +10,8 @@ from pathlib import Path
 from carrycheck import files
 from carrycheck.checks.references import projects, sources
 from carrycheck.checks.references.sources import Kind
-from carrycheck.encoding import decode
 from carrycheck.errors import CarrycheckError, ParseError, Unreadable
+from carrycheck.files import decode
 from carrycheck.languages import dockerfile, make
 from carrycheck.languages.jobs import SOMEWHERE, Job, NamedPath, Need, Script, script_of
 
@@ -38,7 +38,7 @@ class Companion:
             try:
                 if kind and self._concerns_us(path, data := self._read(path)):
                     yield shown, list(_jobs(kind, path, data))
-            except ParseError as error:
+            except (ParseError, Unreadable) as error:
                 self.unreadable.append(Unreadable(shown, error.cause, error.line))
 
     def _files(self) -> Iterator[str]:
@@ -49,7 +49,7 @@ class Companion:
                     yield file.relative_to(self._folder).as_posix()
 
     def _read(self, path: str) -> bytes:
-        return files.content(self._folder / path)
+        return files.read(self._folder / path)
 
     def _concerns_us(self, path: str, data: bytes) -> bool:
         """A central repository holds the pipelines of many projects, whose paths are much alike."""

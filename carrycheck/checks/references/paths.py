@@ -11,8 +11,8 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-from carrycheck.encoding import decode
 from carrycheck.errors import Unreadable
+from carrycheck.files import decode
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.jobs import ROOT, SOME_FOLDER, UNKNOWN, Mounts, fixed_part
 

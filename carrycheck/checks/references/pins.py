@@ -10,8 +10,8 @@ from functools import lru_cache
 
 from carrycheck.checks.references import rules
 from carrycheck.checks.references.paths import is_foreign
-from carrycheck.encoding import decode, is_binary
 from carrycheck.errors import Unreadable
+from carrycheck.files import decode, is_binary
 from carrycheck.findings import Finding, Impact, NotChecked
 from carrycheck.git.edits import Edit, edits
 from carrycheck.git.snapshot import Snapshot

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
 from carrycheck.checks.references.paths import imagined, is_foreign
-from carrycheck.encoding import decode, is_binary
 from carrycheck.errors import ParseError
+from carrycheck.files import text
 from carrycheck.git.snapshot import EXECUTABLE, Snapshot
 from carrycheck.languages import ci, kustomization, yaml
 from carrycheck.languages.jobs import SOMEWHERE, Job, NamedPath, Need, Script, Settings, script_of
@@ -65,11 +65,11 @@ def kind_in(tree: Snapshot, path: str) -> Kind | None:
 def shell_script(
     path: str, data: bytes, cwd: str = SOMEWHERE, arguments: Sequence[str] = (), env: Settings = ()
 ) -> Script | None:
-    """None if it is no shell script. With no `arguments`, they are unknown."""
-    if is_binary(data) or not (path.endswith(SCRIPT_ENDINGS) or _SHEBANG.match(data)):
+    """None if it is no shell script. With no `arguments`, they are unknown. Raises `ParseError`."""
+    if not (path.endswith(SCRIPT_ENDINGS) or _SHEBANG.match(data)):
         return None
     known = {"0": imagined(path), "BASH_SOURCE": imagined(path), **dict(env)}
-    return script_of([(decode(data), 1)], cwd, known | positional(arguments) if arguments else known)
+    return script_of([(text(data), 1)], cwd, known | positional(arguments) if arguments else known)
 
 
 def jobs(kind: Kind, path: str, data: bytes) -> Iterator[Job]:
@@ -78,7 +78,7 @@ def jobs(kind: Kind, path: str, data: bytes) -> Iterator[Job]:
     if kind is Kind.SCRIPT and (script := shell_script(path, data)):
         yield Job(posixpath.basename(path), (script,))
     elif kind is Kind.CODEOWNERS:
-        yield Job("CODEOWNERS", tuple(_owned_paths(decode(data))))
+        yield Job("CODEOWNERS", tuple(_owned_paths(text(data))))
     elif kind is Kind.KUSTOMIZATION:
         for root in _documents(data):
             named = kustomization.paths(root)
@@ -97,9 +97,9 @@ def _documents(data: bytes) -> list[yaml.Node]:
         raise
 
 
-def _owned_paths(text: str) -> Iterator[NamedPath]:
+def _owned_paths(owners: str) -> Iterator[NamedPath]:
     """A pattern with a slash before its end is anchored at the root. Others match at any depth."""
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(owners.split("\n"), 1):
         pattern = "".join(line.split()[:1])
         if "/" in pattern.rstrip("/") and not pattern.startswith(("#", "[", "^", "!")) and "\\" not in pattern:
             yield NamedPath(pattern.lstrip("/"), number, Need.FILTER)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Callable
+from functools import partial
 
-from carrycheck.encoding import is_binary
+from carrycheck.files import is_binary
 from carrycheck.languages.facts import go, gomod, text, yaml
 from carrycheck.languages.facts.model import SIGNATURE, Fact, Kind, Outline, Unit
 
@@ -37,9 +38,9 @@ def readers_of(path: str) -> tuple[Reader, ...]:
     """The readers to try, the most exact first. The last one never refuses."""
     name = path.rpartition("/")[2]
     if name.endswith(".go"):
-        return (go.outline,)
+        return (_GO,)
     if name in ("go.mod", "go.work"):
-        return (gomod.outline,)
+        return (_GOMOD,)
     if name.endswith((".yaml", ".yml", ".json")) or name in ("Kustomization", "OWNERS", "OWNERS_ALIASES", "PROJECT"):
         return (yaml.outline, _TEXT["config"])
     return (_TEXT[text.dialect_of(name)],)
@@ -64,8 +65,9 @@ def declared_symbols(data: bytes) -> set[str]:
     return {name.decode() for name in (*functions, *_DECLARED["go"].findall(data))}
 
 
-def _text_reader(dialect: str) -> Reader:
-    return lambda data: opaque(data) if is_binary(data) else text.outline(data, dialect)
+def _unless_binary(reader: Reader) -> Reader:
+    return lambda data: opaque(data) if is_binary(data) else reader(data)
 
 
-_TEXT = {dialect: _text_reader(dialect) for dialect in text.DIALECTS}
+_GO, _GOMOD = _unless_binary(go.outline), _unless_binary(gomod.outline)
+_TEXT = {dialect: _unless_binary(partial(text.outline, language=dialect)) for dialect in text.DIALECTS}

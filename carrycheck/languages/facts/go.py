@@ -12,8 +12,8 @@ from functools import cache, cached_property, lru_cache, partial
 
 from tree_sitter import Node
 
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError
+from carrycheck.files import decode
 from carrycheck.languages.facts.go_body import Reading
 from carrycheck.languages.facts.go_comments import remark
 from carrycheck.languages.facts.model import Fact, Kind, Outline, Unit

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from carrycheck.encoding import decode
+from carrycheck.files import decode
 from carrycheck.languages.facts.model import Fact, Kind, Outline, Unit, comment
 
 

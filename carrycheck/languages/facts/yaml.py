@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import product
 
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError
 from carrycheck.languages import yaml
 from carrycheck.languages.facts.model import Fact, Kind, Outline, Unit, comment
@@ -32,7 +31,7 @@ _COMMENT = re.compile(r"\s*#+(.*\w.*)")
 
 def outline(data: bytes) -> Outline:
     result = Outline("yaml")
-    text = decode(data)
+    text = yaml.source(data)
     lines = text.split("\n")
     documents = [document for document in yaml.parse(data) if document.value is not None]
     if any(not isinstance(document.value, dict | list) for document in documents):

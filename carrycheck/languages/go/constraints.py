@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from carrycheck import limits
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError
+from carrycheck.files import decode
 
 _UNIX = frozenset(
     {"aix", "android", "darwin", "dragonfly", "freebsd", "hurd", "illumos", "ios", "linux", "netbsd", "openbsd"}

@@ -11,8 +11,8 @@ import tree_sitter_go
 from tree_sitter import Language, Node, Parser, Tree
 
 from carrycheck import limits
-from carrycheck.encoding import decode
 from carrycheck.errors import ParseError
+from carrycheck.files import decode
 from carrycheck.languages import grammars
 
 # Go 1.26 lets `new` take a value, which the grammar refuses. A bare type literal is the one argument it must keep.
