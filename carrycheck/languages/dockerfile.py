@@ -67,7 +67,9 @@ class Stage:
 
 
 def parse(data: bytes) -> list[Instruction]:
-    """Raises `ParseError` past the size limit."""
+    """Raises `ParseError`."""
+    # Not by tree-sitter-containerfile, which takes `$((1<<n))` for a here-document and so loses the instructions
+    # after it, and does not take `cat << EOF` for one. The tests hold both.
     check_size(data, limits.BUILD_FILE_BYTES)
     found = []
     source = files.text(data)

@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from carrycheck.conventions import versions
+
 _RELEASE = re.compile(r"(?<![^/])v?(\d+(?:\.\d+)+)(-[\w.]+)?(?=/)")
 # Three numbers, since two mostly name the version of something else, as in `crds-k8s-1.21.yaml`.
 _RELEASE_FILE = re.compile(r"(?<![^/_-])v?(\d+\.\d+\.\d+)(-(?:rc|alpha|beta)[.\d]*?)?(?=\.(?:ya?ml|json)$)")
-
-_Rank = tuple[tuple[int, ...], bool, str]
 
 
 def is_in_release_folder(path: str) -> bool:
@@ -31,21 +31,22 @@ def without_old_releases(paths: Iterable[str]) -> list[str]:
     return _newest({path: _place_of_folder(path.rpartition("/")[0]) for path in paths})
 
 
-def _newest(places: dict[str, tuple[str, _Rank] | None]) -> list[str]:
-    newest: dict[str, _Rank] = {}
-    for row, rank in filter(None, places.values()):
-        newest[row] = max(rank, newest.get(row, rank))
-    return [path for path, place in places.items() if place is None or newest[place[0]] == place[1]]
+def _newest(places: dict[str, tuple[str, str] | None]) -> list[str]:
+    newest: dict[str, str] = {}
+    for row, version in filter(None, places.values()):
+        newest[row] = max(version, newest.get(row, version), key=versions.key)
+    return [
+        path
+        for path, place in places.items()
+        if place is None or versions.key(newest[place[0]]) == versions.key(place[1])
+    ]
 
 
 @lru_cache(maxsize=4096)  # Files share their folders.
-def _place_of_folder(folder: str) -> tuple[str, _Rank] | None:
+def _place_of_folder(folder: str) -> tuple[str, str] | None:
     return _place(_RELEASE.search(f"{folder}/"))
 
 
-def _place(version: re.Match[str] | None) -> tuple[str, _Rank] | None:
-    """What the row has in common, and the rank in it. A final release comes after its candidates."""
-    if version is None:
-        return None
-    numbers = tuple(int(part[:9]) for part in version[1].split("."))
-    return version.string[: version.start()], (numbers, not version[2], version[2] or "")
+def _place(version: re.Match[str] | None) -> tuple[str, str] | None:
+    """What the row has in common, and the version."""
+    return (version.string[: version.start()], version[0]) if version else None

@@ -8,9 +8,9 @@ from posixpath import basename, dirname
 from typing import Any
 
 from carrycheck.config.network import Network, Source
+from carrycheck.conventions.roles import is_go_test, is_vendored
 from carrycheck.errors import Unreadable
 from carrycheck.findings import NotChecked, Remark
-from carrycheck.languages.go.sources import is_vendored
 from carrycheck.languages.kustomization import NAMES
 from carrycheck.netpol import helm, kinds, kustomize, manifests
 from carrycheck.netpol.model import Deployment
@@ -74,7 +74,7 @@ def read_go(tree: Tree, paths: list[str], known: Mapping[str, Any], tags: Iterab
     modules: dict[Any, list[str]] = {}
     for path in paths:
         try:
-            if not path.endswith("_test.go") and kinds.may_build_policy(tree.read(path)):
+            if not is_go_test(path) and kinds.may_build_policy(tree.read(path)):
                 modules.setdefault(tree.go_files(path), []).append(path)
         except Unreadable as error:
             yield Deployment(notes=[NotChecked(path, error.reason)])

@@ -8,9 +8,9 @@ from enum import IntEnum, auto
 
 from carrycheck.checks.carries.inventory import Carry, Change
 from carrycheck.checks.declared.code import Code
+from carrycheck.conventions.roles import is_go_test
 from carrycheck.findings import Impact
 from carrycheck.languages.facts import Kind as FactKind
-from carrycheck.languages.go import testing
 from carrycheck.languages.go.program import Declaration, Kind
 from carrycheck.languages.go.syntax import line, text
 from carrycheck.netpol.kinds import SUFFIXES
@@ -91,7 +91,7 @@ class Proposer:
     def _of_go(self, carry: Carry, is_shared: bool) -> Iterator[Proposal]:
         unit = self._code.program.unit(carry.path)
         found = next((each for each in unit.declarations if each.symbol == carry.symbol), None)
-        if testing.is_test_file(carry.path):
+        if is_go_test(carry.path):
             tests = [[{"test": name}, {"test": name, "in": carry.path}] for name in self._tests(carry, found)]
             yield Proposal(carry.path, Worth.TESTS if is_shared else Worth.OWN_TESTS, carry, [*tests], len(tests))
         elif found is None or carry.impact is not Impact.PRODUCTION or self._code.program.exclusion(carry.path):

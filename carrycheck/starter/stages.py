@@ -8,12 +8,11 @@ from __future__ import annotations
 import re
 
 from carrycheck.checks.carries.inventory import Carry, inventory
-from carrycheck.checks.carries.roles import impact_of
+from carrycheck.conventions.roles import impact_of, is_go_test, is_vendored
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.git.vendoring import root_of
 from carrycheck.netpol.kinds import SUFFIXES
 
 # Leftovers that nobody would miss, and files that a tool rewrites whole.
@@ -27,7 +26,7 @@ class Stages:
         self.upstream = upstream
         self.not_checked = 0
         self._repository = repository
-        self._paths = [path for path in fork.differs_from(upstream) if not root_of(path) and self._can_pin(path)]
+        self._paths = [path for path in fork.differs_from(upstream) if not is_vendored(path) and self._can_pin(path)]
 
     def edits(self) -> tuple[Carry, ...]:
         """What the fork changed in upstream's files, and all Go code of its product."""
@@ -45,7 +44,7 @@ class Stages:
 
     def _can_pin(self, path: str) -> bool:
         impact = impact_of(path)
-        if impact is Impact.DOCS or (impact is Impact.TESTS and not path.endswith("_test.go")):
+        if impact is Impact.DOCS or (impact is Impact.TESTS and not is_go_test(path)):
             return False
         return not _NOT_WORTH_A_PIN.search(path) and not (self._is_shared(path) and self._holds_only_crds(path))
 

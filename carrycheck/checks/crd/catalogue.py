@@ -10,18 +10,14 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from carrycheck.checks.crd.model import KIND, Crd, objects_in
+from carrycheck.conventions import roles
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import is_binary
-from carrycheck.git import vendoring
 from carrycheck.languages import layout, yaml, yaml_text
 from carrycheck.languages.yaml_blocks import Loader
 
 SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".tmpl", ".gotmpl", ".yaml.in")
 
-_FIXTURE = re.compile(
-    r"(?:^|/)(?:tests?|testing|test[-_]?data|e2e|fixtures?|examples?|samples?|docs?|third[-_]?party|external)"
-    r"(?:[-_]\w+)?/"
-)
 _DEFINES = re.compile(r"""\b(?:names|versions|conversion)["']?\s*:""")
 _TEMPLATE_ACTION = re.compile(r"(?:^|[:-] )[ \t]*\{\{|\{\{-? *(?:\.[A-Z]|include\b|[\"`])", re.MULTILINE)
 
@@ -47,13 +43,13 @@ class Standing(IntEnum):
 
 
 def standing(path: str) -> Standing:
-    if _FIXTURE.search(path):
+    if roles.is_fixture(path):
         return Standing.FIXTURE
     return Standing.RELEASE if layout.is_in_release_folder(path) or layout.is_release_file(path) else Standing.LIVE
 
 
 def own_files(files: Files, *suffixes: str) -> list[str]:
-    return layout.without_old_releases(path for path in files.files(*suffixes) if not vendoring.root_of(path))
+    return layout.without_old_releases(path for path in files.files(*suffixes) if not roles.is_vendored(path))
 
 
 def names_kind(text: str, kind: str) -> bool:

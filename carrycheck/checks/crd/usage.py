@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from carrycheck.checks.crd import rules
 from carrycheck.checks.crd.catalogue import Catalogue, Document, Standing, names_kind, own_files, standing
 from carrycheck.checks.crd.model import ITEMS, VALUES, Change, Crd, mapping, sequence, spelled
+from carrycheck.conventions import roles
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
 from carrycheck.findings import Place
@@ -43,7 +44,9 @@ class Usage:
     @cached_property
     def _go_sources(self) -> dict[str, bytes]:
         paths = [path for path in own_files(self._catalogue.files, ".go") if _API_FILE.search(path)]
-        handwritten = [path for path in paths if not re.search(r"_test\.go$|zz_generated|applyconfiguration", path)]
+        handwritten = [
+            p for p in paths if not (roles.is_go_test(p) or roles.is_derived(p) or "applyconfiguration" in p)
+        ]
         return {path: data for path, data in self._contents(handwritten) if b'json:"' in data}
 
     def defines(self, crd: Crd) -> bool:

@@ -13,6 +13,7 @@ from carrycheck.checks.declared.code import LISTED, Code
 from carrycheck.checks.declared.verdict import State, Verdict
 from carrycheck.config.requirements import GoTest
 from carrycheck.config.shapes import nearest
+from carrycheck.conventions.roles import is_go_test
 from carrycheck.languages.go import constraints, syntax, testing
 from carrycheck.languages.go.constants import literal
 from carrycheck.languages.go.program import Declaration, Unit
@@ -64,7 +65,7 @@ class _Search:
             return
         name, sources = parts["name"], self._code.sources
         # One in another file never runs, and is looked for only to say so.
-        paths = sources.paths if self._code.explains else filter(testing.is_test_file, sources.paths)
+        paths = sources.paths if self._code.explains else filter(is_go_test, sources.paths)
         holders = (path for path in paths if name.encode() in sources.read(path) and name in sources.functions_in(path))
         for found in self._program.functions(name, filter(self._is_in_place, holders), compiled=False):
             if parts["suite"] in (None, found.owner or found.unit.file.package):
@@ -99,7 +100,7 @@ class _Search:
         return not self._within or any(f"/{each}".endswith(f"/{self._within}") for each in (path, dirname(path)))
 
     def _file_flaw(self, path: str) -> str | None:
-        if not testing.is_test_file(path):
+        if not is_go_test(path):
             return "its file's name does not end in _test.go"
         return self._exclusion(path)
 
@@ -179,7 +180,7 @@ class _Search:
     def _is_imported(self, unit: Unit) -> bool:
         """Large suites keep their specs in ordinary packages, which one test package imports."""
         quoted = f'"{self._program.import_path(unit.folder)}"'
-        return not testing.is_test_file(unit.path) and any(self._program.holding(quoted, compiled=False))
+        return not is_go_test(unit.path) and any(self._program.holding(quoted, compiled=False))
 
 
 def _skip_of_subtest(name: Node) -> testing.Skip | None:

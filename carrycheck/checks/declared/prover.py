@@ -14,10 +14,11 @@ from carrycheck.checks.declared.verdict import Settled, State, Verdict
 from carrycheck.config import Config
 from carrycheck.config import requirements as kinds
 from carrycheck.config.requirements import Requirement
+from carrycheck.conventions.roles import is_go_test, is_vendored
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.go.names import Name
-from carrycheck.languages.go.sources import Sources, is_vendored
+from carrycheck.languages.go.sources import Sources
 
 
 class Prover:
@@ -93,8 +94,8 @@ class Prover:
     def _may_hold(self, path: str, requirement: Requirement) -> bool:
         if isinstance(requirement, kinds.File | kinds.Line | kinds.YamlValue):
             return False
-        if isinstance(requirement, kinds.GoTest) or path.endswith("_test.go"):
-            return isinstance(requirement, kinds.GoTest) and path.endswith("_test.go")
+        if isinstance(requirement, kinds.GoTest) or is_go_test(path):
+            return isinstance(requirement, kinds.GoTest) and is_go_test(path)
         named = (getattr(requirement, key, None) for key in ("within", "symbol", "policy"))
         qualifier = re.split(r"[./]", Name.of(next(filter(None, named), "")).qualifier)[-1]
         neighbours = self.code.program.package(dirname(path))

@@ -32,14 +32,15 @@ def _release(context: Context) -> Iterator[Result]:
     texts = {
         where: text for where, text in (("branch", request.branch or sync.branch), ("title", request.title)) if text
     }
+    others = versions.products(sync.revisions["base"].name if "base" in sync.revisions else "", synced, releases.all)
     if synced is None:
         yield Remark("The synced upstream commit has no release tag, so no version was compared with it.")
     else:
-        yield from versions.findings(texts, synced, releases.all)
+        yield from versions.findings(texts, synced, releases.all, others)
     if old is None:
         return
     # The head may claim a later release than the one that it was found to hold.
-    claims = {version for text in texts.values() for version in versions.named_in(text, synced, releases.all)}
+    claims = {version for text in texts.values() for version in versions.named_in(text, synced, releases.all, others)}
     later = (
         release
         for release in releases.all

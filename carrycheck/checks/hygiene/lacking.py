@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from carrycheck.checks.hygiene import rules
+from carrycheck.conventions import roles
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Finding, Impact, NotChecked, Place
 from carrycheck.git import patches
@@ -15,8 +15,6 @@ from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.prose import count
 
-# These change wholesale with the files that they are made from.
-_DERIVED = re.compile(r"(?:^|/)(?:vendor/|go\.sum$|zz_generated)|[.-]lock(?:\.\w+)?$")
 _ONLY_BRACKETS = 3  # A line this short, such as `})`, is in every file.
 _WIDEST_LINE = 160
 _MOST_FILES = 12
@@ -104,7 +102,7 @@ def _order(gap: _Gap) -> tuple[bool, bool, str]:
 
 def behind(sync: Sync, base: Snapshot, seen: Snapshot) -> Iterator[Finding | NotChecked]:
     changed = [path for path in base.differs_from(seen) if sync.head.oid(path) != base.oid(path)]
-    gaps, unread = _gaps(sync, seen, base, [path for path in changed if not _DERIVED.search(path)] or changed)
+    gaps, unread = _gaps(sync, seen, base, [path for path in changed if not roles.is_derived(path)] or changed)
     yield from unread
     if not gaps:  # The commits were picked or squashed into the head.
         return
@@ -130,7 +128,7 @@ def tag_content(sync: Sync, old: Snapshot, release: Snapshot, name: str) -> Iter
     held = {entry.oid for entry in head.entries.values()}
 
     def is_wanted(path: str) -> bool:
-        if head.oid(path) == release.oid(path) or _DERIVED.search(path):
+        if head.oid(path) == release.oid(path) or roles.is_derived(path):
             return False
         if path in old:
             return path in head and (path in release or base is None or base.oid(path) == old.oid(path))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from carrycheck.checks.network.units import Shipped, Unit, is_named_after_policies
 from carrycheck.config import Config
+from carrycheck.conventions import roles
 from carrycheck.findings import NotChecked
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.netpol import kinds
@@ -35,7 +36,7 @@ def units(shipped: Shipped, config: Config) -> Iterator[Unit]:
 
 
 def _is_product(path: str) -> bool:
-    return path.endswith(".go") and not path.endswith("_test.go") and "zz_generated" not in path
+    return path.endswith(".go") and not roles.is_go_test(path) and not roles.is_derived(path)
 
 
 def _is_unchanged(shipped: Shipped, paths: list[str], config: Config) -> bool:

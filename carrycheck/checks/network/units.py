@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, cached_property
+from functools import cached_property
 from posixpath import dirname
 from typing import TYPE_CHECKING, NamedTuple
 
+from carrycheck.conventions import roles
 from carrycheck.errors import Unreadable
 from carrycheck.findings import NotChecked
 from carrycheck.git.snapshot import Snapshot
@@ -17,10 +18,6 @@ from carrycheck.netpol.paths import outermost
 if TYPE_CHECKING:
     from carrycheck.netpol.model import Deployment
 
-# Nothing here is shipped, or it is another project's.
-_NOT_SHIPPED = re.compile(
-    r"/(?:vendor|node_modules|test[-_]?data|tests?|e2e|fixtures|docs?|Documentation|examples?|samples?|\.github)/"
-)
 _DEFINITIONS = re.compile(r"/crds?/")  # The largest manifests by far, and no place for a policy.
 _HINT = re.compile(r"network|netpol|polic")
 
@@ -47,13 +44,12 @@ class Shipped:
 
     def __init__(self, base: Snapshot, head: Snapshot) -> None:
         self.base, self.head = self.snapshots = (base, head)
-        self._is_shipped = cache(lambda folder: not _NOT_SHIPPED.search(f"/{folder}/"))
-        self.changed = {path for path in head.differs_from(base) if self._is_shipped(dirname(path))}
+        self.changed = {path for path in head.differs_from(base) if roles.is_shipped(path)}
         self.notes: list[NotChecked] = []
 
     def paths(self, *suffixes: str) -> list[str]:
         found = {path for snapshot in self.snapshots for path in snapshot.files(*suffixes)}
-        return sorted(path for path in found if self._is_shipped(path.rpartition("/")[0]))
+        return sorted(path for path in found if roles.is_shipped(path))
 
     def named(self, *names: str) -> list[str]:
         return [path for path in self.paths(*names) if path.rpartition("/")[2] in names]

@@ -13,6 +13,7 @@ from carrycheck.checks.references.paths import PathsFromOutside
 from carrycheck.checks.references.rules import RULES
 from carrycheck.checks.references.survey import Observation
 from carrycheck.checks.references.verdicts import Trees
+from carrycheck.conventions import versions
 from carrycheck.errors import Unreadable
 from carrycheck.findings import NotChecked, Remark, Result, Severity
 from carrycheck.git.releases import Releases
@@ -73,5 +74,5 @@ def _old_version(sync: Sync, names: frozenset[str]) -> Iterator[Result]:
     old, new = (releases.latest_in(sync, tree) for tree in ("old_upstream", "upstream"))
     if old is None or new is None:
         yield Remark("Upstream's release tags are not in this clone, so the old version was not looked for.")
-    elif old.numbers < new.numbers:
+    elif versions.is_older(old.version, new.version):
         yield from old_version.still_named(sync.head, sync.upstream, old.version, new.version, names)

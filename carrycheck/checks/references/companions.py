@@ -10,6 +10,7 @@ from pathlib import Path
 from carrycheck import files
 from carrycheck.checks.references import projects, sources
 from carrycheck.checks.references.sources import Kind
+from carrycheck.conventions import roles
 from carrycheck.errors import CarrycheckError, ParseError, Unreadable
 from carrycheck.files import decode
 from carrycheck.languages import dockerfile, make
@@ -43,7 +44,7 @@ class Companion:
 
     def _files(self) -> Iterator[str]:
         for folder, subfolders, names in os.walk(self._folder):
-            subfolders[:] = sorted(name for name in subfolders if name not in (".git", "vendor", "node_modules"))
+            subfolders[:] = sorted(name for name in subfolders if name not in (".git", *roles.VENDOR_FOLDERS))
             for file in (Path(folder, name) for name in sorted(names)):
                 if file.is_file() and not file.is_symlink():
                     yield file.relative_to(self._folder).as_posix()

@@ -11,6 +11,7 @@ from carrycheck.checks.references.facts import STOPS_THE_BUILD, Fault, PartialBu
 from carrycheck.checks.references.go_calls import folder_of_import
 from carrycheck.checks.references.packages import Packages
 from carrycheck.checks.references.paths import ancestors
+from carrycheck.conventions.roles import is_go_test
 from carrycheck.findings import Place
 
 _FIRST_DECLARATION = re.compile(rb"\n(?:func|type|var|const)\b")
@@ -30,7 +31,7 @@ def faults(packages: Packages, build: PartialBuild) -> Iterator[Fault]:
         return not build.copied.isdisjoint((file, *ancestors(file)))
 
     def sources(folder: str) -> list[str]:
-        return [file for file in packages.sources.get(folder, ()) if not file.endswith("_test.go")]
+        return [file for file in packages.sources.get(folder, ()) if not is_go_test(file)]
 
     pending = [build.package] if build.package in tree else list(filter(is_copied, sources(build.package)))
     seen = {posixpath.dirname(file) for file in pending}

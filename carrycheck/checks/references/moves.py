@@ -6,7 +6,8 @@ import posixpath
 from collections import Counter
 from contextlib import suppress
 
-from carrycheck.checks.references.paths import Paths, is_foreign
+from carrycheck.checks.references.paths import Paths
+from carrycheck.conventions.roles import is_foreign
 from carrycheck.errors import Unreadable
 from carrycheck.git.edits import DeletedFiles
 from carrycheck.git.snapshot import Snapshot

@@ -10,12 +10,12 @@ from contextlib import suppress
 
 from carrycheck.checks.references import rules
 from carrycheck.checks.references.facts import Fault, Site, listed
-from carrycheck.checks.references.paths import is_foreign
+from carrycheck.conventions.roles import is_foreign, is_go_test
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.go import functions
 
-_TEST_FUNCTION = re.compile(rb"\nfunc Test(?![a-z])\w*\(\w+ \*testing\.T\) \{")
 _WORKFLOW_KEYS = (re.compile(r"""(?m)^["']?on["']?:"""), re.compile(r"(?m)^jobs:"))
 # Names by which people switch a workflow off, or keep a template of one.
 _SWITCHED_OFF = re.compile(r"(?i)\.ya?ml[._~-]|disable|\.(?:md|txt|off|bak|old|in|j2|tmpl|tpl|template|example)$")
@@ -37,7 +37,7 @@ def _visible(path: str) -> str:
 def is_candidate(path: str) -> bool:
     if posixpath.dirname(path) == ".github/workflows":
         return not path.endswith((".yml", ".yaml"))
-    return _visible(path).endswith(".go") and not path.endswith("_test.go") and not is_foreign(path)
+    return _visible(path).endswith(".go") and not is_go_test(path) and not is_foreign(path)
 
 
 def faults(tree: Snapshot, path: str) -> Iterator[Fault]:
@@ -54,12 +54,13 @@ def _workflow(tree: Snapshot, path: str) -> Iterator[Fault]:
 
 
 def _tests(tree: Snapshot, path: str) -> Iterator[Fault]:
-    if not _TEST_FUNCTION.search(tree.read(path)):
+    data = tree.read(path)
+    if b"*testing.T" not in data or not functions.tests(data):
         return
     from carrycheck.languages.go import syntax, testing
 
-    functions = testing.test_functions(tree.parsed(path, syntax.parse))
-    lines = {function.name: syntax.line(function.node) for function in functions if function.name.startswith("Test")}
+    found = testing.test_functions(tree.parsed(path, syntax.parse))
+    lines = {function.name: syntax.line(function.node) for function in found if function.name.startswith("Test")}
     if unused := _unused(tree, path, list(lines)):
         name = _escaped(posixpath.basename(path))
         message = f"go test never runs {listed(unused)}, because the file's name, {name}, does not end in _test.go."
@@ -78,7 +79,9 @@ def _unused(tree: Snapshot, path: str, names: list[str]) -> list[str]:
         with suppress(Unreadable):
             data = tree.read(other)
             if nearby or imported in data:
-                code = re.sub(rb'//.*|\nfunc \w+|"(?:[^"\\\n]|\\.)*"', b"", data) if b"Test" in data else b""
+                code = (
+                    re.sub(rb'//.*|"(?:[^"\\\n]|\\.)*"', b"", functions.without_names(data)) if b"Test" in data else b""
+                )
                 used = set(re.findall(rb"\bTest\w*", code))
                 names = [name for name in names if name.encode() not in used]
     return names

@@ -9,19 +9,18 @@ from functools import cached_property
 
 from carrycheck.checks.references.facts import Package, Selection
 from carrycheck.checks.references.paths import Paths, is_under
+from carrycheck.conventions import roles
 from carrycheck.errors import Unreadable
 from carrycheck.languages import regex
-from carrycheck.languages.go import constraints
+from carrycheck.languages.go import constraints, functions
 
-# Searching the bytes is a hundred times faster than parsing, and gofmt starts every function on its own line.
-_TEST = re.compile(rb"\nfunc ((?:Test|Fuzz|Example)(?![a-z])\w*) ?\((?!\w+ \*testing\.M\))")
 _SPEC = re.compile(rb'\n[ \t]*(?:\w+\.)?(?:It|Specify|DescribeTable)\(\s*("(?:[^"\\\n]|\\.){8,}")')
 
 
 def test_names(data: bytes) -> tuple[str, ...]:
     """Test functions by name, and Ginkgo specs by their text in quotes."""
-    found = _TEST.findall(data) + (_SPEC.findall(data) if b"ginkgo" in data else [])
-    return tuple(name.decode(errors="replace") for name in found)
+    specs = _SPEC.findall(data) if b"ginkgo" in data else []
+    return (*functions.tests(data), *(text.decode(errors="replace") for text in specs))
 
 
 def alternatives(pattern: str) -> list[str]:
@@ -71,7 +70,7 @@ class Packages:
         if not package.recursive or not is_under(folder, package.folder):
             return folder == package.folder
         below = folder[len(package.folder) :]
-        if "/vendor/" in f"/{below}" or constraints.skipped_part(below):
+        if roles.is_vendored(below) or constraints.skipped_part(below):
             return False
         return self.paths.go_mod_of(folder) == self.paths.go_mod_of(package.folder)
 

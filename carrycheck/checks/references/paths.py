@@ -11,20 +11,15 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from carrycheck.conventions.roles import is_foreign
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.jobs import ROOT, SOME_FOLDER, UNKNOWN, Mounts, fixed_part
 
-_FOREIGN_FOLDERS = frozenset({"vendor", "node_modules", "third-party", "third_party", "testdata"})
 # Many stars or letters make a pattern slow to match, and no real one has them.
 _MOST_STARS = 6
 _LONGEST_PATTERN = 1000
-
-
-def is_foreign(path: str) -> bool:
-    """Other projects' files and test fixtures, whose paths speak of another tree."""
-    return not _FOREIGN_FOLDERS.isdisjoint(path.split("/")[:-1])
 
 
 def ancestors(path: str) -> Iterator[str]:

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from carrycheck.checks.references import rules
-from carrycheck.checks.references.paths import is_foreign
+from carrycheck.conventions import roles, versions
+from carrycheck.conventions.roles import is_foreign
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode, is_binary
 from carrycheck.findings import Finding, Impact, NotChecked
@@ -25,12 +26,9 @@ _COMMENT = re.compile(r"(?:^|\s)(?:#|//)")
 # These keys say what they pin only together with the line above.
 _NEEDS_LINE_ABOVE = ("value:", "newTag:", "tag:", "digest:", "version:")
 _NO_VERSION = "-00010101000000-"  # The go command writes this for a module that a local folder replaces.
-_HASH = re.compile(r"sha256:\w+|\b(?:[0-9a-f]{40}|[0-9a-f]{12})\b")
 # A number with a dot is a pin only where something says so. Otherwise it is a ratio, a timeout or an address.
 _SAYS_PIN = re.compile(r"(?i)image|version|tag|digest|from |uses:|ref\b|sha256|\w[:@=]=?v?\d|\bv\d+\.|^go |_ver\b")
-_PROSE_OR_DERIVED = re.compile(
-    r"(?i)\.(?:md|rst|adoc|sum|lock|svg|ipynb|html|map|js)$|[.-]lock\.|changelog|_test\.go$|zz_generated|(?:^|/)docs?/"
-)
+_NOT_KEPT_BY_HAND = re.compile(r"(?i)\.(?:sum|html|map|js)$|changelog")
 _LARGEST_FILE = 300_000  # Larger files are generated, from smaller ones that hold the same pins.
 LONGEST_LINE = 500  # A longer one is embedded data, and no pin that a person keeps.
 _MOST_SHOWN = 6
@@ -39,11 +37,13 @@ Pins = dict[str, dict[tuple[str, ...], int]]  # For each line with its pins mask
 
 
 def may_hold_pins(path: str) -> bool:
-    return not is_foreign(path) and not _PROSE_OR_DERIVED.search(path)
+    """A sample's pins count: people deploy from them."""
+    is_aside = is_foreign(path) or roles.is_derived(path) or roles.is_go_test(path) or roles.is_prose(path)
+    return not is_aside and not _NOT_KEPT_BY_HAND.search(path)
 
 
 def impact_of(path: str) -> Impact:
-    return Impact.TESTS if re.search(r"(?<![a-z])test|e2e", path) else Impact.DEPLOYMENT
+    return Impact.TESTS if roles.is_named_for_tests(path) else Impact.DEPLOYMENT
 
 
 def _pins_of(tree: Snapshot | None, path: str, skipped: Container[str] = ()) -> Pins:
@@ -76,8 +76,10 @@ def _lines_of(tree: Snapshot | None, path: str) -> list[str]:
 
 def _rose(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
     """Whether the versions plainly went up, which spares a look at the history."""
-    old, new = (re.findall(r"\d{1,20}", _HASH.sub("", " ".join(values))) for values in (before, after))
-    return bool(old) and list(map(int, new)) > list(map(int, old))
+    orders = (
+        versions.compare(new.partition("@")[0], old.partition("@")[0]) for old, new in zip(before, after, strict=False)
+    )
+    return next(filter(None, orders), 0) > 0
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from functools import cached_property
 from carrycheck.checks.references import moves, rules
 from carrycheck.checks.references.facts import Fault, Package, Selection, Site, listed
 from carrycheck.checks.references.packages import Packages, alternatives, matches
-from carrycheck.checks.references.paths import Paths, is_foreign, joined
+from carrycheck.checks.references.paths import Paths, joined
 from carrycheck.checks.references.survey import Observation
+from carrycheck.conventions.roles import is_foreign, is_go_test
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact, Place, Severity
 
@@ -97,7 +98,7 @@ class Shrinkage:
     def _displaced(self) -> list[_Test]:
         """Tests of both trees that changed their package or their build constraint. Only changed files are read."""
         changed = self._after.paths.tree.differs_from(self._before.paths.tree)
-        changed = [path for path in changed if path.endswith("_test.go") and not is_foreign(path)]
+        changed = [path for path in changed if is_go_test(path) and not is_foreign(path)]
         old, new = (self._homes(packages, changed) for packages in (self._before, self._after))
         found = []
         for name in sorted(old.keys() & new.keys()):

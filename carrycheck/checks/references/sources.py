@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
-from carrycheck.checks.references.paths import imagined, is_foreign
+from carrycheck.checks.references.paths import imagined
+from carrycheck.conventions.roles import is_foreign
 from carrycheck.errors import ParseError
 from carrycheck.files import text
 from carrycheck.git.snapshot import EXECUTABLE, Snapshot

@@ -9,29 +9,24 @@ from dataclasses import replace
 from carrycheck.checks.references import rules, sources
 from carrycheck.checks.references.facts import STOPS_THE_BUILD, Builder, Fault
 from carrycheck.checks.references.sources import Kind
+from carrycheck.conventions import versions
 from carrycheck.findings import Place, Severity
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages import gomod
 from carrycheck.languages.jobs import UNKNOWN, Toolchain
 
-Version = tuple[int, ...]
-
 _GO_IMAGE = re.compile(r"(?:^|[/_-])(?:golang|go-toolset|go-builder|hardened-build-base|go)(?:-[\w.-]+)?$")
 _GO_IN_TAG = re.compile(r"(?:golang|\bgo)[-_]?v?(1\.\d.*)")
-_VERSION = re.compile(r"(?:go|v)?1\.(\d{1,3})(?:\.(\d{1,3}))?(?![\d])")
+_VERSION = re.compile(r"(?:go|v)?(1\.\d{1,3}(?:\.\d{1,3}|(?:rc|beta)\d{1,3})?)(?!\d)")
 # These images set GOTOOLCHAIN=local.
 _NEVER_DOWNLOADS = re.compile(r"(?:^|/)golang:|go-toolset")
 # From this Go on, the `go` line is a requirement and no advice, and a newer Go can be downloaded.
-_STRICT_FROM = (1, 21)
+_STRICT_FROM = "1.21"
 
 
-def _version(text: str) -> Version | None:
+def _version(text: str) -> str | None:
     match = _VERSION.match(text)
-    return (1, *(int(part) for part in match.groups() if part)) if match else None
-
-
-def _spelled(version: Version) -> str:
-    return ".".join(map(str, version))
+    return match[1] if match else None
 
 
 def _parts(image: str) -> tuple[str, str, str]:
@@ -42,7 +37,7 @@ def _parts(image: str) -> tuple[str, str, str]:
     return folder + slash + name, tag, digest
 
 
-def version_of(toolchain: Toolchain) -> Version | None:
+def version_of(toolchain: Toolchain) -> str | None:
     """Without a patch number, it floats to the newest patch."""
     if not toolchain.image:
         return _version(toolchain.version.lstrip("~"))
@@ -52,7 +47,7 @@ def version_of(toolchain: Toolchain) -> Version | None:
     return _version(tag) if _GO_IMAGE.search(name) else None
 
 
-def _required(tree: Snapshot, go_mod: str) -> tuple[Version, int] | None:
+def _required(tree: Snapshot, go_mod: str) -> tuple[str, int] | None:
     directive = tree.parsed(go_mod, gomod.parse).first("go") if go_mod in tree else None
     version = _version(directive.words[0]) if directive else None
     return (version, directive.line) if directive and version else None
@@ -62,13 +57,13 @@ def older(tree: Snapshot, builder: Builder) -> Iterator[Fault]:
     """Raises `Unreadable`."""
     toolchain = builder.toolchain
     have, required = version_of(toolchain), _required(tree, builder.go_mod)
-    if not have or not required or have >= required[0][: len(have)]:
+    if not have or not required or not versions.is_older(have, required[0]):
         return
     need, line = required
     severity, effect = None, "so the build fails unless that Go may download a newer one"
     if not toolchain.image or _NEVER_DOWNLOADS.search(toolchain.image):
         effect = "so the build fails"
-    if have < _STRICT_FROM:
+    if versions.is_older(have, _STRICT_FROM):
         severity, effect = Severity.WARNING, "so the build fails wherever newer features are used"
     elif toolchain.may_download:
         severity, effect = Severity.WARNING, "so each run downloads another Go than the one named here"
@@ -77,13 +72,13 @@ def older(tree: Snapshot, builder: Builder) -> Iterator[Fault]:
         rules.TOOLCHAIN_OLDER,
         builder.site,
         builder.go_mod,
-        f"It builds with Go {_spelled(have)} ({source}), but {builder.go_mod} asks for {_spelled(need)}, {effect}.",
+        f"It builds with Go {have} ({source}), but {builder.go_mod} asks for {need}, {effect}.",
         detail="downloads" if toolchain.may_download else "",
         severity=severity,
         places=(Place("asked for in", builder.go_mod, line),),
         weight=STOPS_THE_BUILD,
-        old=_spelled(have),
-        new=_spelled(need),
+        old=have,
+        new=need,
     )
 
 
@@ -103,8 +98,10 @@ def undecided(base: Snapshot, tree: Snapshot, builder: Builder) -> Iterator[Faul
     if not digest or version_of(builder.toolchain) or builder.toolchain.may_download:
         return
     before, after = _required(base, builder.go_mod), _required(tree, builder.go_mod)
-    if before and after and (*before[0], 0)[:3] < (*after[0], 0)[:3] and file in base and digest in base.text(file):
-        old, new = _spelled(before[0]), _spelled(after[0])
+    if not before or not after:
+        return
+    old, new = before[0], after[0]
+    if versions.key(old) < versions.key(new) and file in base and digest in base.text(file):
         yield Fault(
             rules.TOOLCHAIN_UNDECIDED,
             builder.site,

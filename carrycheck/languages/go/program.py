@@ -12,10 +12,11 @@ from posixpath import dirname, join
 
 from tree_sitter import Node
 
+from carrycheck.conventions.roles import is_go_test, is_vendored
 from carrycheck.languages import gomod
 from carrycheck.languages.go import constraints, syntax
 from carrycheck.languages.go.scopes import Scopes, sides
-from carrycheck.languages.go.sources import Files, Sources, is_vendored
+from carrycheck.languages.go.sources import Files, Sources
 from carrycheck.languages.go.syntax import GoFile, children, text
 
 _LOOKED_BACK = 200  # Longer than what stands before a declared name on its line.
@@ -154,7 +155,7 @@ class Program:
         """The files that can see the declaration and hold its name, tests aside."""
         if declaration.name[:1].isupper():
             return self.sources.containing(declaration.name, tests=False)
-        paths = (path for path in self.package(declaration.unit.folder) if not path.endswith("_test.go"))
+        paths = (path for path in self.package(declaration.unit.folder) if not is_go_test(path))
         return [path for path in paths if declaration.name.encode(errors="replace") in self.sources.read(path)]
 
     def exclusion(self, path: str) -> str | None:
@@ -162,7 +163,7 @@ class Program:
         if path not in self._exclusions:
             # An import compiles a package wherever it is, so of the path only the file's name and `testdata` count.
             name = path if "testdata" in path.split("/") else path.rpartition("/")[2]
-            is_test = path.endswith("_test.go")
+            is_test = is_go_test(path)
             self._exclusions[path] = (
                 "it is a test" if is_test else constraints.exclusion(name, self.sources.read(path), self.tags)
             )
@@ -174,7 +175,7 @@ class Program:
         if among is None:
             among = self.sources.containing(max(words, key=len, default=""), tests=not compiled)
         for path in among:
-            if compiled and path.endswith("_test.go"):
+            if compiled and is_go_test(path):
                 continue
             data = self.sources.read(path)
             if all(word in data for word in wanted) and not (compiled and self.exclusion(path)):
@@ -184,7 +185,7 @@ class Program:
         """A package's declaration, or with `owner` a method or field of one of its types."""
         key = (folder, name, owner)
         if key not in self._members:
-            paths = (path for path in self.package(folder) if not path.endswith("_test.go"))
+            paths = (path for path in self.package(folder) if not is_go_test(path))
             likely = (path for path in paths if self._may_hold_member(path, name, owner))
             self._members[key] = next((each for each in self.declared(name, likely) if each.owner == owner), None)
         return self._members[key]

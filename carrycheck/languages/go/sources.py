@@ -9,12 +9,12 @@ from functools import cached_property
 from posixpath import dirname
 from typing import Protocol, TypeVar
 
+from carrycheck.conventions.roles import is_go_test, is_vendored
 from carrycheck.errors import Unreadable
+from carrycheck.languages.go import functions
 
 T = TypeVar("T")
 
-# It looks ahead, so that a comment which ends in "func" cannot swallow the declaration below it.
-_FUNCTION_NAME = re.compile(rb"func(?=\s*(?:\([^()]*\)\s*)?([\w\x80-\xff]+)\s*[\[(])")
 # Each search for a name goes over every file, so up to this much source is kept rather than read again.
 _KEPT_BYTES = 256 * 1024 * 1024
 # An index of all functions costs about as much as this many searches for one word.
@@ -32,10 +32,6 @@ class Files(Protocol):
     def read(self, path: str) -> bytes: ...
 
     def parsed(self, path: str, parser: Callable[[bytes], T]) -> T: ...
-
-
-def is_vendored(path: str) -> bool:
-    return path.startswith("vendor/") or "/vendor/" in path
 
 
 def may_set(source: bytes, variable: str) -> bool:
@@ -101,7 +97,7 @@ class Sources:
     def containing(self, text: str, *, tests: bool = True) -> list[str]:
         word = text.encode(errors="replace")
         if (word, tests) not in self._found:
-            own = (path for path in self._own if (tests or not path.endswith("_test.go")) and word in self.read(path))
+            own = (path for path in self._own if (tests or not is_go_test(path)) and word in self.read(path))
             self._found[word, tests] = self._joined(own, self._like.containing(text, tests=tests) if self._like else ())
         return self._found[word, tests]
 
@@ -119,8 +115,7 @@ class Sources:
     def functions_in(self, path: str) -> frozenset[str]:
         """The names of the functions and methods that a file may declare."""
         if path not in self._functions:
-            names = _FUNCTION_NAME.findall(self.read(path))
-            self._functions[path] = frozenset(name.decode(errors="replace") for name in names)
+            self._functions[path] = functions.possible_names(self.read(path))
         return self._functions[path]
 
     def function_names(self) -> set[str]:

@@ -44,10 +44,6 @@ class Spec:
         return " ".join((*self.containers, self.text))
 
 
-def is_test_file(path: str) -> bool:
-    return path.endswith("_test.go")
-
-
 def kind_of(name: str) -> str | None:
     """`Test`, `Benchmark`, `Fuzz` or `Example`. No lower-case letter may follow: `Testify` is no test."""
     return next((kind for kind in _PARAMETERS if name.startswith(kind) and not name[len(kind) :][:1].islower()), None)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from carrycheck.conventions.roles import is_go_test
 from carrycheck.languages.go.program import Declaration, Kind, Program
 from carrycheck.languages.go.resolve import Resolver
 from carrycheck.languages.go.sources import may_set
@@ -42,7 +43,7 @@ def _is_set_alike(variable: Declaration, program: Program, earlier: Program) -> 
         each.sources.read(path)
         for each in (program, earlier)
         for path in (each.sources.paths if variable.name[:1].isupper() else each.package(variable.unit.folder))
-        if path not in earlier.sources.shared and not path.endswith("_test.go")
+        if path not in earlier.sources.shared and not is_go_test(path)
     )
     return not any(may_set(source, variable.name) for source in differing)
 

@@ -52,6 +52,13 @@ def test_a_file_that_cannot_be_compared_is_not_checked(fork):
     assert (report.findings, [item.path for item in report.not_checked]) == ((), ["a.txt"])
 
 
+@pytest.mark.parametrize(("title", "expected"), [("Sync for Acme 1.4.2", []), ("Sync app 1.4.2", ["title"])])
+def test_the_forks_tags_name_its_own_product(fork, title, expected):
+    fork.sync(OLD, upstream=NEW)
+    fork.commit("Release", {"c.txt": "ours\n"}, fork.revisions["base"], ref="refs/tags/acme-v1.3.0")
+    assert [f.symbol for f in fork.verify("hygiene", pull_request=PullRequest(title=title)).findings] == expected
+
+
 def test_a_later_tag_that_the_title_claims(fork):
     fork.sync(OLD, upstream=NEW)
     fork.commit("Release 1.1.1", {"c.txt": "late\n"}, fork.revisions["upstream"], ref="refs/tags/v1.1.1")

@@ -1,0 +1,114 @@
+"""The order of versions as Go, images and tags spell them, and where a text holds one."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from packaging.version import Version
+
+# A time, a digest, a dotted number with any pre-release tail, a `v3` or a numbered tag. A bare number is a quantity.
+_IN_TEXT = re.compile(
+    r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d"
+    r"|(?:@?sha256:)?\b[0-9a-f]{40,64}\b"
+    r"|v?\d+(?:\.\d+)+(?:[-.+]?(?:alpha|beta|rc|pre|dev)\d*\b|[-.+](?:incompatible|[0-9a-f]*\d[0-9a-f]*)\b)*"
+    r"|(?<![a-zA-Z])v\d+\b|(?<=[a-z][:-])\d+\b"
+)
+_IMAGE_TAG = re.compile(r"(?<=\w)(/[\w.-]{1,128}):\w[\w.-]{0,127}$")
+_DIGIT = re.compile(r"\d")
+_ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+")
+_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:]{8}")
+_PARTS = re.compile(
+    r"(?ai)(?:go|v)?(?P<release>\d{1,20}(?:\.\d{1,20})*)"
+    r"(?P<early>[-.]?(?:alpha|beta|rc|preview|pre|dev|a(?=\d+$)|b(?=\d+$))(?![a-z])(?:[-.]?\d{1,20})?)?"
+    r"(?:[-.](?:0\.)?(?P<stamp>\d{14})-[0-9a-f]{12})?"
+    r"(?:[-+._](?P<suffix>[\w.+-]{1,128}))?"
+)
+_UNRELEASED = re.compile(r"(?i)snapshot|nightly|next|canary")
+_RELEASE_TAG = re.compile(r"(?<![\d.])(\d+\.\d+(?:\.\d+)?)(-?(?:rc|alpha|beta)[.-]?\d*)?$")
+_SERIES = re.compile(r"([A-Za-z_-]*)\d+\.\d+(?:\.\d+|\.x)?(?:-[\w.]+)?")
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str) -> Version | None:
+    """None if the text is no version.
+
+    A candidate comes before its release, and a vendor's suffix (`-acme.2`) after it. A Go pseudo-version comes just
+    before the release that it names, or just after the candidate, and by its time among its like.
+    """
+    from packaging.version import Version
+
+    if not (parts := _PARTS.fullmatch(text)):
+        return None
+    early, suffix = parts["early"] or "", (parts["suffix"] or "").removesuffix("incompatible")
+    if parts["stamp"]:
+        early = f"{early}.post{parts['stamp']}" if early and "dev" not in early.lower() else f".dev{parts['stamp']}"
+    elif not early and _UNRELEASED.match(suffix):
+        early = ".dev"
+    words = ".".join(re.findall(r"[A-Za-z]+|\d+", suffix))
+    return Version(parts["release"] + early + (f"+{words}" if words else ""))
+
+
+def key(text: str) -> Version:
+    """`parse`, with what is no version before all else."""
+    from packaging.version import Version
+
+    return parse(text) or Version("0.dev0")
+
+
+def compare(one: str, other: str) -> int | None:
+    """Below 0 if `one` is older, above if it is newer, and None if either is no version.
+
+    `1.25` equals `1.25.3`, since it may mean it. Suffixes of different vendors, and hashes, have no order.
+    """
+    first, second = parse(one), parse(other)
+    if first is None or second is None:
+        return None
+    short, long = sorted((first, second), key=lambda version: len(version.release))
+    is_line = len(short.release) < len(long.release) and short.public == short.base_version
+    if is_line and long.release[: len(short.release)] == short.release:
+        return 0
+    makers = {re.sub(r"\d+", "", version.local or "") for version in (first, second)}
+    if first.public == second.public and len(makers) > 1:
+        return 0
+    return (first > second) - (first < second)
+
+
+def is_older(one: str, other: str) -> bool:
+    return (compare(one, other) or 0) < 0
+
+
+def is_downgrade(old: str, new: str) -> bool:
+    """For any two texts: whether the first version that differs is lower in `new`."""
+    orders = map(compare, _found_in(new), _found_in(old))
+    return next(filter(None, orders), 0) < 0
+
+
+def _found_in(text: str) -> list[str]:
+    """Digests have no order, and a time is one number."""
+    found = (each for each in _IN_TEXT.findall(text) if len(each) < 40 or "." in each)
+    return [re.sub(r"\D", "", each) if _TIME.fullmatch(each) else each for each in found]
+
+
+@lru_cache(maxsize=50_000)
+def without_versions(text: str) -> str:
+    """What two texts share if only a version, tag or digest differs."""
+    if ":" in text:
+        text = _IMAGE_TAG.sub(r"\1:", text)
+    if not _DIGIT.search(text):  # Most texts have none, and this is far quicker to learn.
+        return text
+    return _IN_TEXT.sub(lambda found: found[0] if _ADDRESS.fullmatch(found[0]) else "", text)
+
+
+def release_named(tag: str) -> tuple[str, bool] | None:
+    """The numbers that a tag ends in, as "1.6.2", and whether it is final and no candidate."""
+    found = _RELEASE_TAG.search(tag)
+    return (found[1], not found[2]) if found else None
+
+
+def series_of(name: str) -> str | None:
+    """What the branches or tags of one row share: "product-" for `product-1.4` and `product-1.5.x`."""
+    found = _SERIES.fullmatch(name)
+    return found[1] if found else None
