@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from carrycheck import config as configuration
 from carrycheck import waivers
 from carrycheck.config import Config
 from carrycheck.errors import CarrycheckError
+from carrycheck.findings import NotChecked
 from carrycheck.forge.pull_request import PullRequest
 from carrycheck.git import fetch as fetching
 from carrycheck.git import history
-from carrycheck.git.inference import Chooser, Wish
-from carrycheck.git.refs import OWN, Refs, project_of
+from carrycheck.git.fetch import ORIGIN, Source
+from carrycheck.git.inference import Chooser, Setting, Wish
+from carrycheck.git.refs import Refs, project_of
 from carrycheck.git.repository import Repository
 from carrycheck.git.sync import Sync
+from carrycheck.git.targets import Branches
 
 
 def gather(
@@ -30,24 +34,46 @@ def gather(
     """`named` are the revisions that the user gave, by tree."""
     wishes = {tree: Wish(name, f"from --{tree.replace('_', '-')}") for tree, name in named.items() if name is not None}
     is_pull_request = bool(request.head) and "head" not in wishes
+    gaps: list[NotChecked] = []
     if fetch:
-        commits = [repo.find("HEAD"), request.head, request.base, *(wish.revision for wish in wishes.values())]
-        fetching.deepen(repo, filter(None, commits), None if request.base else request.base_branch)
+        _fetch_history(repo, wishes, request, is_pull_request)
     if is_pull_request:
-        wishes = _wishes_of(request, repo) | wishes
-    if fetch and (url := url or _trusted_url(repo, wishes, file)):
-        fetching.upstream(repo, url)
+        # The pull request's own head, not CI's merge: it is what the author can fix, and what links show.
+        wishes["head"] = Wish(request.head or "HEAD", f"from {request.source}", request.branch)
+        if "base" not in wishes and (request.base or request.base_branch):
+            wishes["base"], gaps = _base_of(request, repo, fetch)
+    url = url or _trusted_url(repo, wishes, file)
+    fetched = (url or Refs(repo).remotes.get("upstream")) if fetch else None
+    if fetched:
+        fetching.upstream(repo, fetched)
+        url = fetched
+    if fetch:
+        fetching.trees(repo)
 
-    def choose(wishes: Mapping[str, Wish]) -> tuple[Sync, Config]:
-        chooser = Chooser(repo, wishes, request.branch)
-        settings = configuration.load(chooser.head, file)
-        waivers.validate(settings)
-        return chooser.sync(url or settings.upstream_url, is_pull_request), settings
+    chooser = Chooser(repo, wishes, request.branch or (None if "head" in wishes else request.pushed_branch))
+    merge = repo.find("HEAD") if is_pull_request and _merged_into(request, repo) else None
+    url = url or configuration.load(chooser.head, file).upstream_url
+    sync = chooser.sync(Setting(url, bool(fetched), is_pull_request, merge, request.title))
+    if fetch:
+        upstreams = [tree.commit for tree in (sync.old_upstream, sync.upstream) if tree]
+        fetching.blobs(repo, [each.sha for each in sync.revisions.values()], upstreams)
+    settings = configuration.load(sync.head, file)
+    waivers.validate(settings)
+    return replace(sync, notes=(*gaps, *sync.notes)), settings
 
-    sync, settings = choose(wishes)
-    if sync.awaits_merge and is_pull_request and _merged_into(request, repo):
-        return choose(wishes | {"head": Wish("HEAD", "the merge that CI made, since the head is upstream's branch")})
-    return sync, settings
+
+def _fetch_history(repo: Repository, wishes: Mapping[str, Wish], request: PullRequest, is_pull_request: bool) -> None:
+    """Makes a shallow or single-branch clone as good as a full one."""
+    repo.go_online()
+    base = request.base if _source_of(request, repo) == ORIGIN and not request.base_may_lag else None
+    commits = [repo.find("HEAD"), request.head, base, *(wish.revision for wish in wishes.values())]
+    fetching.deepen(repo, filter(None, commits))
+    if any(not repo.find(wishes[tree].revision) for tree in ("base", "head") if tree in wishes):
+        fetching.branches(repo)
+    elif not is_pull_request and "base" not in wishes:
+        refs, head = Refs(repo), wishes["head"].revision if "head" in wishes else "HEAD"
+        if Branches(repo, refs, repo.find(head) or "", refs.branch_of(head), request.pushed_branch).lack_targets:
+            fetching.branches(repo)
 
 
 def _merged_into(request: PullRequest, repo: Repository) -> str | None:
@@ -56,13 +82,49 @@ def _merged_into(request: PullRequest, repo: Repository) -> str | None:
     return repo.find(parents[0]) if parents[1:] == [request.head] else None
 
 
-def _wishes_of(request: PullRequest, repo: Repository) -> dict[str, Wish]:
-    """The pull request's own head, not CI's merge: it is what the author can fix, and what links show."""
-    why = f"from {request.source}"
-    branches = [f"{OWN}target", f"refs/remotes/origin/{request.base_branch}"] if request.base_branch else []
-    base = _merged_into(request, repo) or request.base or next(filter(repo.find, branches), request.base_branch)
-    wishes = {"head": Wish(request.head or "HEAD", why, request.branch)}
-    return wishes | ({"base": Wish(base, why, request.base_branch)} if base else {})
+def _source_of(request: PullRequest, repo: Repository) -> Source:
+    """Where the target branch is. `origin` may be the contributor's copy, whose branch of that name is months old."""
+    if not (target := request.target):
+        return ORIGIN
+    projects = {name: project_of(url).lower() for name, url in Refs(repo).remotes.items()}
+    if target.copy and not projects.get("origin", "").endswith(f"/{target.copy.lower()}"):
+        return ORIGIN
+    remote = next((name for name, project in projects.items() if project == project_of(target.url).lower()), None)
+    return Source(remote) if remote else Source(target.url, target.login)
+
+
+def _base_of(request: PullRequest, repo: Repository, fetch: bool) -> tuple[Wish, list[NotChecked]]:
+    """The tip of the target branch. Where only an older state of it may be at hand, that and a word of it."""
+    branch, source, why = request.base_branch, _source_of(request, repo), f"from {request.source}"
+    if exact := _merged_into(request, repo) or (None if request.base_may_lag and branch else request.base):
+        if fetch:
+            fetching.deepen(repo, [exact], source)
+        return Wish(exact, why, branch), []
+
+    assert branch
+    remedy = f"Pass --fetch, or run `git fetch {source.address} {branch}` and pass --base FETCH_HEAD."
+    tip = None
+    if fetch:
+        try:
+            tip = fetching.target(repo, branch, source)
+        except CarrycheckError as error:
+            if not request.base:
+                raise
+            remedy = str(error)
+    if not tip and (tip := repo.find(f"refs/remotes/{source.address}/{branch}")):
+        told = repo.find(request.base or tip)
+        tip = tip if told and repo.is_ancestor(told, tip) else None
+    # A job that runs again after the merge finds the head in the target branch.
+    is_merged = bool(tip and (head := repo.find(request.head or "")) and repo.is_ancestor(head, tip))
+    if tip and not (is_merged and request.base):
+        return Wish(tip, f"the tip of the target branch, {why}", branch), []
+    if request.base and fetch:
+        fetching.deepen(repo, [request.base], source)
+    stand_in = request.base or repo.find(f"refs/remotes/origin/{branch}") or repo.find(branch)
+    if not stand_in:
+        raise CarrycheckError(f"This clone lacks the target branch {branch} ({why}). {remedy}")
+    doubt = f"The base may be an old state of {branch}, so carries that it gained since were not looked for. {remedy}"
+    return Wish(stand_in, why, branch), [] if is_merged else [NotChecked("", doubt)]
 
 
 def _trusted_url(repo: Repository, wishes: Mapping[str, Wish], file: Path | None) -> str | None:
@@ -72,11 +134,11 @@ def _trusted_url(repo: Repository, wishes: Mapping[str, Wish], file: Path | None
         wishes["head"].revision if "head" in wishes else "HEAD",
     ):
         with suppress(CarrycheckError):  # A broken file is reported when it is read for good.
-            if (commit := repo.find(revision)) and (
+            if (commit := Refs(repo).find(revision)) and (
                 url := configuration.load(repo.snapshot(commit), file).upstream_url
             ):
                 return url
-    return Refs(repo).remotes.get("upstream")
+    return None
 
 
 def web_url(repo: Repository) -> str | None:

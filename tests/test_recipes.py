@@ -54,6 +54,14 @@ def test_gitlab(job):
     assert any(LOSS in each["description"] for each in json.loads((job.checkout / "quality.json").read_text()))
 
 
+def test_a_merge_queue(job):
+    job.clone(depth=1)
+    assert "merge_group" in recipe("pull-requests: write")[True]  # YAML 1.1 reads `on` as true.
+    event = job.home / "event.json"
+    event.write_text(json.dumps({"merge_group": {"head_sha": job.head, "base_sha": job.base}}))
+    job.run("carrycheck verify --fetch --upstream-url https://github.com/OWNER/PROJECT", GITHUB_EVENT_PATH=str(event))
+
+
 def test_tekton(job):
     job.clone(depth=1)
     [step] = recipe("tekton.dev")["spec"]["steps"]

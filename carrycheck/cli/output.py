@@ -92,7 +92,7 @@ def _post(report: Report, number: int | None) -> bool:
     from carrycheck.forge import api, comment
 
     try:
-        say(comment.post(render(report, "markdown"), os.environ, number))
+        say(comment.post(render(report, "markdown"), os.environ, number, report.web_url))
     except api.ForgeError as error:
         hint = " The token may be read-only, as it is on a pull request from a fork." * isinstance(error, api.Refused)
         say(f"warning: the comment was not posted: {error}.{hint}")

@@ -17,6 +17,7 @@ _LONGEST_WAIT_SECONDS = 90
 # What GitHub asks for when it names no time.
 _DEFAULT_WAIT_SECONDS = 60
 _MOST_PAGES = 100
+_MOST_REDIRECTS = 5
 
 
 class ForgeError(Exception):
@@ -67,7 +68,7 @@ class Api:
         """A POST is repeated only after a rate limit, which says that it was not carried out."""
         for attempt in range(ATTEMPTS):
             try:
-                response = self._client.request(method, path, json=body)
+                response = self._send(method, path, body)
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 failure: ForgeError = Uncertain(f"there was no answer ({type(error).__name__})")
                 wait = backoff(attempt)
@@ -79,6 +80,18 @@ class Api:
                 break
             time.sleep(wait)
         raise failure
+
+    def _send(self, method: str, path: str, body: dict[str, str] | None) -> httpx.Response:
+        """A renamed repository redirects. The request is repeated as it was, where httpx would make a POST a GET."""
+        url = httpx.URL(path)
+        for _ in range(_MOST_REDIRECTS + 1):
+            response = self._client.request(method, url, json=body)
+            if response.status_code not in (301, 302, 307, 308) or not response.next_request:
+                return response
+            here, url = response.url, response.next_request.url
+            if (url.host, url.port) != (here.host, here.port) or url.scheme not in (here.scheme, "https"):
+                raise ForgeError("the server redirects to another one, and the token does not follow")
+        raise ForgeError(f"the server redirects more than {_MOST_REDIRECTS} times")
 
 
 def backoff(attempt: int) -> float:

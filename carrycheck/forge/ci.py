@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from carrycheck.errors import CarrycheckError
-from carrycheck.forge.pull_request import PullRequest
+from carrycheck.forge import hosts
+from carrycheck.forge.pull_request import PullRequest, Target
 
 
 def pull_request(env: Mapping[str, str]) -> PullRequest:
@@ -19,7 +20,14 @@ def pull_request(env: Mapping[str, str]) -> PullRequest:
         return _gitlab(env)
     if env.get("PULL_PULL_SHA") or (env.get("JOB_TYPE") == "batch" and env.get("PULL_BASE_SHA")):
         return _prow(env)
-    return PullRequest(web_url=f"{env['CI_PROJECT_URL']}/-" if env.get("CI_PROJECT_URL") else None)
+    if project := env.get("CI_PROJECT_URL"):
+        return PullRequest(web_url=f"{project}/-", pushed_branch=env.get("CI_COMMIT_BRANCH"))
+    return PullRequest(web_url=_github_page(env), pushed_branch=env.get("PULL_BASE_REF"))
+
+
+def _github_page(env: Mapping[str, str], usual_server: str | None = None) -> str | None:
+    server, repository = hosts.github_server(env) or usual_server, hosts.github_repository(env)
+    return f"{server}/{repository}" if server and repository else None
 
 
 def github_event(env: Mapping[str, str]) -> dict[str, Any]:
@@ -40,14 +48,14 @@ def at(data: Any, *keys: str) -> str | None:
 
 
 def _github(env: Mapping[str, str]) -> PullRequest:
-    event, repository = github_event(env), env.get("GITHUB_REPOSITORY")
-    web_url = f"{env.get('GITHUB_SERVER_URL', 'https://github.com')}/{repository}" if repository else None
+    event, web_url = github_event(env), _github_page(env, hosts.PUBLIC)
     if queued := event.get("merge_group"):
         return PullRequest(
             head=at(queued, "head_sha"), base=at(queued, "base_sha"), web_url=web_url, source="the merge queue"
         )
     if not (request := event.get("pull_request")):
         return PullRequest(web_url=web_url)
+    copy = at(request, "head", "repo", "full_name")
     return PullRequest(
         title=at(request, "title"),
         body=at(request, "body") or "",  # GitHub sends an empty description as null.
@@ -57,6 +65,8 @@ def _github(env: Mapping[str, str]) -> PullRequest:
         base_branch=at(request, "base", "ref"),
         web_url=web_url,
         source="GitHub's event",
+        base_may_lag=at(request, "state") != "closed",  # It does not follow the branch.
+        target=Target(f"{web_url}.git", copy) if web_url and copy and copy != hosts.github_repository(env) else None,
     )
 
 
@@ -77,17 +87,27 @@ def _gitlab(env: Mapping[str, str]) -> PullRequest:
         base_branch=env.get("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"),
         web_url=f"{project}/-" if project else None,
         source="GitLab's variables",
+        target=_gitlab_target(env),
     )
 
 
+def _gitlab_target(env: Mapping[str, str]) -> Target | None:
+    """The pipeline of a merge request from a forked project runs in that fork, unless a maintainer starts it."""
+    project = env.get("CI_MERGE_REQUEST_PROJECT_URL")
+    if not project or project == env.get("CI_PROJECT_URL", project):
+        return None
+    token, server = env.get("CI_JOB_TOKEN"), env.get("CI_SERVER_URL")
+    login = ("gitlab-ci-token", token) if token and server and project.startswith(f"{server}/") else None
+    return Target(f"{project}.git", login=login)
+
+
 def _prow(env: Mapping[str, str]) -> PullRequest:
-    owner, name = env.get("REPO_OWNER"), env.get("REPO_NAME")
     return PullRequest(
         title=env.get("PULL_TITLE"),
         branch=env.get("PULL_HEAD_REF"),
         head=env.get("PULL_PULL_SHA", "HEAD"),  # A batch has several, all merged into the checkout.
         base=env.get("PULL_BASE_SHA"),
         base_branch=env.get("PULL_BASE_REF"),
-        web_url=f"{env.get('GITHUB_SERVER_URL', 'https://github.com')}/{owner}/{name}" if owner and name else None,
+        web_url=_github_page(env),
         source="Prow's variables",
     )

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from carrycheck.forge import ci
+from carrycheck.forge import ci, hosts
 from carrycheck.forge.api import ATTEMPTS, Api, ForgeError, Refused, Uncertain, backoff
 
 MARKER = "<!-- carrycheck report -->"
@@ -24,13 +24,18 @@ class _Thread:
     author: tuple[str, str]
 
 
-def post(text: str, env: Mapping[str, str], number: int | None = None) -> str:
-    """Creates or updates the comment, and says which. Raises `ForgeError`."""
+def post(text: str, env: Mapping[str, str], number: int | None = None, web_url: str | None = None) -> str:
+    """Creates or updates the comment, and says which. `web_url` is the repository's page. Raises `ForgeError`."""
     is_gitlab = bool(env.get("CI_API_V4_URL"))
     names = ("CARRYCHECK_TOKEN", *(("GITLAB_TOKEN",) if is_gitlab else ("GITHUB_TOKEN", "GH_TOKEN")))
     if not (token := next(filter(None, (env.get(name, "").strip() for name in names)), None)):
         raise ForgeError(f"there is no token in {' or '.join(names)}")
-    with Api(env.get("CI_API_V4_URL") or env.get("GITHUB_API_URL") or "https://api.github.com", token) as api:
+    if not (url := env.get("CI_API_V4_URL") or hosts.github_api(env, web_url)):
+        raise ForgeError(
+            "nothing says which server hosts the repository, so the token was not sent; "
+            "set GITHUB_API_URL to https://api.github.com or https://HOST/api/v3, or on GitLab CI_API_V4_URL"
+        )
+    with Api(url, token) as api:
         thread = _gitlab(env, number) if is_gitlab else _github(api, env, number)
         me = env.get("CARRYCHECK_COMMENT_AUTHOR") or _who(api, thread, is_gitlab)
         for attempt in range(ATTEMPTS - 1):
@@ -70,8 +75,7 @@ def _who(api: Api, thread: _Thread, is_gitlab: bool) -> str:
 
 
 def _github(api: Api, env: Mapping[str, str], number: int | None) -> _Thread:
-    prow = f"{env['REPO_OWNER']}/{env.get('REPO_NAME')}" if env.get("REPO_OWNER") else None
-    if not (repository := env.get("GITHUB_REPOSITORY") or prow):
+    if not (repository := hosts.github_repository(env)):
         raise ForgeError("no repository is named in GITHUB_REPOSITORY")
     event, root = ci.github_event(env), f"repos/{quote(repository)}"
     found = number or ci.at(event, "pull_request", "number") or ci.at(event, "number") or env.get("PULL_NUMBER")

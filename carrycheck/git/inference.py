@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 from carrycheck.errors import CarrycheckError
 from carrycheck.findings import TREES, NotChecked, Remark, Revision
-from carrycheck.git import kinship, lineage, targets, workflows, worktree
+from carrycheck.git import kinship, lineage, unfetched, workflows, worktree
 from carrycheck.git.nearest import Match, Nearest
-from carrycheck.git.refs import Rebase, Refs, branch_name
+from carrycheck.git.refs import OWN_UPSTREAM, Rebase, Refs, branch_name
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
+from carrycheck.git.targets import Branches
 
 _UPSTREAMS = {"upstream", "old_upstream"}
 _MOST_BASES_TRIED = 3
@@ -25,6 +26,10 @@ _UNMERGED = (
     "Merge the target branch into it, or name the merge with --head."
 )
 _DEEPEN = "Run `git fetch --unshallow`, or pass --fetch."
+_WIDEN = (
+    "Pass --fetch, or run `git remote set-branches origin '*' && git fetch origin`, or name the target with --base."
+)
+_REFRESH = "Run `git fetch --all --tags`, or pass --fetch, or name the release with --upstream."
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,17 @@ class Wish:
     revision: str
     why: str
     name: str | None = None
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What is known of the run, beside the revisions."""
+
+    url: str | None = None  # Upstream's.
+    is_fresh: bool = False  # Upstream was fetched just now.
+    is_pull_request: bool = False
+    merge: str | None = None  # CI's own merge of the pull request.
+    title: str | None = None
 
 
 class Chooser:
@@ -47,24 +63,32 @@ class Chooser:
         self._blind_spot = ""
         self._rebase: Rebase | None = None
         self._unmerged: tuple[str, ...] = ()
+        self._setting = Setting()
+        self._unfetched: set[str] = set()
+        self._is_vouched = False  # A remote tells which commits are upstream's.
+        self._head_name = wishes["head"].revision if "head" in wishes else None
         if "head" in wishes:
             self.head = repo.snapshot(self._chosen["head"].sha)
             self._tips: tuple[str, ...] = (self.head.commit,)
-            names = (f"refs/heads/{wishes['head'].revision}", f"refs/remotes/{wishes['head'].revision}")
-            self._own_ref = next((ref.full_name for ref in self._refs.all if ref.full_name in names), None)
-            if wishes["head"].revision == "HEAD":
-                self._own_ref = self._refs.target_of("HEAD")
+            self._own_ref = self._refs.branch_of(wishes["head"].revision)
         else:
             self._take_checkout()
         self._branch = branch or (self._own_ref and branch_name(self._own_ref))
 
-    def sync(self, url: str | None, is_pull_request: bool = False) -> Sync:
-        chosen = self._chosen
+    def sync(self, setting: Setting) -> Sync:
+        chosen, self._setting = self._chosen, setting
         if "base" not in chosen:
-            self._find_base(url)
+            self._find_base()
         elif not chosen.keys() >= _UPSTREAMS:
-            chosen |= self._upstreams(self._repo.snapshot(chosen["base"].sha), url)
+            chosen |= self._upstreams(self._repo.snapshot(chosen["base"].sha))
             self._explain_gaps()
+        awaits_merge = self._awaits_merge()
+        if awaits_merge and setting.merge:
+            self.head, self._tips, awaits_merge = self._repo.snapshot(setting.merge), (setting.merge,), False
+            why = "the merge that CI made, since the head is upstream's branch"
+            chosen["head"] = Revision(setting.merge, "HEAD", why)
+        elif awaits_merge:
+            self._blind_spot = _UNMERGED
         trees = {tree: self._repo.snapshot(revision.sha) for tree, revision in chosen.items()} | {"head": self.head}
         if "old_upstream" in trees and "base" in trees:
             kinship.check(trees["old_upstream"], trees["base"], chosen["old_upstream"].name)
@@ -73,9 +97,6 @@ class Chooser:
         if "base" in trees and self._repo.is_shallow and not self._repo.merge_base(trees["base"].commit, self._tips[0]):
             reason = f"The clone is shallow, so losses cannot be told from the fork's own changes. {_DEEPEN}"
             self._notes.append(NotChecked("", reason))
-        is_whole = trees.keys() == set(TREES) and not self._rebase
-        if awaits_merge := is_whole and workflows.awaits_merge(self._repo, [trees[t] for t in TREES], is_pull_request):
-            self._blind_spot = _UNMERGED
         reached = self._rebase.reached if self._rebase and chosen["base"].sha == self._rebase.original else None
         return Sync(
             self._repo,
@@ -90,15 +111,38 @@ class Chooser:
             awaits_merge=awaits_merge,
         )
 
+    def _awaits_merge(self) -> bool:
+        if self._chosen.keys() != set(TREES) or self._rebase:
+            return False
+        trees = [self.head if tree == "head" else self._repo.snapshot(self._chosen[tree].sha) for tree in TREES]
+        # A rebase leaves a branch of the fork's. A head that goes by upstream's own name for it is no rebase.
+        is_upstreams = self.head.commit == self._chosen["upstream"].sha and any(
+            ref.is_tag or ref.full_name.startswith(("refs/remotes/upstream/", OWN_UPSTREAM))
+            for ref in self._refs.all
+            if self._head_name in (ref.name, ref.full_name)
+        )
+        return workflows.awaits_merge(self._repo, trees, self._setting.is_pull_request or is_upstreams)
+
     def upstream_of_head(self, url: str | None) -> Revision:
-        """What the head is built on, whether or not a sync is under way."""
+        """What the head is built on, whether or not a sync is under way.
+
+        With no base to hold it against, history alone cannot tell the fork's commits and tags from upstream's.
+        """
+        self._setting = Setting(url)
         if "upstream" in self._chosen:
             found = self._chosen["upstream"]
-        elif (nearest := self._nearest([self.head], url)) and (match := nearest.to(self.head, self._tips)):
+        elif (
+            (nearest := self._nearest([self.head]))
+            and self._is_vouched
+            and (match := nearest.to(self.head, self._tips))
+        ):
             found = self._revision(match)
         else:
-            remedy = _DEEPEN if self._repo.is_shallow else "Name it with --upstream, or add a remote named upstream."
-            raise CarrycheckError(f"Cannot tell which upstream commit this branch is built on. {remedy}")
+            cause = "" if self._is_vouched else ": this clone has no branch of an upstream remote"
+            add = "" if "upstream" in self._refs.remotes else f"git remote add upstream {url or 'URL'} && "
+            remedy = f"Run `{add}git fetch upstream`, or name the commit with --upstream."
+            remedy += " The clone is shallow too: run `git fetch --unshallow`." * self._repo.is_shallow
+            raise CarrycheckError(f"Cannot tell which upstream commit this branch is built on{cause}. {remedy}")
         kinship.check(self._repo.snapshot(found.sha), self.head, found.name)
         return found
 
@@ -107,7 +151,7 @@ class Chooser:
         return self._chosen["head"]
 
     def _resolve(self, tree: str, wish: Wish) -> Revision:
-        if not (sha := self._repo.find(wish.revision)):
+        if not (sha := self._refs.find(wish.revision)):
             remedy = _DEEPEN if self._repo.is_shallow else "Check its spelling, or `git fetch` the remote that has it."
             label = tree.replace("_", " ")
             raise CarrycheckError(f"This clone has no commit {wish.revision!r} (the {label}, {wish.why}). {remedy}")
@@ -119,7 +163,7 @@ class Chooser:
         if not (commit := repo.find("HEAD")):
             raise CarrycheckError("HEAD has no commit yet. Name the revision to check with --head.")
         self.head, self._tips, why = repo.snapshot(commit), (commit,), "the checked-out commit"
-        self._own_ref = refs.target_of("HEAD") or refs.rebased_branch()
+        self._own_ref = refs.branch_of("HEAD")
         if repo.work_tree:
             self.head, self._unmerged = worktree.read(repo, repo.work_tree, commit)
             self._tips, self._rebase = (commit, *refs.merging()), refs.rebasing()
@@ -140,21 +184,31 @@ class Chooser:
             )
         self._chosen["head"] = Revision(commit, branch_name(self._own_ref) if self._own_ref else commit[:9], why)
 
-    def _find_base(self, url: str | None) -> None:
+    def _find_base(self) -> None:
         """A base that nobody named counts only if a sync lies between it and the head."""
-        blind = False
-        for base in targets.likely(self._repo, self._refs, self.head, self._own_ref)[:_MOST_BASES_TRIED]:
-            found = self._upstreams(self._repo.snapshot(base.sha), url)
+        blind, doubt = False, None
+        branches = Branches(self._repo, self._refs, self.head.commit, self._own_ref, self._branch)
+        for base in branches.likely_targets(self.head)[:_MOST_BASES_TRIED]:
+            found = self._upstreams(self._repo.snapshot(base.sha))
             trees = {**found, **self._chosen}
             if not trees.keys() >= _UPSTREAMS:
                 blind = True
             elif self._is_newer(trees["upstream"], trees["old_upstream"]):
                 self._chosen |= {"base": base, **found}
                 return
+            elif trees["upstream"].sha == trees["old_upstream"].sha:
+                doubt = doubt or self._unseen_sync(base.sha, trees["upstream"].name)
+        lacks_targets = branches.lack_targets and not branches.were_fetched
         if self._chosen.keys() & _UPSTREAMS:
-            raise CarrycheckError("Cannot tell which branch this sync is for. Name it with --base.")
+            remedy = _WIDEN if lacks_targets else "Name it with --base."
+            raise CarrycheckError(f"Cannot tell which branch this sync is for. {remedy}")
         if self._repo.is_shallow:
             self._notes.append(NotChecked("", f"The clone is too shallow to tell whether this is a sync. {_DEEPEN}"))
+        elif lacks_targets:
+            reason = "The clone has no branch that this one could be for, so it cannot tell whether this is a sync."
+            self._notes.append(NotChecked("", f"{reason} {_WIDEN}"))
+        elif doubt:
+            self._notes.append(NotChecked("", f"No carry was checked: {doubt}"))
         elif blind:
             self._notes.append(NotChecked("", f"If this is a sync, its upstream commits are unknown. {_ADD_REMOTE}"))
         left_out = "so lost carries were not looked for. To compare with a target branch, name it with --base"
@@ -169,15 +223,28 @@ class Chooser:
             return True
         return repo.commits("--no-walk", upstream.sha)[0].time >= repo.commits("--no-walk", old.sha)[0].time
 
-    def _nearest(self, forks: list[Snapshot], url: str | None) -> Nearest | None:
+    def _unseen_sync(self, base: str, newest: str) -> str | None:
+        """Why there may be a sync, though the head has no more of upstream than the base, as far as the clone knows."""
+        if self._setting.is_fresh:
+            return None
+        names = [name for name in (self._branch, self._setting.title) if name]
+        if not (words := unfetched.announcement(self._repo, self._tips, base, names)):
+            return None
+        remedy = _REFRESH if self._is_vouched else _ADD_REMOTE
+        return f'"{words}" speaks of a sync, but the head has no known commit of upstream after {newest}. {remedy}'
+
+    def _nearest(self, forks: list[Snapshot]) -> Nearest | None:
         known = [self._chosen[tree].sha for tree in ("upstream", "old_upstream") if tree in self._chosen]
-        found = lineage.find(self._repo, self._refs, self._tips, forks, url, known)
+        setting = self._setting
+        found = lineage.find(self._repo, self._refs, self._tips, forks, setting.url, known, setting.is_fresh)
+        self._is_vouched = bool(found and not found.is_guess)
+        self._unfetched.update(found.unfetched if found else ())
         return Nearest(self._repo, found, {ref.sha for ref in self._refs.all if ref.is_version}) if found else None
 
-    def _upstreams(self, base: Snapshot, url: str | None) -> dict[str, Revision]:
+    def _upstreams(self, base: Snapshot) -> dict[str, Revision]:
         """Whichever of the two upstream trees is not chosen yet and can be found."""
         missing = _UPSTREAMS - self._chosen.keys()
-        if not missing or not (nearest := self._nearest([self.head, base], url)):
+        if not missing or not (nearest := self._nearest([self.head, base])):
             return {}
         if "upstream" in missing:
             old, new = nearest.pair(base, self.head, self._tips)
@@ -185,14 +252,15 @@ class Chooser:
             old, new = nearest.to(base, [base.commit]), Match(self._chosen["upstream"].sha, "")
         if old and new:
             old = nearest.release_under(old, new.sha)
-        guessed = [self._repo.snapshot(each.sha) for each in (old, new) if each and nearest.is_guess]
+        guessed = [self._repo.snapshot(each.sha) for each in (old, new) if each and nearest.lineage.is_guess]
         if any(kinship.is_stranger(tree, base) for tree in guessed):
             return {}  # History holds another project that was once merged in.
         matches = {"old_upstream": old, "upstream": new}
         return {tree: self._revision(match) for tree, match in matches.items() if match and tree in missing}
 
     def _revision(self, match: Match) -> Revision:
-        return Revision(match.sha, self._refs.name_of(match.sha), match.why)
+        why = "taken for upstream's, since it grew from upstream after that was last fetched"
+        return Revision(match.sha, self._refs.name_of(match.sha), why if match.sha in self._unfetched else match.why)
 
     def _explain_gaps(self) -> None:
         chosen = self._chosen
@@ -202,6 +270,9 @@ class Chooser:
         elif chosen["upstream"].sha == chosen["old_upstream"].sha:
             same = chosen.pop("upstream").name
             del chosen["old_upstream"]
+            if doubt := self._unseen_sync(chosen["base"].sha, same):
+                self._blind_spot = doubt
+                return
             self._notes.append(
                 Remark(
                     f"The base and the head are both built on upstream's {same}: this is no sync, so lost carries "

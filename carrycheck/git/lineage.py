@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
-from carrycheck.git import history
-from carrycheck.git.refs import OWN, Ref, Refs, project_of
+from carrycheck.git import history, unfetched
+from carrycheck.git.refs import OWN_UPSTREAM, Ref, Refs, project_of
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.git.unfetched import CARRY_SUBJECT
 
 _SYNC_SUBJECT = re.compile(r"(?i)upstream|\bsync|rebase|merge tag|\bv?\d+\.\d+")
 _PULL_REQUEST = re.compile(r"Merge pull request #\d+ from [^/\s]+/(\S+)")
-_CARRY_SUBJECT = re.compile(r"UPSTREAM: |(?i:\[?(?:carry|patch|drop)\]?:? )")
 _PLAIN_VERSION = re.compile(r"(?:^|[/-])v?\d+(?:\.\d+)+(?:-(?:alpha|beta|rc)[.\d]*)?$")
 _TAGS = "refs/tags/"
 # Each candidate costs one comparison of two trees.
@@ -30,44 +30,80 @@ class Lineage:
 
     tips: tuple[str, ...]
     source: str  # How that is known.
+    is_guess: bool = False  # No remote vouches for them.
+    unfetched: tuple[str, ...] = ()  # Tips that the remote's branches lack, as last fetched.
 
 
 def find(
-    repo: Repository, refs: Refs, tips: Sequence[str], forks: Sequence[Snapshot], url: str | None, known: Sequence[str]
+    repo: Repository,
+    refs: Refs,
+    tips: Sequence[str],
+    forks: Sequence[Snapshot],
+    url: str | None,
+    known: Sequence[str],
+    is_fresh: bool = False,
 ) -> Lineage | None:
-    """`forks` are the head and, if there is one, the base. `known` are commits that the user says are upstream's."""
+    """`forks` are the head and, if there is one, the base. `known` are commits that the user says are upstream's.
+
+    `is_fresh` says that upstream was fetched in this run.
+    """
     base = forks[1] if len(forks) > 1 else None
     seeds, source = _by_remote(repo, refs, url, base)
+    has_remote = bool(seeds)
+    later = _unfetched(repo, [*seeds, *known], tips, forks) if has_remote and not is_fresh else []
     if not seeds and (seeds := list(_by_history(repo, refs, tips, forks))):
         source = "by history, with no upstream remote"
-    seeds += known
-    is_settled = source.startswith("among") or (repo.not_in(base.commit, seeds[:_MOST_CANDIDATES]) if base else seeds)
+    seeds += [*known, *later]
+    is_settled = has_remote or (repo.not_in(base.commit, seeds[:_MOST_CANDIDATES]) if base else seeds)
     if not is_settled and (tags := _foreign_tags(refs, forks)):
         seeds, source = seeds + tags, "by tags, with no upstream remote"
     if not seeds:
         return None
-    tags = _upstream_tags(repo, refs, seeds, forks)
-    return Lineage(tuple(dict.fromkeys([*seeds, *tags])), source or "by the revision that was given")
+    tips = tuple(dict.fromkeys([*seeds, *_upstream_tags(repo, refs, seeds, forks)]))
+    return Lineage(tips, source or "by the revision that was given", bool(source) and not has_remote, tuple(later))
 
 
 def _by_remote(repo: Repository, refs: Refs, url: str | None, base: Snapshot | None) -> tuple[list[str], str]:
+    """A remote and `--fetch` count together, since either may be the one that is behind."""
     named = [name for name, theirs in refs.remotes.items() if url and project_of(theirs) == project_of(url)]
-    for name in dict.fromkeys([*named, "", "upstream", *(refs.remotes if base else ())]):
-        prefix = f"refs/remotes/{name}/" if name else f"{OWN}upstream/"
+    fetched = [ref.sha for ref in refs.all if ref.full_name.startswith(OWN_UPSTREAM)]
+    others = () if fetched else ("upstream", *(refs.remotes if base else ()))
+    for name in dict.fromkeys([*named, *(["upstream"] if not url else ()), *others]):
+        prefix = f"refs/remotes/{name}/"
         branches = [ref.sha for ref in refs.all if ref.full_name.startswith(prefix)]
-        is_certain = name in named or not name
         # Contributors call the fork itself `upstream`, and keep colleagues' copies of it under other names.
-        if not branches or (name == "origin" and not is_certain):
+        if not branches or (name == "origin" and name not in named):
             continue
-        if is_certain or not base or not _is_copy(repo, refs, prefix, base, by_name=name == "upstream"):
-            return branches, f"among the commits of {f'the remote {name}' if name else 'the fetched upstream'}"
-    return [], ""
+        if name in named or not base or not _is_copy(repo, refs, prefix, base, by_name=name == "upstream"):
+            return branches + fetched, f"among the commits of the remote {name}"
+    return fetched, "among the commits of the fetched upstream" if fetched else ""
+
+
+def _unfetched(repo: Repository, seeds: Sequence[str], tips: Sequence[str], forks: Sequence[Snapshot]) -> list[str]:
+    """What a colleague's sync brought of upstream, after the remote was last fetched."""
+    base = forks[1].commit if len(forks) > 1 else None
+    found = unfetched.merged(repo, seeds, tips, base)
+    if base and not any(repo.is_ancestor(base, tip) for tip in tips):
+        new = repo.commits(tips[0], "--stdin", stdin=[f"^{each}" for each in (base, *seeds)])
+        line = history.first_parents(new, tips[0])
+        # After a rebase, what lies between the carries and an upstream commit that the base has too.
+        if line and line[-1].parents and repo.is_ancestor(line[-1].parents[0], base):
+            own = repo.commits("--no-merges", base, f"^{tips[0]}")
+            beneath = _beneath_carries(line, {each.subject for each in own})
+            is_upstreams = not repo.commits("-1", line[-1].parents[0], "--stdin", stdin=[f"^{each}" for each in seeds])
+            found += unfetched.newer(repo, seeds, [each for each in line if is_upstreams and each.sha in beneath])
+    if not found:
+        return []
+    # A branch that has half of the fork's own files is the fork's, wherever it started.
+    found = found[-_MOST_CANDIDATES:]
+    lacking = _lacking(repo, [seeds[0], *found], forks)
+    return [each for each in found if not lacking[seeds[0]] or 2 * len(lacking[each]) > len(lacking[seeds[0]])]
 
 
 def _is_copy(repo: Repository, refs: Refs, prefix: str, base: Snapshot, by_name: bool) -> bool:
     """A remote that has the target branch is the fork. One with another name must have no recent commit of it."""
     recent = repo.commits("--first-parent", f"--max-count={1 if by_name else _LONGEST_GAP}", base.commit)
-    carries = [each for each in recent[1:] if len(each.parents) > 1 or _CARRY_SUBJECT.match(each.subject)]
+    carries = [each for each in recent[1:] if len(each.parents) > 1 or CARRY_SUBJECT.match(each.subject)]
     return bool(refs.containing((carries or recent[:1])[-1].sha, prefix))
 
 
@@ -113,7 +149,7 @@ def _merged_as_syncs(repo: Repository, commits: list[Commit], base: str | None) 
 def _beneath_carries(line: list[Commit], replayed: set[str]) -> list[str]:
     last = None
     for position, commit in enumerate(line):
-        if commit.subject in replayed or _CARRY_SUBJECT.match(commit.subject):
+        if commit.subject in replayed or CARRY_SUBJECT.match(commit.subject):
             last = position
         elif position - (last or 0) > _LONGEST_GAP:
             break

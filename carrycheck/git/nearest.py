@@ -41,9 +41,8 @@ class Match:
 class Nearest:
     def __init__(self, repo: Repository, lineage: Lineage, tagged: Collection[str]) -> None:
         self._repo = repo
-        self._lineage = lineage
+        self.lineage = lineage
         self._tagged = tagged
-        self.is_guess = lineage.source.endswith("no upstream remote")
 
     def pair(self, base: Snapshot, head: Snapshot, tips: Sequence[str]) -> tuple[Match | None, Match | None]:
         """The old upstream and the new one."""
@@ -68,7 +67,7 @@ class Nearest:
         return old
 
     def _search(self, tree: Snapshot, tips: Sequence[str], base: str | None = None) -> Match | None:
-        walk = self._repo.commits("--boundary", *tips, "--stdin", stdin=[f"^{tip}" for tip in self._lineage.tips])
+        walk = self._repo.commits("--boundary", *tips, "--stdin", stdin=[f"^{tip}" for tip in self.lineage.tips])
         candidates, newest = self._merged(walk, tips, base)
         distances = self._distances(tree, [each.sha for each in candidates])
         merged = min(candidates, key=lambda each: distances[each.sha], default=None)
@@ -80,7 +79,7 @@ class Nearest:
 
         def why(sha: str, how: str) -> str:
             count = distances[sha]
-            return f"{how} ({count} file{' differs' if count == 1 else 's differ'}), {self._lineage.source}"
+            return f"{how} ({count} file{' differs' if count == 1 else 's differ'}), {self.lineage.source}"
 
         least = min(distances[sha] for sha in ranked)
         best = self._least_lines(tree, [sha for sha in ranked if distances[sha] == least])
@@ -126,10 +125,10 @@ class Nearest:
         """Upstream's commits between the last one that was merged and the tree's own date."""
         window = [f"--max-age={merged.time - _CLOCK_SKEW}"] if merged and merged.time > _CLOCK_SKEW else []
         window += [] if is_uncommitted or not now else [f"--min-age={now + _CLOCK_SKEW}"]
-        span = [*self._lineage.tips, *(f"^{tip}" for tip in tips)]
+        span = [*self.lineage.tips, *(f"^{tip}" for tip in tips)]
         commits = self._repo.commits("--topo-order", *window, "--stdin", stdin=span)
         # A release is on a line of first parents. The commits of merged side branches are no states of upstream.
-        side = {parent for each in commits for parent in each.parents[1:]} - set(self._lineage.tips)
+        side = {parent for each in commits for parent in each.parents[1:]} - set(self.lineage.tips)
         line, wanted = [], {each.sha for each in commits} - {parent for each in commits for parent in each.parents}
         for commit in commits:
             if commit.sha in wanted or (commit.sha in self._tagged and commit.sha not in side):

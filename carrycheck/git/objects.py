@@ -52,6 +52,7 @@ class _Recent:
 class Objects:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
+        self.env: dict[str, str] = {}  # For every git that reads objects.
         self._reader: Reader | None = None
         self._expected: list[str] = []  # Not yet asked for, the next one last.
         self._deaths = 0
@@ -133,7 +134,7 @@ class Objects:
 
     def _running(self) -> Reader:
         if self._reader is None or not self._reader.is_usable:
-            self._reader = Reader(self._folder)
+            self._reader = Reader(self._folder, self.env)
         return self._reader
 
     def _ask_ahead(self, reader: Reader) -> None:

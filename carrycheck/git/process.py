@@ -33,6 +33,13 @@ _ENVIRONMENT = {
 }
 # A partial clone would fetch what it lacks. Older gits know only the second switch.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+# For `--fetch`. A URL may come from a stranger, and `ext::` would run a command. A stalled transfer ends.
+ONLINE = {
+    "GIT_NO_LAZY_FETCH": "0",
+    "GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file",
+    "GIT_HTTP_LOW_SPEED_LIMIT": "1000",
+    "GIT_HTTP_LOW_SPEED_TIME": "60",
+}
 # A hook inherits these. They would point every command at the hook's repository.
 _OF_A_HOOK = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_IMPLICIT_WORK_TREE", "GIT_PREFIX", "GIT_COMMON_DIR")
 _NOT_INHERITED = (*_OF_A_HOOK, "GIT_DIFF_OPTS", "GIT_GLOB_PATHSPECS", "GIT_NOGLOB_PATHSPECS", "GIT_ICASE_PATHSPECS")
@@ -48,13 +55,11 @@ def check_version(folder: Path) -> None:
         raise CarrycheckError(f"This is {said}, and carrycheck needs {'.'.join(map(str, _OLDEST_VERSION))} or later.")
 
 
-def start(
-    folder: Path, *args: str, online: bool = False, env: Mapping[str, str] | None = None
-) -> subprocess.Popen[bytes]:
+def start(folder: Path, *args: str, env: Mapping[str, str] | None = None) -> subprocess.Popen[bytes]:
     """A running git with all three streams piped. The caller ends it."""
     command = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
     inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
-    environment = inherited | _ENVIRONMENT | ({} if online else _OFFLINE) | dict(env or {})
+    environment = inherited | _ENVIRONMENT | _OFFLINE | dict(env or {})
     try:
         return subprocess.Popen(command, cwd=folder, env=environment, stdin=PIPE, stdout=PIPE, stderr=PIPE)
     except OSError as error:
@@ -68,10 +73,9 @@ def run(
     *args: str,
     stdin: bytes = b"",
     ok: tuple[int, ...] = (0,),
-    online: bool = False,
     env: Mapping[str, str] | None = None,
 ) -> bytes:
-    with start(folder, *args, online=online, env=env) as process:
+    with start(folder, *args, env=env) as process:
         try:
             output, errors = process.communicate(stdin)
         except BaseException:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, cast
@@ -13,7 +13,7 @@ from carrycheck import limits
 from carrycheck.errors import ParseError
 from carrycheck.git import process
 
-MISSING = "its content is not in this clone; fetch it, for example with `git fetch --refetch --no-filter`"
+MISSING = "its content is not in this clone; pass --fetch, or run `git fetch --refetch --no-filter`"
 
 _PIPE_BYTES = 1024 * 1024
 
@@ -25,10 +25,10 @@ def too_large(size: int) -> ParseError:
 class Reader:
     """Replies come in the order of `pending`. After some failures it has stopped, and is of no more use."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
         self.pending: dict[str, None] = {}
         self.has_died = False
-        self._process = process.start(folder, "cat-file", "--batch")
+        self._process = process.start(folder, "cat-file", "--batch", env=env)
         self._owner: int | None = os.getpid()
         streams = self._process.stdin, self._process.stdout, self._process.stderr
         self._requests, self._replies, self._warnings = cast(tuple[IO[bytes], IO[bytes], IO[bytes]], streams)

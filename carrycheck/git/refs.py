@@ -10,7 +10,8 @@ from carrycheck.git.repository import Repository
 
 # Where `--fetch` keeps what it gets, apart from the user's own refs.
 OWN = "refs/carrycheck/"
-_PREFIX = re.compile(rf"^(?:{OWN}upstream/tags/|{OWN}|refs/(?:heads|tags|remotes)/)")
+OWN_ORIGIN, OWN_UPSTREAM = f"{OWN}origin/", f"{OWN}upstream/"
+_PREFIX = re.compile(rf"^(?:{OWN_UPSTREAM}tags/|{OWN}|refs/(?:heads|tags|remotes)/)")
 _VERSION = re.compile(r"\d+\.\d+|v\d+$")
 
 
@@ -25,11 +26,11 @@ class Ref:
 
     @property
     def is_branch(self) -> bool:
-        return self.full_name.startswith(("refs/heads/", "refs/remotes/"))
+        return self.full_name.startswith(("refs/heads/", "refs/remotes/", OWN_ORIGIN))
 
     @property
     def is_tag(self) -> bool:
-        return self.full_name.startswith(("refs/tags/", f"{OWN}upstream/tags/"))
+        return self.full_name.startswith(("refs/tags/", f"{OWN_UPSTREAM}tags/"))
 
     @property
     def is_version(self) -> bool:
@@ -96,15 +97,29 @@ class Refs:
         best = min(named, key=lambda ref: (not ref.is_version, not ref.is_tag, len(ref.name), ref.name), default=None)
         return best.name if best else sha[:9]
 
+    def find(self, revision: str) -> str | None:
+        """The commit that a revision names here, or would name if what `--fetch` got were the user's own."""
+        if (found := self._repo.find(revision)) or not revision:
+            return found
+        names = (revision, f"origin/{revision}")
+        return next((ref.sha for ref in self.all if ref.full_name.startswith(OWN) and ref.name in names), None)
+
+    def branch_of(self, revision: str) -> str | None:
+        """The full name of the branch that a revision names, if it names one."""
+        if revision == "HEAD":
+            return self.target_of("HEAD") or self.rebased_branch()
+        names = (f"refs/heads/{revision}", f"refs/remotes/{revision}", f"{OWN}{revision}", f"{OWN_ORIGIN}{revision}")
+        branches = {ref.full_name for ref in self.all if ref.is_branch}
+        return next((name for name in names if name in branches), None)
+
     def target_of(self, symbolic: str) -> str | None:
         return self._repo.git("symbolic-ref", "--quiet", symbolic, ok=(0, 1, 128)).strip() or None
 
     @cached_property
     def remotes(self) -> dict[str, str]:
         """URLs by the remote's name."""
-        settings = self._repo.git("config", "-z", "--get-regexp", r"^remote\..*\.url$", ok=(0, 1)).split("\0")[:-1]
-        pairs = (setting.partition("\n") for setting in settings)
-        return {key.removeprefix("remote.").removesuffix(".url"): url for key, _, url in pairs}
+        settings = self._repo.settings(r"^remote\..*\.url$")
+        return {key.removeprefix("remote.").removesuffix(".url"): url for key, url in settings.items()}
 
     def merging(self) -> tuple[str, ...]:
         return tuple(filter(None, map(self._repo.find, self._state("MERGE_HEAD").split())))
@@ -130,7 +145,7 @@ class Refs:
 
 def branch_name(full_name: str) -> str:
     """Without its remote."""
-    return full_name.split("/", 3 if full_name.startswith("refs/remotes/") else 2)[-1]
+    return full_name.split("/", 3 if full_name.startswith(("refs/remotes/", OWN_ORIGIN)) else 2)[-1]
 
 
 def project_of(url: str) -> str:

@@ -17,6 +17,8 @@ from carrycheck.git.objects import Objects
 from carrycheck.git.process import GitError
 from carrycheck.git.snapshot import Entry, Snapshot
 
+_REFETCH = "Pass --fetch, or run `git fetch --refetch --no-filter`."
+
 
 @dataclass(frozen=True)
 class Commit:
@@ -76,8 +78,32 @@ class Repository:
 
     def git(self, *args: str, stdin: str = "", ok: tuple[int, ...] = (0,), env: Mapping[str, str] | None = None) -> str:
         """The output of a command. For this package alone; prefer plumbing, which no setting reformats."""
-        output = process.run(self.folder, *args, stdin=stdin.encode("utf-8", "surrogateescape"), ok=ok, env=env)
+        env = {**self.objects.env, **(env or {})}
+        try:
+            output = process.run(self.folder, *args, stdin=stdin.encode("utf-8", "surrogateescape"), ok=ok, env=env)
+        except GitError as error:
+            if args[0] not in ("diff-tree", "rev-list") or self.objects.env or not self.promisors:
+                raise
+            raise GitError(f"This partial clone may lack what is needed. {_REFETCH} ({error})") from error
         return output.decode("utf-8", "surrogateescape")
+
+    def settings(self, pattern: str) -> dict[str, str]:
+        """git's configuration, for the keys that match."""
+        found = self.git("config", "-z", "--get-regexp", pattern, ok=(0, 1)).split("\0")[:-1]
+        return {key: value for key, _, value in (each.partition("\n") for each in found)}
+
+    @cached_property
+    def promisors(self) -> dict[str, str]:
+        """In a partial clone, the remotes that have the rest, each with the filter that left it out."""
+        settings = self.settings(r"^remote\..*\.(promisor|partialclonefilter)$")
+        names = (key.removeprefix("remote.").rpartition(".")[0] for key, value in settings.items() if value != "false")
+        return {name: settings.get(f"remote.{name}.partialclonefilter", "") for name in names}
+
+    def go_online(self) -> None:
+        """From now on, a partial clone fetches a file when it is read."""
+        if self.promisors:
+            self.objects.close()
+            self.objects.env = process.ONLINE
 
     @cached_property
     def is_shallow(self) -> bool:
@@ -87,8 +113,9 @@ class Repository:
         """The commit that a revision names, if this clone has it."""
         if not revision or "\0" in revision:
             return None
-        name = f"{revision}^{{commit}}"
-        return self.git("rev-parse", "--verify", "--quiet", "--end-of-options", name, ok=(0, 1, 128)).strip() or None
+        # Offline, or a partial clone would fetch a commit that it lacks, and keep no ref to it.
+        command = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+        return process.run(self.folder, *command, ok=(0, 1, 128)).decode().strip() or None
 
     def snapshot(self, commit: str) -> Snapshot:
         """`commit` is a full id."""
@@ -132,7 +159,6 @@ class Repository:
             listing = self.git("ls-tree", "-r", "-z", "--full-tree", commit)
         except GitError as error:
             raise CarrycheckError(
-                f"The tree of {commit[:9]} is not whole in this clone. "
-                f"Fetch it, for example with `git fetch --refetch --no-filter`. ({error})"
+                f"The tree of {commit[:9]} is not whole in this clone. {_REFETCH} ({error})"
             ) from error
         return dict(map(self._records.__getitem__, listing.split("\0")[:-1]))

@@ -38,13 +38,15 @@ class Sync:
         if self.base is None:
             return None
         repo, base, tips = self.repo, self.base, self.tips or (self.head.commit,)
+        if self.awaits_merge:
+            return self.old_upstream  # The head has seen nothing of the fork.
         if self.replayed_to:
             return repo.snapshot(self.replayed_to)
         shared = repo.merge_base(base.commit, *tips)
         if not shared or shared == base.commit:
             return base
         if any(tree and repo.is_ancestor(shared, tree.commit) for tree in (self.old_upstream, self.upstream)):
-            return repo.snapshot(shared) if self.awaits_merge else base
+            return base
         # The target may have merged an earlier state of this very sync, and reverted it. Its own line never had that.
         unseen = repo.commits("--first-parent", base.commit, *(f"^{tip}" for tip in tips))
         candidates = dict.fromkeys([shared, *(unseen[-1].parents[:1] if unseen else ())])

@@ -8,7 +8,7 @@ from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
 
 
-def awaits_merge(repo: Repository, trees: Sequence[Snapshot], is_pull_request: bool) -> bool:
+def awaits_merge(repo: Repository, trees: Sequence[Snapshot], is_meant_for_merging: bool) -> bool:
     """The head grew from upstream and has nothing of the fork's, and merging is how such a head will arrive."""
     old, base, upstream, head = trees
     if head.uncommitted or repo.is_ancestor(base.commit, head.commit):
@@ -19,7 +19,7 @@ def awaits_merge(repo: Repository, trees: Sequence[Snapshot], is_pull_request: b
     new = repo.commits(head.commit, f"^{upstream.commit}")
     if {each.subject for each in own} & {each.subject for each in new}:
         return False  # Something was replayed.
-    return is_pull_request or _came_by_merge(repo, old, base)
+    return is_meant_for_merging or _came_by_merge(repo, old, base)
 
 
 def _keeps_a_carry(old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) -> bool:

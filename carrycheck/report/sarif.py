@@ -11,6 +11,8 @@ from carrycheck.report import Style, summary
 from carrycheck.report.escaping import as_json, visible
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+# Code scanning rejects the whole file for a run with more results, or a result with more locations.
+_MOST_RESULTS, _MOST_LOCATIONS = 25_000, 1_000
 
 
 def render(report: Report, style: Style) -> str:
@@ -21,10 +23,16 @@ def render(report: Report, style: Style) -> str:
         {"level": "warning" if path else "error", "message": _message(f"Not checked: {path} {why}")}
         for path, why in summary.gaps(report)
     ]
+    findings = list(report.findings)
+    if (surplus := len(findings) - _MOST_RESULTS) > 0:
+        findings = sorted(findings, key=lambda f: (f.waived, f.severity.order))[:_MOST_RESULTS]
+        why = f"Code scanning takes {_MOST_RESULTS:,} results, so the {surplus:,} least severe are left out."
+        notifications.append({"level": "warning", "message": _message(why, "The JSON report has them all.")})
+    indexes = {rule: index for index, rule in enumerate(rules)}
     run = {
         "tool": {"driver": {"name": "carrycheck", "version": __version__, "rules": list(map(_rule, rules.values()))}},
         "invocations": [{"executionSuccessful": not report.crashes, "toolExecutionNotifications": notifications}],
-        "results": [_result(finding, list(rules).index(finding.rule)) for finding in report.findings],
+        "results": [_result(finding, indexes[finding.rule]) for finding in findings],
     }
     return as_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
@@ -42,7 +50,7 @@ def _rule(rule: Rule) -> dict[str, Any]:
 
 def _result(finding: Finding, index: int) -> dict[str, Any]:
     # A location is in the analysed tree, so places in the other three are left to the message.
-    related = [place for place in finding.places if place.revision is None]
+    related = [place for place in finding.places if place.revision is None][: _MOST_LOCATIONS - 1]
     return {
         "ruleId": finding.rule,
         "ruleIndex": index,
@@ -54,7 +62,8 @@ def _result(finding: Finding, index: int) -> dict[str, Any]:
             {"id": n, **_location(place.path, place.line), "message": _message(place.label)}
             for n, place in enumerate(related, 1)
         ],
-        "partialFingerprints": {"carrycheck/v1": finding.id},
+        # Code scanning reads the second alone. Left to itself it hashes the line, and a lost file has none.
+        "partialFingerprints": {"carrycheck/v1": finding.id, "primaryLocationLineHash": f"{finding.id}:1"},
         "suppressions": [{"kind": "external", "justification": visible(finding.waiver_reason)}] * finding.waived,
     }
 

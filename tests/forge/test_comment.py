@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from carrycheck.forge import ci
+from carrycheck.forge import ci, hosts
 from carrycheck.forge.api import ForgeError
 from carrycheck.forge.comment import MARKER, post
-from tests.forge.server import TOKEN
+from tests.forge.server import TOKEN, serving
 from tests.support import carrycheck
 
 
@@ -110,3 +110,65 @@ def test_ci_variables_name_the_base_and_the_head(fork, service):
 def test_an_empty_description_is_known_to_be_empty(forge, tmp_path):
     request = ci.pull_request(github(forge, tmp_path, {"pull_request": {"title": "Sync", "body": None}}))
     assert (request.title, request.body, request.web_url) == ("Sync", "", "https://github.com/o/r")
+
+
+def prow(link):
+    return {"JOB_SPEC": json.dumps({"refs": {"repo_link": link}})}
+
+
+@pytest.mark.parametrize(
+    ("env", "origin", "api"),
+    [
+        (prow("https://git.example/o/r"), None, "https://git.example/api/v3"),
+        (prow("https://github.com/o/r"), None, "https://api.github.com"),
+        ({"SRC_HOST": "git.example:8443", "JOB_SPEC": "{"}, None, "https://git.example:8443/api/v3"),
+        ({"GITHUB_SERVER_URL": "https://team.ghe.com/"}, None, "https://api.team.ghe.com"),
+        ({"SRC_HOST": "git.example"}, "https://github.com/o/r", "https://git.example/api/v3"),
+        ({}, "https://github.com/O/r", "https://api.github.com"),
+        ({}, "https://github.com/upstream/r", None),
+        ({}, "https://github.example/o/r", None),
+        ({}, None, None),
+    ],
+)
+def test_the_api_is_that_of_the_server_that_hosts_the_repository(env, origin, api):
+    assert hosts.github_api(env | {"REPO_OWNER": "o", "REPO_NAME": "r"}, origin) == api
+
+
+def test_prow_posts_and_links_to_its_own_server(forge):
+    env = prow(f"{forge.url}/o/r") | {"REPO_OWNER": "o", "REPO_NAME": "r", "PULL_NUMBER": "7", "GH_TOKEN": TOKEN}
+    assert post("text", env) == "Posted the comment."
+    assert ci.pull_request(env | {"PULL_PULL_SHA": "a"}).web_url == f"{forge.url}/o/r"
+
+
+def test_a_token_is_not_sent_where_no_server_is_named(forge, monkeypatch):
+    monkeypatch.setenv("https_proxy", forge.url)  # Even a broken guard reaches nothing else.
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(ForgeError, match="set GITHUB_API_URL"):
+        post("text", {"GITHUB_REPOSITORY": "o/r", "GITHUB_TOKEN": TOKEN}, 7)
+
+
+@pytest.mark.parametrize("status", [301, 302, 307])
+def test_a_redirect_is_followed_on_the_same_server_alone(forge, tmp_path, status):
+    path = "/api/v3/repos/o/r/issues/7/comments"
+    forge.faults = [("POST", status, {"Location": path}, False)]
+    post("text", github(forge, tmp_path))
+    assert [each["body"] for each in forge.comments] == [f"{MARKER}\ntext"]
+    with serving() as other:
+        forge.faults = [("PATCH", status, {"Location": other.url + path}, False)]
+        with pytest.raises(ForgeError, match="another one"):
+            post("more", github(forge, tmp_path))
+        assert other.requests == []
+
+
+def test_endless_redirects_end(forge, tmp_path):
+    forge.faults = [("GET", 301, {"Location": "/api/v3/user"}, False)] * 9
+    with pytest.raises(ForgeError, match="more than 5 times"):
+        post("text", github(forge, tmp_path))
+
+
+@pytest.mark.parametrize(("server", "has_login"), [("https://git.example", True), ("https://git.exam", False)])
+def test_the_job_token_is_for_a_target_project_on_the_jobs_own_server(server, has_login):
+    env = {"CI_MERGE_REQUEST_IID": "7", "CI_JOB_TOKEN": TOKEN, "CI_SERVER_URL": server, "CI_PROJECT_URL": f"{server}/a"}
+    request = ci.pull_request(env | {"CI_MERGE_REQUEST_PROJECT_URL": "https://git.example/team/app"})
+    assert bool(request.target.login) == has_login
+    assert TOKEN not in repr(request)

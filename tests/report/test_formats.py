@@ -115,6 +115,16 @@ def test_sarif_describes_its_rules_and_suppresses_what_is_waived():
     assert run["results"][0]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"] == "p%20a.go"
 
 
+def test_sarif_stays_within_what_code_scanning_takes():
+    error = rules.LOST.finding("a.go", "Lost.", places=(Place("here", "b.go"),) * 1500)
+    notes = [rules.LOST.finding(f"{n}.md", "Lost.", severity=Severity.NOTE) for n in range(25_001)]
+    (run,) = json.loads(render(Report(findings=(*notes, error)), "sarif"))["runs"]
+    first = run["results"][0]
+    assert (first["level"], len(first["locations"] + first["relatedLocations"])) == ("error", 1000)
+    assert len({result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]}) == 25_000
+    assert "the 2 least severe" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
+
+
 def test_a_report_with_gaps_never_says_just_passed():
     gaps = Report(not_checked=(NotChecked("a", "b"),))
     assert [render(each).split(":")[0] for each in (Report(), gaps, Report(crashes=("x",)))] == [
