@@ -15,7 +15,7 @@ from pathlib import Path
 
 from benchmarks import seeds
 from carrycheck import audit
-from carrycheck.checks.carries import roles
+from carrycheck.conventions import roles
 from carrycheck.errors import Unreadable
 from carrycheck.findings import TREES
 from carrycheck.git.repository import Repository

@@ -77,10 +77,10 @@ def as_file(path: str, *, is_job: bool = False) -> Callable[[bytes], None]:
     """Reads the bytes as facts and, for a file that describes the tree, as jobs."""
 
     def run(data: bytes) -> None:
-        for reader in facts.readers_of(path):
+        for language in filter(None, (facts.language_of(path), facts.language_of(path).fallback)):
             with suppress(ParseError):
-                outline = reader(data)
-                facts.declared_names(outline.language, data, functions=False)
+                outline = language.outline(data)
+                language.declared_names(data, functions=False)
                 for unit in outline.units.values():
                     _ = unit.shapes, unit.locals
         if is_job:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -15,9 +15,11 @@ from carrycheck.findings import Finding, Hotspot, NotChecked, Remark, Report, Re
 from carrycheck.forge.pull_request import PullRequest
 from carrycheck.git.inference import Chooser, Wish
 from carrycheck.git.repository import Repository
+from carrycheck.model.carry import Carry
+from carrycheck.model.findings import LedgerLine
 
 if TYPE_CHECKING:
-    from carrycheck.checks.carries.inventory import Inventory
+    from carrycheck.model.inventory import Inventory
 
 
 def verify(
@@ -35,10 +37,12 @@ def verify(
     upstream_url: str | None = None,
     parallel: bool = False,
     progress: checks.Progress = checks.Context.progress,
+    explain_all: bool = False,
 ) -> Report:
     """Audits a sync, or one tree where there is none. Revisions that are left out are inferred.
 
     `pull_request` supplies the base and the head where neither is named. `parallel` allows `os.fork`.
+    `explain_all` fills the report's `ledger`.
     """
     request, names = pull_request or PullRequest(), _check_names(only)
     named = {"old_upstream": old_upstream, "base": base, "upstream": upstream, "head": head}
@@ -48,7 +52,7 @@ def verify(
         root = repository.folder if settings.in_tree else Path()
         folders = {name: root / folder for name, folder in settings.companions.items()}
         folders |= {name: Path(folder) for name, folder in (companions or {}).items()}
-        context = checks.Context(sync, settings, folders, request, progress, names, parallel)
+        context = checks.Context(sync, settings, folders, request, progress, names, parallel, explain_all)
         harvest = workers.run(context)
         report = collect(waivers.apply([*sync.notes, *harvest.results], context))
         web_url = request.web_url or inputs.web_url(repository)
@@ -59,7 +63,7 @@ def inventory(
     repo: str | Path = ".", *, head: str | None = None, upstream: str | None = None, config: str | Path | None = None
 ) -> tuple[Inventory, Mapping[str, Revision]]:
     """The fork's carries at `head`, and the two revisions that were compared."""
-    from carrycheck.checks.carries.inventory import inventory as take
+    from carrycheck.engine.inventory import inventory as take
 
     given = {"head": head, "upstream": upstream}
     with Repository(repo) as repository:
@@ -94,7 +98,19 @@ def collect(results: Iterable[Result]) -> Report:
         fates=next((result.fates for result in found if isinstance(result, Tally)), {}),
         hotspots=tuple(result for result in found if isinstance(result, Hotspot)),
         remarks=tuple(dict.fromkeys(result.text for result in found if isinstance(result, Remark))),
+        carries=_carries(found, findings),
+        ledger=tuple(result for result in found if isinstance(result, LedgerLine)),
     )
+
+
+def _carries(found: list[Result], ranked: list[Finding]) -> tuple[Carry, ...]:
+    """In the order of their worst findings. One whose findings the configuration has switched off is left out."""
+    known = {result.id: result for result in found if isinstance(result, Carry)}
+    members: defaultdict[str, list[str]] = defaultdict(list)
+    for finding in ranked:
+        if finding.carry and finding.carry in known:
+            members[finding.carry].append(finding.id)
+    return tuple(replace(known[carry], findings=tuple(ids)) for carry, ids in members.items())
 
 
 def _check_names(only: Iterable[str]) -> tuple[str, ...]:

@@ -29,6 +29,7 @@ class Context:
     progress: Progress = lambda task, done, total: None
     only: tuple[str, ...] = NAMES  # The checks of this run.
     parallel: bool = False  # Whether `os.fork` is allowed.
+    explain_all: bool = False  # Whether the report is to hold the ledger.
 
 
 class Check(Protocol):

@@ -47,6 +47,9 @@ def command(
     fail_on: FailOn = "error",
     strict: Strict = False,
     verbose: Verbose = False,
+    explain_all: Annotated[
+        bool, typer.Option("--explain-all", help="Say of every fact that differs why it is reported or not.")
+    ] = False,
     comment: Comment = False,
     number: Number = None,
 ) -> None:
@@ -72,6 +75,7 @@ def command(
             upstream_url=upstream_url,
             parallel=True,
             progress=advance,
+            explain_all=explain_all,
         )
     finish(report, formats, output, fail_on, strict, verbose=verbose, comment=comment, number=number)
 

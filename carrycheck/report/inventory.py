@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from carrycheck.checks.carries.inventory import Carry, Change, Inventory
 from carrycheck.findings import Credit, Revision
+from carrycheck.model.inventory import CarriedUnit, Change, Inventory
 from carrycheck.prose import count
 from carrycheck.report import Style
 from carrycheck.report.escaping import as_json, code, markup, visible
@@ -40,14 +40,14 @@ def render(inventory: Inventory, revisions: Mapping[str, Revision], form: str, s
     return paint(lines, style)
 
 
-def _by_commit(inventory: Inventory) -> dict[Credit | None, list[Carry]]:
-    groups: defaultdict[Credit | None, list[Carry]] = defaultdict(list)
+def _by_commit(inventory: Inventory) -> dict[Credit | None, list[CarriedUnit]]:
+    groups: defaultdict[Credit | None, list[CarriedUnit]] = defaultdict(list)
     for carry in inventory.carries:
         groups[carry.commits[0] if carry.commits else None].append(carry)
     return groups
 
 
-def _rows(carries: list[Carry]) -> list[tuple[str, str]]:
+def _rows(carries: list[CarriedUnit]) -> list[tuple[str, str]]:
     """Each change to upstream's code has a row. What was added or deleted whole shares one for each file."""
     rows = []
     whole: defaultdict[tuple[str, Change], list[str]] = defaultdict(list)

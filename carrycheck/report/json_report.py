@@ -21,12 +21,15 @@ from carrycheck.findings import (
     Revision,
     Severity,
 )
+from carrycheck.model.carry import Carry
+from carrycheck.model.findings import LedgerLine
 from carrycheck.report import Style, summary
 from carrycheck.report.escaping import as_json
 
 SCHEMA_VERSION = 1
 
-T = TypeVar("T", Finding, Place, Credit, Hotspot, NotChecked, Revision)
+T = TypeVar("T", Finding, Place, Credit, Hotspot, NotChecked, Revision, Carry, LedgerLine)
+_CARRY_FIELDS = [each.name for each in fields(Carry) if each.compare]
 _TYPES: dict[str, tuple[type, ...]] = {
     "str": (str,),
     "int": (int,),
@@ -46,6 +49,8 @@ def render(report: Report, style: Style) -> str:
             "revisions": {tree: revisions[tree].sha if tree in revisions else None for tree in TREES},
             "choices": {tree: {"name": each.name, "why": each.why} for tree, each in revisions.items()},
             "findings": [asdict(each) | {"impact": each.impact.name.lower()} for each in report.findings],
+            "carries": [{name: getattr(each, name) for name in _CARRY_FIELDS} for each in report.carries],
+            **({"ledger": [asdict(each) for each in report.ledger]} if report.ledger else {}),
             "not_checked": [asdict(each) for each in report.not_checked],
             "hotspots": [asdict(each) for each in report.hotspots],
             "remarks": report.remarks,
@@ -80,6 +85,8 @@ def parse(data: bytes) -> Report:
             crashes=tuple(map(str, saved.get("crashes", ()))),
             fail_on=None if fail_on == "never" else Severity(fail_on),
             web_url=str(saved["web_url"]) if saved.get("web_url") else None,
+            carries=tuple(map(_carry, saved.get("carries", ()))),
+            ledger=tuple(_record(LedgerLine, each) for each in saved.get("ledger", ())),
         )
     except json.JSONDecodeError as error:
         raise ParseError(f"not valid JSON: {error.msg}", error.lineno) from error
@@ -96,10 +103,16 @@ def _finding(saved: dict[str, Any]) -> Finding:
             "symbol": saved.get("symbol") or "",
             "impact": Impact[saved.get("impact", "deployment").upper()],
             "evidence": tuple(map(str, saved.get("evidence", ()))),
+            "facts": tuple(map(str, saved.get("facts", ()))),
             "places": tuple(_record(Place, each) for each in saved.get("places", ())),
             "commits": tuple(_record(Credit, each) for each in saved.get("commits", ())),
         },
     )
+
+
+def _carry(saved: dict[str, Any]) -> Carry:
+    lists = {name: tuple(map(str, saved.get(name, ()))) for name in ("commits", "findings")}
+    return _record(Carry, saved | lists | {"fate": Fate(saved["fate"]), "parts": ()})
 
 
 def _record(kind: type[T], saved: dict[str, Any]) -> T:

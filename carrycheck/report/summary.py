@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -37,6 +38,15 @@ def tally(report: Report) -> str:
 
 def fates(report: Report) -> str:
     return ", ".join(f"{number:,} {fate}" for fate, number in report.fates.items())
+
+
+def balance(report: Report) -> str:
+    """What became of the carried facts that the head lacks."""
+    missing = Counter(each.explanation for each in report.ledger if each.side == "missing")
+    total, reported = missing.total(), missing.pop(None, 0)
+    kinds = ", ".join(f"{number:,} {name}" for name, number in missing.most_common())
+    sums = f"{count(total, 'carried fact')} missing = {reported:,} reported + {total - reported:,} explained"
+    return f"{sums} ({kinds})" if kinds else sums
 
 
 def location(finding: Finding) -> str:

@@ -16,6 +16,7 @@ _COLOURS = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severit
 # Once the report has this many lines, findings get two lines each. Past the second bound they are only counted.
 _DETAILED_LINES, _BRIEF_LINES = 300, 440
 _MOST_LISTED = 8
+_WIDEST_FACT = 200
 
 
 def render(report: Report, style: Style) -> str:
@@ -34,7 +35,7 @@ def render(report: Report, style: Style) -> str:
     while shown and (style.verbose or len(lines) < _BRIEF_LINES):
         lines += _finding(shown.pop(0), is_detailed=style.verbose or len(lines) < _DETAILED_LINES)
     lines += _closing(report, [*shown, *folded], None if style.verbose else _MOST_LISTED)
-    return paint(lines, style)
+    return paint([*lines, *_ledger(report)], style)
 
 
 def paint(lines: list[Line], style: Style) -> str:
@@ -90,3 +91,16 @@ def _closing(report: Report, folded: list[Finding], most: int | None) -> Iterato
         "Not shown (--verbose shows them)", [", ".join(f"{n} {kind}" for kind, n in kinds.items())] * bool(kinds)
     )
     yield from section("Remarks", list(report.remarks))
+
+
+def _ledger(report: Report) -> Iterator[Line]:
+    """One line a fact, each with its place, so that a search finds it whole."""
+    if not report.ledger:
+        return
+    yield from ([], [(f"Ledger: {summary.balance(report)}", "bold")])
+    for each in report.ledger:
+        place = f"{each.path}:{each.line}" if each.line else each.path
+        why = each.explanation or "reported"
+        finding = f" (finding {each.finding})" * bool(each.finding)
+        fact = "  ".join(filter(None, (place, each.symbol, each.side, each.fact[:_WIDEST_FACT])))
+        yield [(visible(f"  {fact}  "), ""), (visible(f"{why}{finding}: {each.reason}"), "dim")]

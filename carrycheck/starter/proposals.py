@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 
-from carrycheck.checks.carries.inventory import Carry, Change
 from carrycheck.checks.declared.code import Code
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.findings import Impact
-from carrycheck.languages.facts import Kind as FactKind
 from carrycheck.languages.go.program import Declaration, Kind
 from carrycheck.languages.go.syntax import line, text
+from carrycheck.model.facts import Kind as FactKind
+from carrycheck.model.inventory import CarriedUnit, Change
 from carrycheck.netpol.kinds import SUFFIXES
 from carrycheck.starter import settings, wiring
 from carrycheck.starter.settings import Item
@@ -41,7 +41,7 @@ class Proposal:
 
     title: str
     worth: Worth
-    carry: Carry
+    carry: CarriedUnit
     options: list[Iterable[Item]] = field(default_factory=list)
     weight: int = 0
 
@@ -63,7 +63,7 @@ class Proposer:
         rest = [each for each in edits if each.worth >= Worth.OWN_TESTS] + self._merged(self._stages.whole_files())
         yield from sorted(rest, key=Proposal.rank)
 
-    def _merged(self, carries: Iterable[Carry]) -> list[Proposal]:
+    def _merged(self, carries: Iterable[CarriedUnit]) -> list[Proposal]:
         merged: dict[tuple[str, Worth], Proposal] = {}
         for carry in carries:
             for proposal in self._of(carry):
@@ -72,7 +72,7 @@ class Proposer:
                     first.weight += proposal.weight
         return sorted(merged.values(), key=Proposal.rank)
 
-    def _of(self, carry: Carry) -> Iterator[Proposal]:
+    def _of(self, carry: CarriedUnit) -> Iterator[Proposal]:
         path, is_shared = carry.path, carry.path in self._upstream
         is_shipped = carry.impact in (Impact.PRODUCTION, Impact.DEPLOYMENT)
         folder = path.rpartition("/")[0]
@@ -88,7 +88,7 @@ class Proposer:
             items = settings.values(self._fork, carry) if path.endswith(SUFFIXES) else settings.lines(self._fork, carry)
             yield Proposal(path, Worth.SETTINGS if is_shipped else Worth.BUILD, carry, [[item] for item in items])
 
-    def _of_go(self, carry: Carry, is_shared: bool) -> Iterator[Proposal]:
+    def _of_go(self, carry: CarriedUnit, is_shared: bool) -> Iterator[Proposal]:
         unit = self._code.program.unit(carry.path)
         found = next((each for each in unit.declarations if each.symbol == carry.symbol), None)
         if is_go_test(carry.path):
@@ -118,7 +118,7 @@ class Proposer:
     def _symbol(self, declaration: Declaration) -> Iterator[Item]:
         yield {"symbol": self._code.names.lasting(declaration) or declaration.symbol}
 
-    def _tests(self, carry: Carry, found: Declaration | None) -> list[str]:
+    def _tests(self, carry: CarriedUnit, found: Declaration | None) -> list[str]:
         if found and carry.change is Change.ADDED and found.name.startswith("Test") and not found.owner:
             return [found.name]
         lines = {fact.line for fact in carry.added}

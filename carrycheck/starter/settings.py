@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from carrycheck.checks.carries.inventory import Carry
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages import yaml
 from carrycheck.languages.yaml import Node
+from carrycheck.model.inventory import CarriedUnit
 
 Item = dict[str, Any]  # One item of `require`, as it is written.
 
@@ -22,7 +22,7 @@ _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+\d+")  # A patch is made anew for each v
 _SHORTEST_LINE = 8  # A shorter one, such as `fi` or `done`, is in every file.
 
 
-def lines(fork: Snapshot, carry: Carry) -> Iterator[Item]:
+def lines(fork: Snapshot, carry: CarriedUnit) -> Iterator[Item]:
     try:
         written = [] if _SKIPPED_FILES.search(carry.path) else fork.text(carry.path).split("\n")
     except Unreadable:
@@ -35,7 +35,7 @@ def lines(fork: Snapshot, carry: Carry) -> Iterator[Item]:
             yield {"line": text, "in": carry.path}
 
 
-def values(fork: Snapshot, carry: Carry) -> Iterator[Item]:
+def values(fork: Snapshot, carry: CarriedUnit) -> Iterator[Item]:
     if carry.symbol.startswith("CustomResourceDefinition/"):  # It is generated, and its Go fields are pinned.
         return
     try:

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import re
 
-from carrycheck.checks.carries.inventory import Carry, inventory
 from carrycheck.conventions.roles import impact_of, is_go_test, is_vendored
+from carrycheck.engine.inventory import inventory
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.model.inventory import CarriedUnit
 from carrycheck.netpol.kinds import SUFFIXES
 
 # Leftovers that nobody would miss, and files that a tool rewrites whole.
@@ -28,11 +29,11 @@ class Stages:
         self._repository = repository
         self._paths = [path for path in fork.differs_from(upstream) if not is_vendored(path) and self._can_pin(path)]
 
-    def edits(self) -> tuple[Carry, ...]:
+    def edits(self) -> tuple[CarriedUnit, ...]:
         """What the fork changed in upstream's files, and all Go code of its product."""
         return self._carries([path for path in self._paths if self._is_edit(path)])
 
-    def whole_files(self) -> tuple[Carry, ...]:
+    def whole_files(self) -> tuple[CarriedUnit, ...]:
         """The other files that it added or deleted."""
         return self._carries([path for path in self._paths if not self._is_edit(path)])
 
@@ -55,7 +56,7 @@ class Stages:
         except Unreadable:
             return False
 
-    def _carries(self, paths: list[str]) -> tuple[Carry, ...]:
+    def _carries(self, paths: list[str]) -> tuple[CarriedUnit, ...]:
         found = inventory(self._repository, self.fork, self.upstream, only=set(paths))
         self.not_checked += len(found.not_checked)
         return found.carries

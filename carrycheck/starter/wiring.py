@@ -8,15 +8,15 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from carrycheck.checks.carries.inventory import Carry
 from carrycheck.checks.declared.code import Code
-from carrycheck.languages.facts import Kind as FactKind
 from carrycheck.languages.go.calls import call_of, is_reference
 from carrycheck.languages.go.names import last_name
 from carrycheck.languages.go.program import Declaration, Kind
 from carrycheck.languages.go.resolve import External
 from carrycheck.languages.go.scopes import Local
 from carrycheck.languages.go.syntax import end_line, line, text, walk
+from carrycheck.model.facts import Kind as FactKind
+from carrycheck.model.inventory import CarriedUnit
 from carrycheck.starter.settings import Item
 
 # Logging, formatting and error plumbing come and go with every refactoring, and pin nothing.
@@ -32,7 +32,9 @@ _ENTRY_POINTS = ("Reconcile", "Default", "Handle", "main")
 
 
 class Reader:
-    def __init__(self, code: Code, function: Declaration, carry: Carry, is_own: Callable[[Declaration], bool]) -> None:
+    def __init__(
+        self, code: Code, function: Declaration, carry: CarriedUnit, is_own: Callable[[Declaration], bool]
+    ) -> None:
         self._code = code
         self._function = function
         self._carry = carry

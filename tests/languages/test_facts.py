@@ -15,15 +15,15 @@ PIECES = st.sampled_from(
 
 
 def outline(name, data):
-    return facts.readers_of(name)[0](data)
+    return facts.language_of(name).outline(data)
 
 
 @pytest.mark.parametrize("name", NAMES)
 @given(data=st.binary() | st.lists(PIECES, max_size=40).map(lambda pieces: "".join(pieces).encode()))
 def test_any_bytes_are_read_or_refused(name, data):
-    for reader in facts.readers_of(name):
+    for language in filter(None, (facts.language_of(name), facts.language_of(name).fallback)):
         with suppress(ParseError):
-            assert all(fact.line >= 1 for unit in reader(data).units.values() for fact in unit.facts)
+            assert all(fact.line >= 1 for unit in language.outline(data).units.values() for fact in unit.facts)
 
 
 def test_go_is_cut_only_at_real_declarations():

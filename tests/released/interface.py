@@ -18,7 +18,7 @@ def items():
     for function in (audit.verify, audit.inventory, audit.rules, report.render):
         yield from (f"argument {function.__name__} {name}" for name in inspect.signature(function).parameters)
     for name, kind in inspect.getmembers(findings, inspect.isclass):
-        if kind.__module__ == findings.__name__:
+        if name in findings.__all__:
             members = kind.__members__ if issubclass(kind, enum.Enum) else [f.name for f in dataclasses.fields(kind)]
             yield from (f"member {name} {member}" for member in members)
 

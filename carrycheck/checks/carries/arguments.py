@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from carrycheck.checks.carries.ledger import Ledger, is_chatter, telling
-from carrycheck.checks.carries.renames import Renames
-from carrycheck.checks.carries.rewrites import span_in_head
-from carrycheck.checks.carries.tracks import bare_name
-from carrycheck.checks.carries.trees import Located, Trees
-from carrycheck.languages.facts import SIGNATURE, Kind
+from carrycheck.engine.books import Books
+from carrycheck.engine.landmarks import lines_in_head
+from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.tracks import Located
+from carrycheck.engine.trees import Trees
+from carrycheck.languages.facts import bare_name
+from carrycheck.model.facts import Kind, telling
 
 
-def went_with_its_call(ledger: Ledger, renames: Renames, trees: Trees) -> bool:
+def went_with_its_call(ledger: Ledger, books: Books) -> bool:
     """The carry was only arguments of calls that upstream has removed, and no new call can have been meant for it."""
     facts, base, head = ledger.missing, ledger.track.base, ledger.track.head
     if not facts or not base or not head or any(fact.kind not in (Kind.ARGUMENT, Kind.CALL) for fact in facts):
@@ -21,10 +22,10 @@ def went_with_its_call(ledger: Ledger, renames: Renames, trees: Trees) -> bool:
     if any(fact.line not in removed for fact in facts):
         return False
     callees = {bare_name(removed[fact.line].name) for fact in facts}
-    if not all(renames.is_used_less(name) or _demands_it(name, head, trees) for name in callees):
+    if not all(books.renames.is_used_less(name) or _demands_it(name, head, books.trees) for name in callees):
         return False  # It was only moved, and the carry belongs with it.
-    first, last = span_in_head(facts, base, head)
-    new_calls = (fact for fact in ledger.gained() if fact.kind is Kind.CALL and not is_chatter(fact))
+    first, last = lines_in_head(facts, base, head)
+    new_calls = (fact for fact in ledger.gained() if fact.kind is Kind.CALL and not fact.noise)
     return not telling(facts) or not any(first <= fact.line <= last for fact in new_calls)
 
 
@@ -32,12 +33,6 @@ def _demands_it(name: str, caller: Located, trees: Trees) -> bool:
     """The fork gave the callee a parameter, so wherever the call is now, it does not compile without the argument."""
     for ours in trees.units(trees.head, trees.declaring(name, caller, trees.upstream, trees.head, is_wide=True)):
         theirs = trees.find(trees.upstream, *ours.address) if bare_name(ours.unit.name) == name else None
-        if theirs and _parameters(ours) > _parameters(theirs):
+        if theirs and ours.language.required_parameters(ours.unit) > ours.language.required_parameters(theirs.unit):
             return True
     return False
-
-
-def _parameters(function: Located) -> int:
-    """Those that a call must pass."""
-    signature = [fact for fact in function.unit.facts if fact.name == SIGNATURE and fact.key.startswith("parameters ")]
-    return len(signature) - ("..." in function.unit.source.partition("func ")[2].partition("{\n")[0])

@@ -8,17 +8,16 @@ from collections.abc import Iterable, Iterator
 from functools import cache, partial
 from typing import Any
 
-from carrycheck.checks.carries import rules, wording
-from carrycheck.checks.carries.ledger import Ledger
-from carrycheck.checks.carries.roles import folder_of, impact_of
-from carrycheck.checks.carries.trees import Trees
+from carrycheck.checks.carries import rules
+from carrycheck.conventions.roles import impact_of, vendored_root
+from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.phrases import listing
+from carrycheck.engine.trees import Trees
 from carrycheck.errors import Unreadable
-from carrycheck.findings import Finding, Impact, Severity
 from carrycheck.git.snapshot import EXECUTABLE, REGULAR, Snapshot
 from carrycheck.git.sync import Sync
-from carrycheck.git.vendoring import root_of
-from carrycheck.languages.facts import declared_symbols
-from carrycheck.languages.go import constraints, syntax
+from carrycheck.languages.facts import language_of
+from carrycheck.model.findings import Finding, Impact, Severity
 from carrycheck.prose import count
 
 _SCRIPTS = (".sh", ".bash", ".py")
@@ -32,9 +31,9 @@ def conflicts(sync: Sync) -> Iterator[Finding]:
         sides = [sync.repo.snapshot(head.commit)]
     changed = head.differs_from(sides[0]) if sides else []
     suspects = [path for path in changed if path in head and all(side.oid(path) != head.oid(path) for side in sides)]
-    head.expect(path for path in suspects if not root_of(path))
+    head.expect(path for path in suspects if not vendored_root(path))
     for path in dict.fromkeys([*sync.unmerged, *suspects]):
-        markers = [] if root_of(path) and path not in sync.unmerged else _markers(head, path)
+        markers = [] if vendored_root(path) and path not in sync.unmerged else _markers(head, path)
         if markers and len(markers) > max((len(_markers(side, path)) for side in sides), default=0):
             message = f"The file still has the markers of {count(len(markers), 'conflict')}."
             yield rules.CONFLICT.finding(path, message, line=markers[0], impact=Impact.PRODUCTION, weight=10_000)
@@ -68,7 +67,7 @@ def doubled(trees: Trees, paths: Iterable[str], ledgers: Iterable[Ledger]) -> It
     for path, name, line in (*_declared_twice(trees), *_fields_twice(ledgers)):
         twice[path].append((name, line))
     for path, found in twice.items():
-        message = f"The merge left {wording.listing(name for name, _ in found)} twice."
+        message = f"The merge left {listing(name for name, _ in found)} twice."
         yield rules.DOUBLED.finding(path, message, line=found[0][1], impact=impact_of(path))
 
 
@@ -90,13 +89,14 @@ def _declared_twice(trees: Trees) -> Iterator[tuple[str, str, int]]:
     names = cache(partial(_declared, trees))
     theirs: defaultdict[str, list[str]] = defaultdict(list)
     for path in trees.changed(trees.base, trees.head):
-        if path.endswith(".go") and path in trees.head:
-            theirs[folder_of(path)].append(path)
+        if path in trees.head and language_of(path).is_code:
+            theirs[language_of(path).namespace(path)].append(path)
     for path in trees.changed(trees.upstream, trees.head):
-        if not path.endswith(".go") or path not in trees.head or not theirs[folder_of(path)]:
+        language = language_of(path)
+        if not language.is_code or path not in trees.head or not (others := theirs[language.namespace(path)]):
             continue
         own = names(trees.head, path) - names(trees.upstream, path)
-        for other in theirs[folder_of(path)] if own else ():
+        for other in others if own else ():
             twice = own & names(trees.head, other) & names(trees.upstream, other) if other != path else set()
             for each in trees.units(trees.head, [path] if twice else ()):
                 name = each.unit.name
@@ -105,12 +105,11 @@ def _declared_twice(trees: Trees) -> Iterator[tuple[str, str, int]]:
 
 
 def _declared(trees: Trees, tree: Snapshot, path: str) -> set[str]:
-    return declared_symbols(trees.read(tree, path)) - {"_", "init"}
+    return language_of(path).declared_symbols(trees.read(tree, path))
 
 
 def _compile_together(trees: Trees, *paths: str) -> bool:
-    packages = {trees.head.parsed(path, syntax.parse).package for path in paths}
-    return len(packages) == 1 and not any(constraints.exclusion(path, trees.head.read(path)) for path in paths)
+    return language_of(paths[0]).build_together({path: trees.head.read(path) for path in paths})
 
 
 def run_bits(trees: Trees) -> Iterator[Finding]:

@@ -3,57 +3,63 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
-from posixpath import commonpath
+from collections.abc import Iterable, Iterator
+from posixpath import commonpath, dirname
 
 from carrycheck.checks.carries import rules, wording
-from carrycheck.checks.carries.roles import folder_of
-from carrycheck.checks.carries.trees import Trees
-from carrycheck.findings import Finding, Impact, Place
+from carrycheck.checks.carries.evidence import Draft
+from carrycheck.engine.phrases import listing
+from carrycheck.engine.trees import Trees
+from carrycheck.languages.facts import language_of
+from carrycheck.model.findings import Impact, Place
 
 # Up to this many files are quicker to read one by one.
 _MOST_APART = 5
 _RULES = {rule.id: rule for rule in rules.RULES}
 
 
-def fold(findings: list[Finding], trees: Trees) -> Iterator[Finding]:
-    alike: defaultdict[tuple[str, ...], list[Finding]] = defaultdict(list)
-    for finding in findings:
-        if wording.WHOLE_FILE in finding.message:
-            alike[finding.rule, finding.severity, finding.message, _topmost(finding.path, trees)].append(finding)
-        elif finding.impact >= Impact.TESTS and finding.commits and not finding.path.endswith(".go"):
+def fold(drafts: Iterable[Draft], trees: Trees) -> Iterator[Draft]:
+    alike: defaultdict[tuple[str, ...], list[Draft]] = defaultdict(list)
+    for draft in drafts:
+        finding = draft.finding
+        if draft.is_file:
+            alike[finding.rule, finding.severity, finding.message, _topmost(finding.path, trees)].append(draft)
+        elif finding.impact >= Impact.TESTS and finding.commits and not language_of(finding.path).is_code:
             # One commit that rewrites a folder of test data or docs is one event.
-            alike[finding.rule, finding.severity, finding.commits[-1].sha, folder_of(finding.path)].append(finding)
+            alike[finding.rule, finding.severity, finding.commits[-1].sha, dirname(finding.path)].append(draft)
         else:
-            yield finding
+            yield draft
     for (*_, folder), group in alike.items():
         yield from group if len(group) <= _MOST_APART else [_merged(group, folder)]
 
 
-def _merged(group: list[Finding], folder: str) -> Finding:
-    first, paths = min(group, key=lambda each: each.impact), [each.path for each in group]
-    if is_whole := wording.WHOLE_FILE in first.message:
-        message = first.message.replace(wording.WHOLE_FILE, f"{len(group)} whole files")
+def _merged(drafts: list[Draft], folder: str) -> Draft:
+    lead, group = min(drafts, key=lambda each: each.finding.impact), [each.finding for each in drafts]
+    first, is_whole, paths = lead.finding, lead.is_file, [each.path for each in group]
+    if is_whole:
+        message = wording.message(lead.outcomes[:1], f"{len(group)} whole files")
     else:
         message = f"{first.message.removesuffix('.')}, and the like in {len(group) - 1} more files."
-    return _RULES[first.rule].finding(
+    merged = _RULES[first.rule].finding(
         commonpath(paths) or ".",
         message,
         key=f"{folder} {first.severity} {is_whole}",
         severity=first.severity,
-        evidence=[*map(str, first.commits), f"They are {wording.listing(paths, 12, widest=200)}."],
+        evidence=[*map(str, first.commits), f"They are {listing(paths, 12, widest=200)}."],
         places=tuple(each.places[0] if each.places else Place("file", each.path) for each in group),
         commits=first.commits,
         impact=first.impact,
         weight=sum(each.weight for each in group),
         group=first.group,
+        facts=tuple(sorted({mark for each in group for mark in each.facts})),
     )
+    return Draft(merged, [*lead.outcomes, *(o for each in drafts if each is not lead for o in each.outcomes)], is_whole)
 
 
 def _topmost(path: str, trees: Trees) -> str:
     """The highest folder that came or went whole. Failing that, files fold by name (`OWNERS`) or by their folder."""
     name, top = path.rpartition("/")[2], ""
-    folder = folder_of(path)
+    folder = dirname(path)
     while folder and not all(folder in tree.folders for tree in (trees.base, trees.head)):
-        top, folder = folder, folder_of(folder)
+        top, folder = folder, dirname(folder)
     return top or (name if name.isupper() else folder)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from carrycheck.checks.carries import wording
-from carrycheck.checks.carries.ledger import Ledger, facts_of, is_chatter, telling
-from carrycheck.checks.carries.roles import impact_of
-from carrycheck.findings import Hotspot, Impact
-from carrycheck.languages.facts import Fact, Kind
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.phrases import listing
+from carrycheck.engine.tracks import facts_of
+from carrycheck.model.facts import Fact, Kind, telling
+from carrycheck.model.findings import Hotspot, Impact
 
 # `Get` and `Close` say less of what a carry is for than a long name does.
 _TELLING_LENGTH = 12
@@ -47,16 +48,16 @@ def _bypasses(ledger: Ledger, kept: list[Fact]) -> Iterator[tuple[float, int, st
         is_new = any(fact.kind is Kind.BRANCH and not ledger.base[fact.key] for fact in branch)
         if skipped and is_new:
             inside = [fact for fact in work if fact.line > start]
-            how = f"calls {wording.listing(f.name for f in inside)} and then reaches" if inside else "reaches"
+            how = f"calls {listing(f.name for f in inside)} and then reaches" if inside else "reaches"
             reason = f"Upstream's new branch {how} its {leaving.name} before the fork's {_carry(skipped)}."
             yield 1 + bool(inside) + (leaving.name == "continue") / 2, start, reason
 
 
 def _is_own_call(fact: Fact, ledger: Ledger) -> bool:
-    return fact.kind is Kind.CALL and not is_chatter(fact) and not ledger.old[fact.key]
+    return fact.kind is Kind.CALL and not fact.noise and not ledger.old[fact.key]
 
 
 def _carry(facts: list[Fact]) -> str:
-    calls = [fact for fact in facts if fact.kind is Kind.CALL and not is_chatter(fact)]
+    calls = [fact for fact in facts if fact.kind is Kind.CALL and not fact.noise]
     calls.sort(key=lambda fact: len(fact.name.rpartition(".")[2]) < _TELLING_LENGTH)
-    return wording.listing(fact.name for fact in calls or facts)
+    return listing(fact.name for fact in calls or facts)

@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
+import hashlib
+from collections import Counter
 from dataclasses import dataclass, field
 
 from carrycheck.checks.carries import rules
-from carrycheck.checks.carries.blame import Cause
-from carrycheck.checks.carries.ledger import Ledger, Port, Replacement
-from carrycheck.checks.carries.trees import Located
-from carrycheck.findings import Fate, Rule, Severity
+from carrycheck.engine.history.blame import Cause, Origin
+from carrycheck.engine.ledger import Facts, Ledger, Replacement
+from carrycheck.engine.tracks import Located
 from carrycheck.git.repository import Commit
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import Fact
+from carrycheck.model.carry import Fate
+from carrycheck.model.facts import Fact
+from carrycheck.model.findings import Rule, Severity
+
+
+@dataclass(frozen=True)
+class Port:
+    """The new form that the sync gave some carried facts in `host`."""
+
+    host: Located
+    new_form: Facts
 
 
 @dataclass(eq=False)
@@ -34,6 +45,19 @@ class Outcome:
     def fate(self) -> Fate | None:
         """None for what is no carry."""
         return rules.FATES.get(self.rule.id)
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.cause.origin if self.cause else None
+
+    @property
+    def fingerprints(self) -> list[str]:
+        """What a waiver is bound to. They hold no line number, and a fact that stands twice has two."""
+        keys = sorted(fact.key for fact in self.facts)
+        times = Counter(keys)
+        parts = ["\n".join(keys)] if self.is_whole else [f"{key} {n}" for key in times for n in range(times[key])]
+        identities = ("\0".join((self.rule.id, *self.source.address, part)) for part in parts)
+        return [hashlib.sha256(each.encode("utf-8", "backslashreplace")).hexdigest()[:10] for each in identities]
 
     @property
     def is_whole(self) -> bool:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from carrycheck.checks.carries import rules, wording
-from carrycheck.checks.carries.ledger import Ledger, is_chatter
-from carrycheck.checks.carries.roles import impact_of
-from carrycheck.checks.carries.trees import Located
-from carrycheck.findings import Finding, Impact, Place
-from carrycheck.languages.facts import Fact, Kind
+from carrycheck.checks.carries import rules
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.phrases import describe
+from carrycheck.engine.tracks import Located
+from carrycheck.model.facts import Fact, Kind
+from carrycheck.model.findings import Finding, Impact, Place
 
 # Reading a value ahead of a check does no harm.
 _READING = ("Get", "List", "New", "Is", "Has", "Find", "Parse", "Load", "With", "String", "Deep", "Now")
@@ -28,7 +29,7 @@ def findings(ledgers: list[Ledger]) -> Iterator[Finding]:
             if ahead := [f for f in calls if leaving.line < f.line and now[f.key] < now[leaving.key]]:
                 yield rules.OVERTAKEN.finding(
                     head.path,
-                    f"The fork's early {leaving.name} now comes after {wording.describe(ahead)}, which it held back.",
+                    f"The fork's early {leaving.name} now comes after {describe(ahead)}, which it held back.",
                     symbol=head.unit.name,
                     line=now[leaving.key],
                     places=tuple(Place("now runs first", head.path, now[fact.key]) for fact in ahead),
@@ -44,4 +45,4 @@ def _lines(located: Located) -> dict[str, int]:
 
 def _acts(fact: Fact) -> bool:
     verb = fact.name.rpartition(".")[2]
-    return fact.kind is Kind.CALL and not is_chatter(fact) and not (verb[:1].upper() + verb[1:]).startswith(_READING)
+    return fact.kind is Kind.CALL and not fact.noise and not (verb[:1].upper() + verb[1:]).startswith(_READING)

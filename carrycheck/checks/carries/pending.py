@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from carrycheck.checks.carries import rules, wording
-from carrycheck.checks.carries.authors import Authors
-from carrycheck.checks.carries.ledger import pick
-from carrycheck.checks.carries.roles import impact_of, is_lock_file
-from carrycheck.checks.carries.trees import Located, Trees
-from carrycheck.findings import Finding, Place
+from carrycheck.conventions.roles import impact_of, is_lock_file
+from carrycheck.engine.arithmetic import pick
+from carrycheck.engine.history.authors import Authors
+from carrycheck.engine.tracks import Located
+from carrycheck.engine.trees import Trees
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import Fact, Kind
+from carrycheck.model.facts import Fact, Kind
+from carrycheck.model.findings import Finding, Place
 
 
 def findings(trees: Trees, target: Snapshot) -> Iterator[Finding]:
@@ -40,7 +41,7 @@ def findings(trees: Trees, target: Snapshot) -> Iterator[Finding]:
 
 def _beyond(one: dict[str, Located], other: dict[str, Located], head: dict[str, Located], has: bool) -> list[Fact]:
     """Facts of `one` that `other` lacks, and that the head has or lacks."""
-    facts = []
+    facts: list[Fact] = []
     for name, each in one.items():
         if name not in other or other[name].unit.source != each.unit.source:
             extra = each.unit.counts - other[name].unit.counts if name in other else each.unit.counts

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from posixpath import dirname
 
 from carrycheck.checks.carries import rules
-from carrycheck.checks.carries.ledger import NAME, Ledger
 from carrycheck.checks.carries.outcomes import Outcome
-from carrycheck.checks.carries.roles import folder_of, impact_of
-from carrycheck.checks.carries.tracks import bare_name
-from carrycheck.checks.carries.trees import Located, Trees
-from carrycheck.findings import Impact, Rule, Severity
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.tracks import Located
+from carrycheck.engine.trees import Trees
+from carrycheck.languages.facts import bare_name, language_of
+from carrycheck.model.facts import NAME
+from carrycheck.model.findings import Impact, Rule, Severity
 
 Address = tuple[str, str]  # A path, and a function or "".
 
@@ -30,6 +33,10 @@ class Case:
     @property
     def severity(self) -> Severity:
         return min((each.severity for each in self.outcomes), key=lambda severity: severity.order)
+
+    @property
+    def told(self) -> list[Outcome]:
+        return [*self.outcomes, *self.helpers, *self.beside]
 
     @property
     def names(self) -> set[str]:
@@ -84,7 +91,7 @@ class Places:
         cases = [
             case
             for case in losses
-            if case.address[0].endswith(".go") and impact_of(case.address[0]) is Impact.PRODUCTION
+            if language_of(case.address[0]).is_code and impact_of(case.address[0]) is Impact.PRODUCTION
         ]
         loose = defaultdict(list)
         for case in cases:
@@ -93,17 +100,18 @@ class Places:
                     loose[bare_name(each.source.unit.name)].append((case, each))
         for user in sorted(cases, key=lambda case: case.severity.order):
             hosts = [each.source.path for each in user.outcomes if not each.is_whole]
-            folders = set(map(folder_of, hosts))
+            folders = set(map(dirname, hosts))
             while hosts and (
                 used := [
                     (name, case, each)
                     for name in sorted(user.names & loose.keys())
                     for case, each in loose[name]
-                    if case is not user and (name[0].isupper() or folder_of(each.source.path) in folders)
+                    if case is not user
+                    and (each.source.language.is_exported(name) or dirname(each.source.path) in folders)
                 ]
             ):
                 for name, case, each in used:
                     loose[name].remove((case, each))
                     case.outcomes.remove(each)
                     user.helpers.append(each)
-                    folders.add(folder_of(each.source.path))
+                    folders.add(dirname(each.source.path))

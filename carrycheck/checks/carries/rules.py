@@ -1,6 +1,7 @@
 """The rules of the `carries` check."""
 
-from carrycheck.findings import Fate, Rule, Severity
+from carrycheck.model.carry import Fate
+from carrycheck.model.findings import Rule, Severity
 
 LOST = Rule(
     "carry-lost",

@@ -3,21 +3,47 @@
 from __future__ import annotations
 
 import re
-from posixpath import splitext
+from dataclasses import replace
+from posixpath import dirname, splitext
 
-from carrycheck.checks.carries.ledger import Ledger, has_module, is_chatter, is_logging, is_require, telling
+from carrycheck.checks.carries import rules
+from carrycheck.checks.carries.arguments import went_with_its_call
 from carrycheck.checks.carries.outcomes import Outcome
-from carrycheck.checks.carries.roles import folder_of, impact_of, is_governance
-from carrycheck.checks.carries.trees import Trees
-from carrycheck.findings import Impact
-from carrycheck.languages.facts import SIGNATURE, Fact, Kind
+from carrycheck.checks.carries.own_form import upstream_has_own_form
+from carrycheck.conventions.roles import impact_of, is_governance
+from carrycheck.engine.books import Books
+from carrycheck.engine.explain.overruled import has_dependency
+from carrycheck.engine.history.blame import Origin
+from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.trees import Trees
+from carrycheck.languages.facts import OPAQUE
+from carrycheck.model.facts import SIGNATURE, Fact, Kind, Noise, telling
+from carrycheck.model.findings import Impact, Severity
 
-# A command line or a query has fewer plain words.
-_WORDS_OF_A_SENTENCE = 8
-# Calls that only size or convert a value, which is a fact of its own where it is used.
-_IDLE = re.compile(r"make|len|cap|\(?(u?int|float)\d*\)?|\w+\.Helper")
-# A method may serve an interface, and `init` and `main` run unnamed.
-_PRIVATE = re.compile(r"(?!init$|main$)[a-z]\w*")
+
+def weighed(loss: Outcome, books: Books) -> Outcome:
+    """A loss as what it is: the fork's own choice, a matter for a warning, or an error."""
+    ledger, trees = loss.ledger, books.trees
+    if loss.origin is Origin.SYNC_BRANCH or (loss.origin is Origin.TIDYING and not is_slip(loss, trees)):
+        return replace(
+            loss, rule=rules.RETIRED, severity=Severity.NOTE if was_built_again(loss, trees) else Severity.WARNING
+        )
+    if changes_no_behaviour(loss) or is_package_managers_doing(loss) or is_unneeded(loss, trees):
+        return replace(loss, severity=Severity.WARNING)
+    if not loss.author and was_only_behind(loss, trees):
+        return replace(loss, severity=Severity.WARNING, note="No commit of the fork changed this file: it was behind.")
+    if went_with_its_call(ledger, books):
+        return replace(loss, severity=Severity.WARNING, note="Upstream removed the call that it was passed to.")
+    if upstream_has_own_form(ledger, loss.facts):
+        return replace(loss, rule=rules.CHANGED, severity=Severity.WARNING, replacements=[])
+    if ledger.host_is_gone:
+        note = "Upstream removed the code that held it, so it must be ported or given up."
+        return replace(loss, severity=Severity.ERROR if needs_porting(loss) else Severity.WARNING, note=note)
+    if loss.source.language.is_derived(loss.source.unit, loss.facts):
+        return replace(loss, severity=Severity.WARNING, note="A schema is generated: restore its source first.")
+    if leftover := ledger.track.leftover:
+        return replace(loss, note=f"It is still in {leftover.path}, a copy of what upstream has moved away.")
+    return loss
 
 
 def is_slip(outcome: Outcome, trees: Trees) -> bool:
@@ -30,9 +56,9 @@ def is_slip(outcome: Outcome, trees: Trees) -> bool:
 def was_built_again(outcome: Outcome, trees: Trees) -> bool:
     """A committed product of the build, whose name holds a hash or a version, and a new one of its kind beside it."""
     path = outcome.source.path
-    if outcome.source.language != "opaque" or path in trees.head:
+    if outcome.source.language is not OPAQUE or path in trees.head:
         return False
-    new = (each for each in trees.folder(trees.head, folder_of(path)) if each not in trees.base)
+    new = (each for each in trees.folder(trees.head, dirname(path)) if each not in trees.base)
     return any(splitext(each)[1] == splitext(path)[1] for each in new)
 
 
@@ -50,28 +76,24 @@ def changes_no_behaviour(outcome: Outcome) -> bool:
     # A parameter does nothing but through its uses, and a test's arguments follow the signature that it calls.
     follows_callee = impact_of(path) is Impact.TESTS and not outcome.ledger.returned
     is_plumbing = all(fact.kind is Kind.ARGUMENT and (fact.name == SIGNATURE or follows_callee) for fact in facts)
-    is_idle = all(fact.kind in (Kind.CALL, Kind.ARGUMENT) and _IDLE.fullmatch(fact.name) for fact in facts)
+    is_idle = all(fact.noise is Noise.IDLE for fact in facts)
     return is_wording or is_plumbing or is_idle or impact_of(path) is Impact.DOCS or is_governance(path)
 
 
 def is_unneeded(outcome: Outcome, trees: Trees) -> bool:
     """A private declaration that nothing in the head names. What its users lost is a finding of its own."""
-    path, name = outcome.source.address
-    is_private = outcome.source.language == "go" and _PRIVATE.fullmatch(name)
-    if not (is_private and outcome.is_whole and path in trees.head):
+    (path, name), language = outcome.source.address, outcome.source.language
+    if not (language.is_private(name) and outcome.is_whole and path in trees.head):
         return False
     word = re.compile(rb"\b%s\b" % name.encode())
-    package = (each for each in trees.folder(trees.head, folder_of(path)) if each.endswith(".go"))
+    package = (each for each in trees.folder(trees.head, dirname(path)) if each.endswith(language.endings))
     return not any(word.search(trees.read(trees.head, each)) for each in package)
 
 
-def is_go_commands_doing(outcome: Outcome) -> bool:
-    """The go command itself writes `toolchain`, and raises a `require`, which only ever named a minimum."""
-    raised = {each.fact for each in outcome.replacements if not each.is_downgrade}
-    return all(
-        fact.kind is Kind.REQUIREMENT and (fact.slot == "toolchain" or (fact in raised and is_require(fact)))
-        for fact in outcome.facts
-    )
+def is_package_managers_doing(outcome: Outcome) -> bool:
+    """It writes some lines by itself, and raises a dependency, which only ever named a minimum."""
+    raised, language = {each.fact for each in outcome.replacements if not each.is_downgrade}, outcome.source.language
+    return all(language.is_managed(fact) or (fact in raised and language.is_dependency(fact)) for fact in outcome.facts)
 
 
 def needs_porting(outcome: Outcome) -> bool:
@@ -80,16 +102,11 @@ def needs_porting(outcome: Outcome) -> bool:
     return acts and impact_of(outcome.source.path) is Impact.PRODUCTION
 
 
-def is_generated_schema(outcome: Outcome) -> bool:
-    is_definition = outcome.source.unit.name.startswith("CustomResourceDefinition/")
-    return is_definition and all(".openAPIV3Schema." in fact.key for fact in outcome.facts)
-
-
 def comes_back_to_effect(ledger: Ledger, facts: list[Fact]) -> bool:
-    """A Go declaration that came back does nothing until something uses it, and that use is a finding of its own."""
+    """A declaration that came back does nothing until something uses it, and that use is a finding of its own."""
     head = ledger.track.head
-    if head and head.language == "go" and not ledger.track.base:
-        return head.unit.name in ("init", "_")
+    if head and head.language.is_code and not ledger.track.base:
+        return head.unit.name in set(head.language.entry_points) & set(head.language.anonymous)
     return any(fact.kind is not Kind.DECLARATION for fact in facts)
 
 
@@ -100,10 +117,10 @@ def is_routine_omission(outcome: Outcome, trees: Trees) -> bool:
     # What upstream deleted whole only lies about, and its own CI and linter settings are not the fork's.
     if impact_of(path) is Impact.DOCS or (outcome.is_whole and (is_leftover or path.startswith("."))):
         return True
-    if required := [fact for fact in outcome.facts if is_require(fact) and not fact.weak]:
+    if required := [fact for fact in outcome.facts if outcome.source.language.is_dependency(fact) and not fact.weak]:
         # An older version may lack a fix. A module that is absent altogether is unused, or the build says so.
-        return not any(has_module(ledger.head, fact) for fact in required)
-    if all(map(is_logging, outcome.facts)) or (ledger.written and not _does_work(outcome.facts)):
+        return not any(has_dependency(ledger.head, fact) for fact in required)
+    if all(fact.is_logging for fact in outcome.facts) or (ledger.written and not _does_work(outcome.facts)):
         return True
     # Where both sides changed a file, somebody chose. That weighs if the product gains nothing from upstream.
     is_contested = ledger.is_carried or trees.base.oid(path) != trees.old.oid(path)
@@ -115,18 +132,17 @@ def is_resolution(ledger: Ledger, facts: list[Fact]) -> bool:
     if any(fact.kind is Kind.PERMISSION for fact in facts):
         return False
     track = ledger.track
-    is_one_sides = track.latest.language == "go" and bool(track.base) != bool(track.upstream)
+    is_one_sides = track.latest.language.is_code and bool(track.base) != bool(track.upstream)
     is_fitting = all(fact.kind is Kind.ARGUMENT for fact in telling(facts)) or (is_one_sides and not _does_work(facts))
     return is_fitting or (ledger.is_carried and ledger.upstream != ledger.old)
 
 
 def _does_work(facts: list[Fact]) -> bool:
-    """More than the shape of Go code: which values it passes, returns and declares."""
+    """More than the shape of code: which values it passes, returns and declares."""
     shaping = (Kind.ARGUMENT, Kind.EXIT, Kind.FIELD)
-    return any(fact.kind not in shaping and not is_chatter(fact) for fact in telling(facts))
+    return any(fact.kind not in shaping and not fact.noise for fact in telling(facts))
 
 
 def _is_message(fact: Fact) -> bool:
     """The text or a value of a log line or an error, where the call itself is still there."""
-    is_sentence = fact.name == "fmt.Sprintf" and len(re.findall(r" [a-z]+(?= )", fact.key)) >= _WORDS_OF_A_SENTENCE
-    return fact.kind is Kind.ARGUMENT and (is_logging(fact) or is_sentence or fact.name in ("fmt.Errorf", "errors.New"))
+    return fact.kind is Kind.ARGUMENT and fact.noise in (Noise.LOG, Noise.TEXT)

@@ -6,52 +6,28 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from carrycheck.checks.carries import rules
-from carrycheck.checks.carries.blame import Origin
-from carrycheck.checks.carries.ledger import Replacement, is_chatter, is_logging, telling
 from carrycheck.checks.carries.outcomes import Outcome
-from carrycheck.checks.carries.roles import impact_of
-from carrycheck.checks.carries.trees import Trees
-from carrycheck.findings import Impact
-from carrycheck.languages.facts import SIGNATURE, Fact, Kind
-from carrycheck.languages.facts.model import readable
-from carrycheck.prose import count, listed, plural
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.history.blame import Origin
+from carrycheck.engine.ledger import Replacement
+from carrycheck.engine.phrases import describe, listing
+from carrycheck.engine.trees import Trees
+from carrycheck.model.facts import SIGNATURE, Fact, Kind, readable
+from carrycheck.model.findings import Impact
+from carrycheck.prose import plural
 
 _CASE = re.compile(r'(?:It|Entry|Specify|\.Run)\((".*")\)|\[(".* .*")\] ')
-_TEST = re.compile(r"(?:\w+\.)?Test|test_|\w+ ")  # The last is a Ginkgo suite and its text.
 WHOLE_FILE = "the whole file"
 MOST_LINES = 14
 _WIDEST_LINE = 160
-_WIDEST_NAME = 70
-# The most telling kind first, with its words for one and for several.
-_NOUNS = {
-    Kind.CALL: ("the call to", "the calls to"),
-    Kind.ORDER: ("the place of the call to", "the fork's order of the calls to"),
-    Kind.BRANCH: ("the condition", "the conditions"),
-    Kind.FIELD: ("the field", "the fields"),
-    Kind.ASSIGNMENT: ("the assignment to", "the assignments to"),
-    Kind.ENTRY: ("the entry", "the entries"),
-    Kind.PERMISSION: ("the permission to", "the permissions to"),
-    Kind.MARKER: ("the marker", "the markers"),
-    Kind.ARGUMENT: ("an argument of", "arguments of"),
-    Kind.EXIT: ("an early", "an early"),
-    Kind.IMPORT: ("the import of", "the imports of"),
-    Kind.REQUIREMENT: ("the directive", "the directives"),
-    Kind.VALUE: ("the setting", "the settings"),
-    Kind.LINE: ("the line", "the lines"),
-    Kind.DECLARATION: ("the name", "the names"),
-}
-
-
-def listing(names: Iterable[str], most: int = 3, widest: int = _WIDEST_NAME) -> str:
-    third = widest // 3  # The end of a path or of a line tells as much as its start.
-    return listed((name if len(name) <= widest else f"{name[:third]}…{name[third - widest :]}" for name in names), most)
 
 
 def subject(outcomes: Sequence[Outcome], leading: Collection[str] = ()) -> str:
     """What the facts are, as a noun phrase. Names in `leading` come first."""
-    whole = [each.source.unit.name for each in outcomes if each.is_whole and each.source.unit.name not in ("", "#")]
+    units = [each.source for each in outcomes if each.is_whole and each.source.unit.name not in ("", "#")]
+    whole = [each.unit.name for each in units]
     facts = [fact for each in outcomes if not each.is_whole for fact in each.facts]
-    if tests := [name for name in whole if _TEST.match(name)]:
+    if tests := [each.unit.name for each in units if each.language.is_test(each.unit.name)]:
         return f"the {plural(len(tests), 'test')} {listing(tests)}"
     if whole and not (facts and impact_of(outcomes[0].source.path) is Impact.PRODUCTION):
         return listing(whole) + (" and other changes" if facts else "")
@@ -64,23 +40,6 @@ def subject(outcomes: Sequence[Outcome], leading: Collection[str] = ()) -> str:
 def _test_cases(facts: list[Fact]) -> list[str]:
     named = (_CASE.match(fact.shape) for fact in facts if fact.kind in (Kind.ARGUMENT, Kind.ENTRY))
     return [found[1] or found[2] for found in named if found]
-
-
-def describe(facts: list[Fact], leading: Collection[str] = ()) -> str:
-    chosen = [fact for fact in telling(facts) or facts if not is_chatter(fact)] or facts
-    for kind, nouns in _NOUNS.items():
-        alike = sorted((f for f in chosen if f.kind is kind), key=lambda f: f.name.rpartition(".")[2] not in leading)
-        if kind is Kind.ARGUMENT and alike and all(fact.name == SIGNATURE for fact in alike):
-            return "a part of the signature"
-        if kind is Kind.FIELD and alike and all(fact.slot == "type" for fact in alike):
-            return "the declared type"
-        if names := list(dict.fromkeys(fact.name for fact in alike)):
-            if kind is Kind.LINE:
-                return f'the line "{listing(names)}"' if len(names) == 1 else f"{len(names)} lines"
-            exits = sum(fact.kind is Kind.EXIT and " when " in fact.key.rstrip() for fact in facts)
-            extra = f", with {count(exits, 'early exit')}" if exits and kind is not Kind.EXIT else ""
-            return f"{nouns[len(names) > 1]} {listing(names, 2 if kind in (Kind.VALUE, Kind.BRANCH) else 3)}{extra}"
-    return "its content" if any(fact.kind is Kind.CONTENT for fact in facts) else "a comment"
 
 
 def message(outcomes: Sequence[Outcome], what: str) -> str:
@@ -143,7 +102,7 @@ def excerpt(outcomes: Sequence[Outcome], trees: Trees) -> Iterator[str]:
         if outcome.is_whole and len(outcomes) > 1:
             code = code[:1]
         elif len({fact.line for fact in code}) > MOST_LINES:
-            quiet = {fact.line for fact in code if is_logging(fact)}
+            quiet = {fact.line for fact in code if fact.is_logging}
             code = [fact for fact in code if fact.line not in quiet] or code
         rows += [(sign, text) for text in at_lines(source, code)]
         if (now := outcome.ledger.track.head) and outcome.replacements:

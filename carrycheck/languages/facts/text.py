@@ -9,31 +9,49 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from carrycheck.files import decode
-from carrycheck.languages.facts.model import Fact, Kind, Outline, Unit, comment
+from carrycheck.languages.facts.language import Language
+from carrycheck.languages.facts.units import Outline, Unit
+from carrycheck.model.facts import Fact, Kind, comment
 
 
-@dataclass(frozen=True)
-class Dialect:
+@dataclass(eq=False)
+class Dialect(Language):
+    name: str
     comment: tuple[str, ...] = ("#",)
     opens: re.Pattern[str] | None = None  # A line that starts a unit; its last group is the name.
     closes: re.Pattern[str] | None = None  # A line that is no longer part of it.
     block_comment: re.Pattern[str] | None = None
+    declares: re.Pattern[bytes] | None = None
+    endings: tuple[str, ...] = ()
+
+    def read(self, data: bytes) -> Outline:
+        return _outline(data, self)
+
+    def declared_names(self, data: bytes, functions: bool) -> set[str]:
+        return {name.decode().lower() for name in self.declares.findall(data)} if self.declares else set()
+
+    def is_test(self, name: str) -> bool:
+        return name.startswith(("test_", "Test"))
 
 
 _UNINDENTED = re.compile(r"[^\s#)\]}]")
-DIALECTS = {
-    "make": Dialect(
+_DIALECTS = (
+    Dialect(
+        "make",
         opens=re.compile(r"(?!\.PHONY)([^\s:=#][^:=#]*?) *::?(?![:=])"),
         closes=re.compile(r"(?!ifn?eq|ifn?def|else|endif)[^\s#]"),
+        declares=re.compile(rb"\n([\w./-]+) *:"),
+        endings=(".mk", "Makefile"),
     ),
-    "shell": Dialect(opens=re.compile(r"(?:function +)?([\w:.-]+) *\(\)|function +([\w:.-]+)"), closes=_UNINDENTED),
-    "python": Dialect(opens=re.compile(r"(?:async +)?(?:def|class) +(\w+)"), closes=_UNINDENTED),
-    "dockerfile": Dialect(opens=re.compile(r"(?i)FROM\s.*\sAS\s+(\S+)"), closes=re.compile(r"(?i)FROM\s")),
-    "sections": Dialect(("#", ";"), opens=re.compile(r"\[+([^\]]+)\]+\s*$")),
-    "braces": Dialect(("//",), block_comment=re.compile(r"(?ms)^[ \t]*/\*.*?(?:\*/|\Z)")),
-    "prose": Dialect(()),
-    "config": Dialect(),
-}
+    Dialect("shell", opens=re.compile(r"(?:function +)?([\w:.-]+) *\(\)|function +([\w:.-]+)"), closes=_UNINDENTED),
+    Dialect("python", opens=re.compile(r"(?:async +)?(?:def|class) +(\w+)"), closes=_UNINDENTED),
+    Dialect("dockerfile", opens=re.compile(r"(?i)FROM\s.*\sAS\s+(\S+)"), closes=re.compile(r"(?i)FROM\s")),
+    Dialect("sections", ("#", ";"), opens=re.compile(r"\[+([^\]]+)\]+\s*$")),
+    Dialect("braces", ("//",), block_comment=re.compile(r"(?ms)^[ \t]*/\*.*?(?:\*/|\Z)")),
+    Dialect("prose", ()),
+    Dialect("config"),
+)
+DIALECTS = {dialect.name: dialect for dialect in _DIALECTS}
 _ENDINGS = {
     "make": (".mk", "makefile"),
     "shell": (".sh", ".bash"),
@@ -50,20 +68,20 @@ _SPACED_EQUALS = re.compile(r" ?([?:+]?=) ?")
 _FILLER = re.compile(r"\W*+(?:fi|done|else|then|do|esac|endif|end|pass|return)?\W*")
 
 
-def dialect_of(file_name: str) -> str:
+def dialect_of(file_name: str) -> Dialect:
     name = file_name.lower()
     found = next((dialect for dialect, endings in _ENDINGS.items() if name.endswith(endings)), None)
     if not found and ("dockerfile" in name or "containerfile" in name):
-        return "dockerfile"
-    return found or ("make" if name.startswith("makefile") else "config")
+        return DIALECTS["dockerfile"]
+    return DIALECTS[found or ("make" if name.startswith("makefile") else "config")]
 
 
-def outline(data: bytes, language: str) -> Outline:
-    dialect, source = DIALECTS[language], decode(data)
+def _outline(data: bytes, dialect: Dialect) -> Outline:
+    source = decode(data)
     if dialect.block_comment:
         source = dialect.block_comment.sub(lambda block: re.sub(r"(?m)^", "// ", block[0]), source)
     parts: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
-    result = Outline(language)
+    result = Outline(dialect)
     with_recipe: set[str] = set()
     name, continued, has_recipe = "", False, False
     for number, line in enumerate(source.split("\n"), 1):
@@ -74,7 +92,7 @@ def outline(data: bytes, language: str) -> Outline:
                 has_recipe = "::" not in line and name in with_recipe
             elif dialect.closes and dialect.closes.match(line):
                 name = ""
-            elif language == "make" and name and has_recipe and line.startswith("\t"):
+            elif dialect.name == "make" and name and has_recipe and line.startswith("\t"):
                 result.doubled.append((f"the recipe of {name}", number))
                 has_recipe = False
         continued = line.endswith("\\")

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import product
 
 from carrycheck.errors import ParseError
 from carrycheck.languages import yaml
-from carrycheck.languages.facts.model import Fact, Kind, Outline, Unit, comment
-from carrycheck.languages.facts.text import line_fact
+from carrycheck.languages.facts.language import Language
+from carrycheck.languages.facts.text import DIALECTS, line_fact
+from carrycheck.languages.facts.units import Outline, Unit
 from carrycheck.languages.yaml import Node
+from carrycheck.model.facts import Fact, Kind, comment
+from carrycheck.model.span import LINE_END
 
 # What tells one entry of a list from the next, the most telling first.
 _LIST_KEYS = (
@@ -26,11 +29,34 @@ _UNIQUE_LISTS = frozenset(
 _PROSE_KEYS = frozenset({"description", "x-kubernetes-description"})
 _PRINTED_EMPTY = re.compile(r"\.status\b|\.(resources|strategy|metadata|annotations|labels)$")
 _FLAG = re.compile(r"(--?[\w.-]+|[A-Za-z_][\w.-]*)=")
+_NAMED = re.compile(rb"\n(?: {2,4}|metadata: \{[^}\n]*?)name: [\"']?([\w.:-]+)")
 _COMMENT = re.compile(r"\s*#+(.*\w.*)")
 
 
-def outline(data: bytes) -> Outline:
-    result = Outline("yaml")
+class _Yaml(Language):
+    name = "yaml"
+    fallback = DIALECTS["config"]
+    is_data = True
+    endings = (".yaml", ".yml")
+
+    def read(self, data: bytes) -> Outline:
+        return _outline(data, self)
+
+    outline = read  # UTF-16 is no sign of a binary file here.
+
+    def declared_names(self, data: bytes, functions: bool) -> set[str]:
+        return {name.decode().lower() for name in _NAMED.findall(data)}
+
+    def is_derived(self, unit: Unit, facts: Sequence[Fact]) -> bool:
+        is_definition = unit.name.startswith("CustomResourceDefinition/")
+        return is_definition and all(".openAPIV3Schema." in fact.key for fact in facts)
+
+
+YAML = _Yaml()
+
+
+def _outline(data: bytes, language: Language) -> Outline:
+    result = Outline(language)
     text = yaml.source(data)
     lines = text.split("\n")
     documents = [document for document in yaml.parse(data) if document.value is not None]
@@ -106,7 +132,8 @@ def _scalar(node: Node, path: str, shape: str, in_list: bool) -> Fact:
         slot, name = f"{path} = {flag[1]}" if flag else "", f"{value} in {path.removesuffix('[]') or 'the list'}"
     # `emptyDir: {}` says something. A null does not, nor do the empty values that generators print.
     is_blank = not value or node.value is None or (not node.text and bool(_PRINTED_EMPTY.search(path)))
-    return Fact(Kind.VALUE, key, node.line, f"{shape} = {value}", slot, name, weak=is_blank)
+    extent = (0, max(0, node.end_line - node.line), LINE_END)
+    return Fact(Kind.VALUE, key, node.line, f"{shape} = {value}", slot, name, weak=is_blank, extent=extent)
 
 
 def _grants(rule: Node, path: str) -> Iterator[Fact]:

@@ -1,0 +1,182 @@
+"""Turns each case into a finding, with its evidence."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from carrycheck.checks.carries import rules, wording
+from carrycheck.checks.carries.outcomes import Outcome
+from carrycheck.checks.carries.places import Case, Places
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.history.blame import UNCOMMITTED
+from carrycheck.engine.landmarks import landmarks
+from carrycheck.engine.phrases import listing
+from carrycheck.engine.trees import Trees
+from carrycheck.engine.wiring import Unwired
+from carrycheck.languages.facts import bare_name, language_of
+from carrycheck.model.facts import NAME, telling
+from carrycheck.model.findings import Credit, Finding, Impact, Place, Rule, Severity
+
+# The sign that the design calls strong counts for more than any number of plain facts.
+_UNWIRED_WEIGHT = 100
+
+
+class Draft(NamedTuple):
+    """A finding, and what it was made from."""
+
+    finding: Finding
+    outcomes: Sequence[Outcome] = ()  # The weightiest first.
+    is_file: bool = False  # The file came or went as such.
+
+
+class Drafter:
+    def __init__(self, trees: Trees, places: Places) -> None:
+        self._trees = trees
+        self._places = places
+
+    def drafts(self, outcomes: list[Outcome], unwired: list[Unwired]) -> Iterator[Draft]:
+        cases = self._places.cases(outcomes, [each.function.unit.name for each in unwired])
+        explained = {name for case in cases for name in case.unwired}
+        yield from (Draft(self._unwired(each)) for each in unwired if each.function.unit.name not in explained)
+        lost = (each for case in cases if case.rule is rules.LOST for each in case.outcomes)
+        lost_tests = {each.author for each in lost if _is_test(each) and each.author}
+        for case in cases:
+            yield self._finding(case, any(each.author in lost_tests for each in case.outcomes))
+
+    def _finding(self, case: Case, tests_went: bool) -> Draft:
+        trees, (path, symbol) = self._trees, case.address
+        outcomes = sorted(case.outcomes, key=lambda each: (each.severity.order, -len(telling(each.facts))))
+        first = outcomes[0]
+        leading = {bare_name(name) for name in (*case.unwired, *(each.source.unit.name for each in case.helpers))}
+        is_file = self._is_whole_file(path, outcomes)
+        what = wording.WHOLE_FILE if is_file else wording.subject(outcomes, leading)
+        credits = tuple(dict.fromkeys(credit for each in outcomes for credit in _credits(each)))[:4]
+
+        evidence = [*map(str, credits), *dict.fromkeys(each.note for each in outcomes if each.note)]
+        if first.cause and first.cause.commit and first.cause.commit.sha == UNCOMMITTED:
+            evidence.append("It happened in uncommitted changes.")
+        if case.unwired:
+            evidence.append(f"Still defined, but nothing calls them now: {listing(case.unwired, 6)}.")
+        if case.rule is rules.LOST and (unused := self._own_values(first)):
+            evidence.append(f"It no longer uses the fork's {listing(unused, 4)}.")
+        if case.helpers:
+            evidence.append(f"Gone with it: {listing((each.source.unit.name for each in case.helpers), 6)}.")
+        if tests_went and case.rule is rules.LOST and impact_of(path) is Impact.PRODUCTION:
+            evidence.append("Its tests went too, so CI stays green.")
+        if case.rule is rules.LOST and path in trees.head and trees.head.oid(path) == trees.upstream.oid(path):
+            evidence.append("The head's file is identical to upstream's.")
+        if first.source.path != path:
+            evidence.append(f"It was in {first.source.path}; that code is now in {path}.")
+        evidence += wording.excerpt([*outcomes, *case.beside], trees)
+
+        was = Place("was here", first.source.path, first.facts[0].line, first.tree.commit)
+        helpers = [
+            Place("was declared here", each.source.path, each.source.unit.line, each.tree.commit)
+            for each in case.helpers
+        ]
+        replacements = [each for outcome in outcomes for each in outcome.replacements]
+        old, new = wording.values(replacements[0]) if len(replacements) == 1 else (None, None)
+        units = {each.source.unit.name for each in outcomes} - {"#"}
+        finding = case.rule.finding(
+            path,
+            wording.message(outcomes, what),
+            symbol=symbol or (units.pop() if len(units) == 1 and not is_file else ""),
+            severity=first.severity,
+            evidence=evidence,
+            remedy=_remedy(case.rule, was) if first.tree is not trees.head else "",
+            line=_line_in_head(first) if path in trees.head else None,
+            old=old,
+            new=new,
+            places=() if first.tree is trees.head else (was, *helpers),
+            commits=credits,
+            impact=impact_of(path),
+            weight=_UNWIRED_WEIGHT * len(case.unwired)
+            + sum(len(telling(each.facts)) for each in (*outcomes, *case.helpers)),
+            group=first.author.subject if first.author and case.rule is rules.LOST else "",
+            owner=first.author.author if first.author else "",
+            facts=tuple(sorted({mark for each in case.told for mark in each.fingerprints})),
+        )
+        return Draft(finding, [*outcomes, *case.helpers, *case.beside], is_file)
+
+    def _own_values(self, outcome: Outcome) -> list[str]:
+        """The fork's own constants and types that a function used and now does not. They tell what the code was for."""
+        head = outcome.ledger.track.head
+        if not head or not head.unit.is_function:
+            return []
+        words = (word for fact in outcome.facts for word in NAME.findall(fact.shape) if head.language.is_exported(word))
+        return [word for word in dict.fromkeys(words) if word not in head.unit.words and word.lower() in self._declared]
+
+    @cached_property
+    def _declared(self) -> set[str]:
+        trees = self._trees
+        paths = [path for path in trees.changed(trees.old, trees.base) if language_of(path).is_code]
+        ours, theirs = (
+            {
+                name
+                for path in paths
+                for name in language_of(path).declared_names(trees.read(tree, path), functions=False)
+            }
+            for tree in (trees.base, trees.old)
+        )
+        return ours - theirs
+
+    def _is_whole_file(self, path: str, outcomes: list[Outcome]) -> bool:
+        """The file came or went as such, and none of it lives on under another name."""
+        first, trees = outcomes[0], self._trees
+        if first.tree is not trees.head:
+            return path not in trees.head and path not in self._places.moved and not first.ledger.host_is_gone
+        side = trees.upstream if first.rule is rules.UPSTREAM_LOST else trees.base
+        return path not in side and path not in self._places.moved.values() and all(each.is_whole for each in outcomes)
+
+    def _unwired(self, unwired: Unwired) -> Finding:
+        function, caller, trees = unwired.function, unwired.caller, self._trees
+        # Upstream exports it though it has removed a whole user of it, so other projects or reflection may call it.
+        is_offered = function.language.is_exported(bare_name(function.unit.name)) and trees.find(
+            trees.upstream, *function.address
+        )
+        is_doubtful = is_offered and caller.path in trees.old and caller.path not in trees.upstream
+        return rules.UNWIRED.finding(
+            function.path,
+            f"{function.unit.name} holds a carry and is still defined, but nothing calls it any more.",
+            symbol=function.unit.name,
+            severity=Severity.WARNING if is_doubtful else None,
+            evidence=[f"In the base, {caller.unit.name} in {caller.path} used it."],
+            line=function.unit.line,
+            places=(Place("was used here", caller.path, caller.unit.line, self._trees.base.commit),),
+            impact=impact_of(function.path),
+            weight=_UNWIRED_WEIGHT,
+        )
+
+
+def _is_test(outcome: Outcome) -> bool:
+    return impact_of(outcome.source.path) is Impact.TESTS
+
+
+def _credits(outcome: Outcome) -> Iterator[Credit]:
+    if outcome.author:
+        yield outcome.author.credit("deleted by" if outcome.rule is rules.RESURRECTED else "added by")
+    if outcome.cause and (commit := outcome.cause.commit) and commit.sha != UNCOMMITTED:
+        labels = {rules.LOST: "lost in", rules.UPSTREAM_LOST: "lost in", rules.RETIRED: "removed by"}
+        yield commit.credit(
+            labels.get(outcome.rule, "came with" if outcome.source is outcome.ledger.track.head else "changed in")
+        )
+
+
+def _remedy(rule: Rule, was: Place) -> str:
+    if rule not in (rules.LOST, rules.UPSTREAM_LOST):
+        return ""
+    return f"{rule.remedy} To see it: git show {shlex.quote(f'{was.revision:.9}:{was.path}')}"
+
+
+def _line_in_head(outcome: Outcome) -> int | None:
+    """Where the facts are, or where they belong: after the last fact before them that the head still has."""
+    head = outcome.ledger.track.head
+    if head is None or outcome.source is head:
+        return outcome.facts[0].line if head else 1
+    if outcome.replacements:
+        return outcome.replacements[0].successor.line
+    start = (telling(outcome.facts) or outcome.facts)[0].line
+    return next((now for line, now in reversed(landmarks(outcome.source, head)) if line < start), head.unit.line)

@@ -1,0 +1,209 @@
+"""Follows each unit through the four trees, across renames, moves and file splits."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from itertools import chain
+
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.likeness import (
+    closeness,
+    is_of_size,
+    is_respelt,
+    is_same_value,
+    likeness,
+    most_alike,
+    name_words,
+)
+from carrycheck.engine.scope import is_settled
+from carrycheck.engine.tracks import Located, Track
+from carrycheck.engine.trees import Trees
+from carrycheck.errors import Unreadable
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.facts import Unit, bare_name, language_of
+from carrycheck.model.carry import Fate
+from carrycheck.model.findings import Impact
+
+# The share of facts that two units must have in common to be one unit. A name in common is evidence of its own.
+_ALIKE_WITH_NAME = 0.3
+_ALIKE_WITHOUT_NAME = 0.6
+# Tiny declarations (`return nil`) look alike by chance.
+_FEWEST_FACTS = 3
+# How many new files are opened in search of one that has no name to go by.
+_MOST_NEW_FILES = 25
+# A clue that more new files than this share is none.
+_MOST_ALIKE_FILES = 120
+
+
+class Tracker:
+    def __init__(self, trees: Trees) -> None:
+        self._trees = trees
+        self._taken: list[set[tuple[str, str]]] = [set(), set(), set(), set()]
+        self._arrived: dict[tuple[Snapshot, Snapshot], dict[tuple[str, ...], list[str]]] = {}
+        self._successors: dict[tuple[str, Snapshot, Snapshot], list[str]] = {}
+        self.settled: list[tuple[Located, Fate]] = []  # Carried units that need no reading.
+
+    def tracks(self, paths: Iterable[str]) -> list[Track]:
+        """The units of these files that their text alone does not settle."""
+        rows = [row for path in paths for row in self._rows(path)]
+        tracks = []
+        # Older trees first: a unit that was followed into another file must not start a track of its own there.
+        for start in range(4):
+            for row in rows:
+                first = row[start]
+                if first and not self._is_taken(start, first):
+                    tracks.append(self._complete([None] * start + row[start:]))
+        return tracks
+
+    def _rows(self, path: str) -> Iterable[list[Located | None]]:
+        try:
+            outlines = [self._trees.outline(tree, path) for tree in self._trees.all]
+        except Unreadable as error:
+            self._trees.skip(path, error.reason)
+            return
+        language = self._trees.language(path)
+        tables = [outline.units if outline else {} for outline in outlines]
+        for name in dict.fromkeys(chain(*tables)):
+            sources = [table[name].source if name in table else None for table in tables]
+            if sources[0] == sources[1] and sources[2] == sources[3]:
+                continue  # Upstream's alone, like most.
+            sources = [source and language.without_layout(source) for source in sources]
+            row = [
+                Located(path, each.units[name], each.language) if each and name in each.units else None
+                for each in outlines
+            ]
+            old, base, upstream, _ = sources
+            if not is_settled(*sources) and not _is_clean_merge(row):
+                yield row
+            elif base != old and (carried := row[1] or row[0]) and _differs(row[0], row[1]):
+                self.settled.append((carried, Fate.ABSORBED if upstream == base else Fate.KEPT))
+
+    def _complete(self, row: list[Located | None]) -> Track:
+        row = [None if each and self._is_taken(tree, each) else each for tree, each in enumerate(row)]
+        for source, target in ((1, 0), (2, 0), (0, 1), (0, 2), (1, 3), (2, 3), (1, 2)):
+            if (known := row[source]) and not row[target]:
+                # What the fork added and upstream now has too, upstream has where the head has it.
+                guide = row[3] if (source, target) == (1, 2) else known
+                row[target] = guide and self._follow(guide, source, target, exact=guide is not known)
+        track = self._one_of_two_copies(Track(*row))
+        for tree, each in (*enumerate(track.versions), (3, track.leftover)):
+            if each:
+                self._taken[tree].add(each.address)
+        return track
+
+    def _one_of_two_copies(self, track: Track) -> Track:
+        """Where git misses a rename, a merge keeps the fork's file beside upstream's new one, and the carry in it."""
+        old, base, upstream, head = track.versions
+        if not (old and base and upstream and head) or upstream.path == head.path or head.address != base.address:
+            return track
+        if not (new := self._trees.find(self._trees.head, *upstream.address)) or self._is_taken(3, new):
+            return track
+        is_stranded = base.unit.source != old.unit.source and not self._trees.find(self._trees.base, *new.address)
+        if is_stranded and likeness(old.unit, upstream.unit) >= _ALIKE_WITHOUT_NAME:
+            return replace(track, head=new, leftover=head)
+        return replace(track, upstream=None)
+
+    def _is_taken(self, tree: int, located: Located) -> bool:
+        return located.address in self._taken[tree]
+
+    def _follow(self, lost: Located, source: int, target: int, exact: bool) -> Located | None:
+        trees = self._trees
+        if not exact and (same := trees.find(trees.all[target], lost.path, lost.unit.name)):
+            return None if self._is_taken(target, same) else same
+        origin, tree = trees.all[0 if exact else source], trees.all[target]
+
+        def arrivals(paths: Iterable[str], wanted: Callable[[Unit], bool]) -> list[Located]:
+            # The same text elsewhere is no move if it was there before.
+            found = [each for each in trees.units(tree, paths) if wanted(each.unit) and _can_become(lost, each)]
+            return [
+                each
+                for each in found
+                if not self._is_taken(target, each) and not trees.find(origin, each.path, each.unit.name)
+            ]
+
+        name, language = lost.unit.name, lost.language
+        if exact:
+            return next(iter(arrivals([lost.path], lambda unit: unit.name == name)), None)
+        if language.is_code and name in language.anonymous and lost.path in tree:
+            return None
+        bare = bare_name(name).lower()
+        homes = [lost.path, *self._new_files(lost, origin, tree)]
+        # Looking backwards only spares a carry that the fork had moved, so that search stays within the package.
+        for is_wide in (False, True) if target > source and not language.is_data else (False,):
+            is_findable = bare not in language.anonymous
+            others = trees.declaring(bare, lost, origin, tree, is_wide) if is_findable else []
+            named = arrivals(dict.fromkeys(homes + others), lambda unit: bare_name(unit.name).lower() == bare)
+            for each in named:
+                if language.is_code and len(name) > 4 and each.unit.name == name and _is_neighbour(each, lost):
+                    return each  # A namespace declares a name once.
+            if best := most_alike(lost, named, _ALIKE_WITH_NAME if bare else _ALIKE_WITHOUT_NAME):
+                return best
+        if language.is_code and not name:
+            return None
+        is_function = lost.unit.is_function
+        renamed = arrivals(homes[:4], lambda unit: unit.is_function == is_function and is_of_size(unit, lost.unit))
+        if language.is_code and lost.unit.shapes.total() < _FEWEST_FACTS:
+            renamed = [each for each in renamed if is_same_value(each.unit, lost.unit)]
+        twins = (each for each in renamed if (source, target) == (1, 3) and is_respelt(lost, each))
+        return most_alike(lost, renamed, _ALIKE_WITHOUT_NAME) or next(twins, None)
+
+    def _new_files(self, lost: Located, origin: Snapshot, tree: Snapshot) -> list[str]:
+        """Where a file that is gone may have moved, the likeliest first."""
+        if lost.path in tree:
+            return []
+        if (key := (lost.path, origin, tree)) not in self._successors:
+            self._successors[key] = self._rank_new_files(lost, origin, tree)
+        return self._successors[key]
+
+    def _rank_new_files(self, lost: Located, origin: Snapshot, tree: Snapshot) -> list[str]:
+        if (origin, tree) not in self._arrived:
+            self._arrived[origin, tree] = defaultdict(list)
+            for path in self._trees.changed(origin, tree):
+                for clue in _clues(path, tree) if path not in origin else ():
+                    self._arrived[origin, tree][clue].append(path)
+        strength: dict[str, int] = {}
+        for rank, clue in enumerate(_clues(lost.path, origin)):
+            paths = self._arrived[origin, tree].get(clue, [])
+            for path in paths if len(paths) <= _MOST_ALIKE_FILES else ():
+                strength.setdefault(path, min(rank, 3))
+        return sorted(strength, key=lambda path: (strength[path], -closeness(path, lost.path), path))[:_MOST_NEW_FILES]
+
+
+def _clues(path: str, tree: Snapshot) -> list[tuple[str, ...]]:
+    """What a file may still have after a move, the most telling first."""
+    folder, _, name = path.rpartition("/")
+    stem, dot, ending = name.rpartition(".")
+    ending = ending if dot else ""
+    clues = [("content", tree.oid(path) or ""), ("name", name), ("folder", folder, ending)]
+    clues += [("word", word, ending) for word in sorted(name_words(stem or name) - {"test"})]
+    # Code is found by the names that it declares; other text may have none.
+    return clues if language_of(path).is_code else [*clues, ("ending", ending)]
+
+
+def _can_become(lost: Located, other: Located) -> bool:
+    """A test's stand-in for a function has its name and its signature, and is not that function."""
+    is_stand_in = other.language.is_test_file(other.path) and impact_of(lost.path) is Impact.PRODUCTION
+    return other.language is lost.language and not is_stand_in
+
+
+def _is_neighbour(one: Located, other: Located) -> bool:
+    namespace = one.language.namespace
+    return namespace(one.path) == namespace(other.path) and impact_of(one.path) == impact_of(other.path)
+
+
+def _is_clean_merge(row: list[Located | None]) -> bool:
+    """Of a test, the head has exactly the lines of both sides. Production code is read even so, for its order."""
+    versions = [each for each in row if each and each.language.is_code and each.unit.name]
+    if len(versions) < len(row) or not versions[0].language.is_test_file(versions[0].path):
+        return False
+    old, base, upstream, head = (Counter(each.unit.source.split("\n")) for each in versions)
+    return base + upstream == old + head and bool(base - upstream - old)
+
+
+def _differs(old: Located | None, base: Located | None) -> bool:
+    """Imports only follow the code, so they are no carry of their own."""
+    if old and base and base.language.is_code and not base.unit.name:
+        return any(not fact.weak and fact.key not in old.unit.counts for fact in base.unit.facts)
+    return True

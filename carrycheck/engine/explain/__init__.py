@@ -1,0 +1,106 @@
+"""Why a fact that the head lacks, or has too many of, is no loss. The first row that claims a fact explains it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+
+from carrycheck.engine import proofs
+from carrycheck.engine.books import Books
+from carrycheck.engine.explain import (
+    chosen,
+    equivalent,
+    moved,
+    noise,
+    overruled,
+    ported,
+    renamed,
+    restyled,
+    rewritten,
+    superseded,
+)
+from carrycheck.engine.explanation import Explanation
+from carrycheck.engine.ledger import Claim, Ledger, Side
+from carrycheck.engine.tracks import Track
+
+# Between the explanations stand steps that explain nothing: they add what later rows need to know, or prove a loss.
+Step = Explanation | Callable[[Ledger, Books], Ledger]
+
+# From the surest to the most lenient. These need the trees alone.
+BY_CONTENT: tuple[Step, ...] = (
+    overruled.vendored_module,
+    overruled.in_conflict,
+    restyled.restyled,
+    restyled.reflowed,
+    restyled.style_undone,
+    renamed.renamed,
+    renamed.renamed_upstream,
+    renamed.reached_another_way,
+    renamed.declaration_renamed,
+    renamed.absorbed_under_another_name,
+    restyled.in_the_forks_style,
+    rewritten.note_what_was_written,
+    moved.removed_by_both,
+    moved.moved,
+    equivalent.same_lines_upstream,
+    equivalent.logged_another_way,
+    equivalent.inlined,
+    superseded.note_successors,
+    superseded.requirement_lapsed,
+    superseded.filled,
+    superseded.superseded,
+    superseded.edit_kept,
+    superseded.follows_moved_path,
+    superseded.value_rewritten,
+    superseded.set_aside,
+    superseded.older_form,
+    moved.absorbed_nearby,
+    overruled.forks_own_unit,
+    overruled.kept_for_the_carry,
+    overruled.beside_a_removal,
+    rewritten.rewritten,
+    noise.note_edits,
+    noise.stands_in,
+    noise.copied_case,
+    noise.comment,
+    noise.follows_its_use,
+    noise.miscounted,
+    noise.common,
+    *proofs.PROOFS,
+    ported.ported,
+)
+# These ask who made the difference.
+BY_HISTORY: tuple[Step, ...] = (
+    chosen.removed_on_target,
+    chosen.went_with_its_code,
+    chosen.absorbed_and_reworked,
+    chosen.retired,
+    chosen.kept_out,
+    chosen.forks_own_change,
+    chosen.temporary_removal,
+    chosen.not_by_the_sync,
+)
+EXPLANATIONS = tuple(step for step in (*BY_CONTENT, *BY_HISTORY) if isinstance(step, Explanation))
+
+
+def apply(steps: Iterable[Step], books: Books) -> None:
+    """The one place where a ledger gives way to its next state."""
+    ledgers = books.ledgers
+    for step in steps:
+        for track in ledgers:
+            if not isinstance(step, Explanation):
+                ledgers[track] = step(ledgers[track], books)
+                continue
+            for side in step.sides:
+                if ledgers[track].open(side):
+                    for owner, claims in _by_owner(step, ledgers[track], side, books).items():
+                        ledgers[owner] = ledgers[owner].closing(step, claims)
+
+
+def _by_owner(explanation: Explanation, ledger: Ledger, side: Side, books: Books) -> dict[Track, list[Claim]]:
+    proved = () if explanation.outranks_proof else {each.fact for each in ledger.reverted}
+    found: defaultdict[Track, list[Claim]] = defaultdict(list)
+    for claim in explanation.find(ledger, side, books):
+        if not (proved and claim.side is Side.MISSING and claim.fact in proved):
+            found[claim.track or ledger.track].append(claim)
+    return found

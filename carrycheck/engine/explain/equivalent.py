@@ -1,0 +1,81 @@
+"""Statements whose facts differ though their lines show that they do the same."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from carrycheck.engine.books import Books
+from carrycheck.engine.explanation import claimed, explanation, pairs
+from carrycheck.engine.ledger import Claim, Ledger, Side
+from carrycheck.engine.tracks import Located, facts_of
+from carrycheck.engine.trees import Trees
+from carrycheck.git.patches import tidied
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.model.facts import Fact, Kind
+
+# Both sides write `{` and `return nil, err` by chance.
+_SHORTEST_LINE = 20
+_SENTENCE = re.compile(r'"[^" ]+ [^"]+"')
+
+
+@explanation("absorbed", "Upstream has added this very line, and removed a like one elsewhere.")
+def same_lines_upstream(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    base, trees = ledger.track.base, books.trees
+    if not (base and _is_code(ledger)):
+        return ()
+    old, ours, theirs, now = map(_lines, ledger.track.versions)
+    taken = {line for line in ours if not old[line] and ours[line] <= min(theirs[line], now[line])}
+    taken = {line for line in taken if len(line) >= _SHORTEST_LINE}
+    on_them = [fact for fact in base.unit.facts if _text(trees, trees.base, base, fact) in taken] if taken else []
+    return claimed(side, (fact for fact, _ in pairs(ledger.missing, on_them)))
+
+
+@explanation("logged-another-way", "The head logs the same message through another library.")
+def logged_another_way(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    calls = {fact.line for fact in ledger.missing if fact.kind is Kind.CALL and fact.is_logging}
+    if not (calls and _is_code(ledger)):
+        return ()
+    before, after = (_messages(each) for each in (ledger.track.base, ledger.track.head))
+    ported = {line for message, lines in before.items() if len(after[message]) >= len(lines) for line in lines} & calls
+    return claimed(side, (fact for fact in ledger.missing if fact.line in ported and fact.is_logging))
+
+
+@explanation("inlined", "In place of a local that is set once, the head has the expression that it was set to.")
+def inlined(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    base, head, trees = ledger.track.base, ledger.track.head, books.trees
+    if not (base and head and _is_code(ledger)):
+        return
+    source, new_lines = trees.lines(trees.base, base.path), _lines(head) - _lines(base)
+    definitions = defaultdict(list)
+    for name, value in base.language.definitions(base.unit.source):
+        definitions[name].append(value)
+    for fact in ledger.missing:
+        for name in fact.locals:
+            if len(values := definitions[name]) == 1:
+                line = tidied(values[0].join(re.split(rf"(?<![\w.]){name}\b", source[fact.line - 1])))
+                if line in new_lines:
+                    yield Claim(side, fact)
+                    back = (each for each in ledger.returned if _text(trees, trees.head, head, each) == line)
+                    yield from claimed(Side.RETURNED, back)
+
+
+def _is_code(ledger: Ledger) -> bool:
+    return bool(ledger.track.head and ledger.track.head.language.is_code)
+
+
+def _messages(located: Located | None) -> defaultdict[str, list[int]]:
+    found = defaultdict(list)
+    for fact in facts_of(located):
+        for message in _SENTENCE.findall(fact.key) if fact.is_logging else ():
+            found[message].append(fact.line)
+    return found
+
+
+def _text(trees: Trees, tree: Snapshot, located: Located, fact: Fact) -> str:
+    return tidied(trees.lines(tree, located.path)[fact.line - 1])
+
+
+def _lines(located: Located | None) -> Counter[str]:
+    return Counter(map(tidied, located.unit.source.split("\n"))) if located else Counter()

@@ -1,0 +1,69 @@
+"""Code that follows a new name has lost nothing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from carrycheck.engine.books import Books
+from carrycheck.engine.explain.restyled import PLACED, only_in_style
+from carrycheck.engine.explanation import LACKING, claimed, explanation, pairs, swapped
+from carrycheck.engine.ledger import Claim, Ledger, Side
+from carrycheck.model.carry import Fate
+from carrycheck.model.facts import WORD, Fact, Kind
+
+_LEADING_FIELDS = re.compile(r"\.\w++(?=\.\w++\.\w)")
+
+
+@explanation("renamed", "The head has it under the new name of a declaration that it uses.", *LACKING, fate=Fate.MOVED)
+def renamed(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    facts = ledger.open(side)
+    for other_side in (Side.FRESH, side.undone):
+        found = pairs(facts, ledger.open(other_side), books.renames.shape, _differ)
+        yield from swapped(side, other_side, found)
+        taken = {fact for fact, _ in found}
+        facts = tuple(fact for fact in facts if fact not in taken)
+
+
+@explanation("renamed-upstream", "The head has it with a name that upstream replaced throughout.", fate=Fate.MOVED)
+def renamed_upstream(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    if not ledger.track.latest.language.is_code:
+        return ()
+    return swapped(side, Side.FRESH, pairs(ledger.missing, ledger.fresh, _skeleton, books.renames.one_for_other))
+
+
+@explanation("reached-another-way", "The head reaches the same member through more fields, or fewer.")
+def reached_another_way(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    if not ledger.track.latest.language.is_code:
+        return ()
+    found = pairs(ledger.missing, ledger.fresh, _by_last_fields, lambda a, b: a.shape.count(".") != b.shape.count("."))
+    return swapped(side, Side.FRESH, found)
+
+
+@explanation("declaration-renamed", "The declaration goes by another name.", Side.MISSING, Side.RETURNED, Side.FRESH)
+def declaration_renamed(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    code = [fact for fact in ledger.open(side) if fact.kind is not Kind.COMMENT]
+    is_renamed = code and all(fact.kind is Kind.DECLARATION and books.renames.was_renamed(fact.name) for fact in code)
+    return claimed(side, ledger.open(side)) if is_renamed else ()
+
+
+@explanation("absorbed-renamed", "Upstream took it, under other names.")
+def absorbed_under_another_name(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    gained, in_style = ledger.gained(), only_in_style(ledger, side)
+    found = pairs(ledger.missing, gained, books.renames.shape, _differ)
+    taken = {fact for fact, _ in found}
+    rest = [fact for fact in ledger.missing if fact not in taken and fact.kind not in PLACED]
+    return swapped(side, None, found + pairs(rest, gained, allowed=lambda a, b: a.key != b.key and in_style(a, b)))
+
+
+def _differ(fact: Fact, other: Fact) -> bool:
+    return fact.shape != other.shape
+
+
+def _by_last_fields(fact: Fact) -> str:
+    """`in.vm.State.Get` is `vm.State.Get` once upstream passes the inner value itself."""
+    return _LEADING_FIELDS.sub("", fact.shape)
+
+
+def _skeleton(fact: Fact) -> str:
+    return f"{fact.kind} {WORD.sub('', fact.shape)}"

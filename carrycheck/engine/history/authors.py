@@ -1,0 +1,98 @@
+"""The commit that added some lines, and whether it was an early copy of one of upstream's."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cached_property, lru_cache
+
+from carrycheck.conventions.intent import is_undoing
+from carrycheck.errors import ParseError
+from carrycheck.git import history
+from carrycheck.git.history import Change
+from carrycheck.git.repository import Commit, Repository
+from carrycheck.model.facts import Fact, telling
+
+_PREFIXES = re.compile(r"(?i)^(?:(?:upstream|carry|patch|backport|cherry.?pick|<\w+>|\d+|[a-z]+-\d+): *|\[[^]]*\] *)+")
+_NUMBERS = re.compile(r"(?: *\(#\d+\))+$")
+_PICKED_FROM = re.compile(r"cherry.picked from (?:commit )?([0-9a-f]{40})")
+_MENTION = re.compile(r"#(\d+)")
+_UPSTREAM_PR = re.compile(r"UPSTREAM: #?(\d+):")
+# "Fix tests" is a subject that both sides write by chance.
+_SHORTEST_SUBJECT = 20
+
+
+class Authors:
+    def __init__(self, repo: Repository, fork: str, upstreams: Sequence[str], paths: Collection[str] | None) -> None:
+        self._repo = repo
+        self._span = ("--no-merges", "--date-order", fork, *(f"^{commit}" for commit in upstreams))
+        self._paths = paths
+
+    def touching(self, path: str) -> list[Commit]:
+        """The fork's commits to a file, newest first."""
+        return [commit for commit, _ in self._history.get(path, ())]
+
+    def of(self, path: str, lines: Sequence[str], removed: bool = False) -> Commit | None:
+        """The newest commit that added most of these lines, or removed them. A revert only restored them."""
+        needles = [line.encode() for line in lines]
+        best, best_score = None, (False, 0)
+        for commit, change in self._history.get(path, ()):
+            before, after = (self._read(oid) for oid in (change[::-1] if removed else change))
+            grown = sum(after.count(needle) > before.count(needle) for needle in needles)
+            if grown and (score := (not is_undoing(commit.subject), grown)) > best_score:
+                best, best_score = commit, score
+            if best_score == (True, len(lines)):
+                break
+        return best or next(iter(self.touching(path)), None)
+
+    def fullest(self, path: str, lines: Sequence[str]) -> tuple[Commit, str] | None:
+        """The earliest version of a file that holds the most of these lines, with the commit that made it."""
+        needles = [line.encode() for line in lines]
+        best, best_score = None, 0
+        for commit, change in reversed(self._history.get(path, ())):
+            data = self._read(change.after)
+            if (score := sum(needle in data for needle in needles)) > best_score and change.after:
+                best, best_score = (commit, change.after), score
+            if best_score == len(lines):
+                break
+        return best
+
+    @cached_property
+    def _history(self) -> dict[str, list[tuple[Commit, Change]]]:
+        found = defaultdict(list)
+        for commit, changed in history.own_changes(self._repo, self._repo.commits(*self._span), self._paths):
+            for path, change in changed.items():
+                found[path].append((commit, change))
+        return found
+
+    def _read(self, oid: str | None) -> bytes:
+        try:
+            return self._repo.objects.read(oid) if oid else b""
+        except ParseError:
+            return b""
+
+
+def probes(facts: Sequence[Fact], source: list[str]) -> list[str]:
+    """The lines by which to find these facts in history. A few long ones tell the commit as well as all do."""
+    texts = {source[fact.line - 1].strip() for fact in telling(facts) or facts if fact.line <= len(source)}
+    return sorted(texts - {""}, key=lambda text: (-len(text), text))[:6]
+
+
+def picked_from(repo: Repository, commit: Commit, upstream_commits: Sequence[Commit]) -> Commit | None:
+    """The upstream commit of which this one is an early copy. Upstream may have reworked that code since."""
+    subject = plain_subject(commit.subject).lower()
+    number = _UPSTREAM_PR.match(commit.subject)
+    named = set(_PICKED_FROM.findall(history.message(repo, commit.sha)))
+    for theirs in upstream_commits:
+        if theirs.sha in named or (number and number[1] in _MENTION.findall(theirs.subject)):
+            return theirs
+        if len(subject) >= _SHORTEST_SUBJECT and plain_subject(theirs.subject).lower() == subject:
+            return theirs
+    return None
+
+
+@lru_cache(maxsize=50_000)
+def plain_subject(subject: str) -> str:
+    """Without the marks of a carry, a ticket or a pull request."""
+    return _NUMBERS.sub("", _PREFIXES.sub("", subject)) or subject

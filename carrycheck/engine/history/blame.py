@@ -1,0 +1,171 @@
+"""Which commit lost a fact, and whether that was the sync or a choice of the fork's own."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from carrycheck.conventions.intent import is_only_tidying
+from carrycheck.engine.tracks import Track
+from carrycheck.engine.trees import Trees
+from carrycheck.git import history
+from carrycheck.git.history import Change, Changes
+from carrycheck.git.repository import Commit
+
+UNCOMMITTED = "uncommitted"
+# A squashed sync changes hundreds of files to upstream's version; a commit of the fork's own may happen to match one.
+_FEWEST_UPSTREAM_FILES = 3
+_UPSTREAM_SHARE = 1 / 3
+
+
+class Origin(Enum):
+    SYNC = auto()  # A merge, a commit that brings upstream's content, or no commit at all.
+    REPLAY = auto()  # A commit of the base, as a rebase made it anew.
+    TIDYING = auto()  # A commit on the sync branch that says it only tidies up.
+    SYNC_BRANCH = auto()  # Any other commit on the sync branch.
+    TARGET = auto()  # A commit of the fork's own that has nothing to do with the sync.
+
+
+@dataclass(frozen=True)
+class Cause:
+    origin: Origin
+    commit: Commit | None = None
+
+
+class Blame:
+    def __init__(self, trees: Trees, tips: tuple[str, ...], paths: Collection[str]) -> None:
+        """`paths` are all the files that will be asked about."""
+        self._trees = trees
+        self._tips = tips or (trees.head.commit,)
+        self._paths = paths
+
+    def causes(self, track: Track, wanted: Collection[str], are_missing: bool) -> dict[str, Cause]:
+        """For the facts with these keys, the commit since which the head has them as often as it does."""
+        paths = list(dict.fromkeys(each.path for each in track.versions if each))
+        names = {each.unit.name for each in track.versions if each}
+
+        def count(blobs: tuple[str | None, ...]) -> Counter[str]:
+            outlines = (self._trees.version(path, oid) for path, oid in zip(paths, blobs, strict=True) if oid)
+            units = [each.units[name] for each in outlines if each for name in names if name in each.units]
+            return units[0].counts if len(units) == 1 else sum((unit.counts for unit in units), Counter())
+
+        start = tuple(self._trees.head.oid(path) for path in paths)
+        final = count(start)
+        found: dict[str, Commit] = {}
+        blobs_at = {self._commits[0].sha: start} if self._commits else {}
+        open_keys = dict.fromkeys(blobs_at, frozenset(wanted))
+        for commit in self._commits:
+            keys = open_keys.pop(commit.sha, None)
+            for parent in commit.parents if keys else ():
+                changed, blobs, differing = self._edges[commit.sha, parent], blobs_at[commit.sha], set()
+                earlier = tuple(changed[p].before if p in changed else oid for p, oid in zip(paths, blobs, strict=True))
+                if earlier != blobs:
+                    then = count(earlier)
+                    differing = {k for k in keys or () if (then[k] > final[k] if are_missing else then[k] < final[k])}
+                for key in differing:
+                    # A merge only passes on what a commit further back did; a choice on the target branch wins.
+                    if key not in found or self.origin(found[key]) is not Origin.TARGET:
+                        found[key] = commit
+                blobs_at[parent] = earlier
+                open_keys[parent] = open_keys.get(parent, frozenset()) | ((keys or frozenset()) - differing)
+        return {key: Cause(self.origin(found.get(key)), found.get(key)) for key in wanted}
+
+    def read_history(self) -> None:
+        _ = self._edges, self._on_sync_branch, self._replayed_subjects
+
+    @cached_property
+    def written_by_sync(self) -> set[str]:
+        """The files of which a commit of the sync made a version that none of its parents has."""
+        syncing = (each for each in self._commits if each.parents and self.origin(each) is Origin.SYNC)
+        versions = ([set(self._edges[each.sha, parent]) for parent in each.parents] for each in syncing)
+        return {path for changed in versions for path in set.intersection(*changed)}
+
+    def origin(self, commit: Commit | None) -> Origin:
+        if commit is None or commit.sha == UNCOMMITTED or len(commit.parents) > 1 or commit.sha in self._syncing:
+            return Origin.SYNC
+        if commit.sha not in self._on_sync_branch:
+            return Origin.TARGET
+        if commit.subject in self._replayed_subjects:
+            return Origin.REPLAY
+        return Origin.TIDYING if is_only_tidying(commit.subject) else Origin.SYNC_BRANCH
+
+    def replayed(self, carry: Commit) -> Commit | None:
+        """The commit that a rebase made of a carry's commit."""
+        return next((each for each in self._new if each.subject == carry.subject and each.sha != carry.sha), None)
+
+    @cached_property
+    def is_rebase(self) -> bool:
+        return not any(self._trees.repo.is_ancestor(self._trees.base.commit, tip) for tip in self._tips)
+
+    @cached_property
+    def _replayed_subjects(self) -> set[str]:
+        span = ("--no-merges", self._trees.base.commit, f"^{self._trees.old.commit}")
+        return {commit.subject for commit in self._trees.repo.commits(*span)} if self.is_rebase else set()
+
+    @cached_property
+    def upstream_commits(self) -> list[Commit]:
+        return self._trees.repo.commits(self._trees.upstream.commit, f"^{self._trees.old.commit}")
+
+    @cached_property
+    def _new(self) -> list[Commit]:
+        """What the head has beyond the base and upstream, children before parents."""
+        trees = self._trees
+        return trees.repo.commits("--topo-order", *self._tips, *(f"^{tree.commit}" for tree in trees.all[:3]))
+
+    @cached_property
+    def _commits(self) -> list[Commit]:
+        """Where a loss can have happened. That includes a sync branch which the base once merged and reverted."""
+        trees = self._trees
+        beyond = (f"^{trees.old.commit}", f"^{trees.upstream.commit}")
+        commits = trees.repo.commits("--topo-order", *self._tips, *beyond)
+        trunk = {commit.sha for commit in history.first_parents(commits, trees.base.commit)}
+        # What the base has had since before the old upstream existed is no part of this sync.
+        [old], new = trees.repo.commits("--no-walk", trees.old.commit), set(self._new)
+        trunk |= {commit.sha for commit in commits if commit.time < old.time and commit not in new}
+        if trees.head.uncommitted:
+            commits.insert(0, Commit(UNCOMMITTED, self._tips, 0, "", "changes"))
+        reached = {commits[0].sha} if commits else set()
+        for commit in commits:
+            if commit.sha in reached and commit.sha not in trunk:
+                reached.update(commit.parents)
+        return [commit for commit in commits if commit.sha in reached and commit.sha not in trunk]
+
+    @cached_property
+    def _edges(self) -> dict[tuple[str, str], Changes]:
+        trees = self._trees
+        pairs = [(each.sha, parent) for each in self._commits if each.sha != UNCOMMITTED for parent in each.parents]
+        edges = dict(zip(pairs, history.changes(trees.repo, pairs, self._paths), strict=True))
+        for tip in self._tips if trees.head.uncommitted else ():
+            below = trees.repo.snapshot(tip)
+            edges[UNCOMMITTED, tip] = {path: Change(below.oid(path), trees.head.oid(path)) for path in self._paths}
+        return edges
+
+    @cached_property
+    def _syncing(self) -> set[str]:
+        """Commits that bring upstream's content in: by merge, squash or cherry-pick."""
+        old, base, upstream, _ = self._trees.all
+        theirs = {commit.sha for commit in self.upstream_commits}
+        subjects = {commit.subject for commit in self.upstream_commits}
+        found = {each.sha for each in self._new if theirs.intersection(each.parents[1:]) or each.subject in subjects}
+        for commit, changed in history.own_changes(self._trees.repo, self._new):
+            brought = sum(
+                after == upstream.oid(path) != old.oid(path) and base.oid(path) in (old.oid(path), before)
+                for path, (before, after) in changed.items()
+            )
+            if brought >= min(_FEWEST_UPSTREAM_FILES, _UPSTREAM_SHARE * len(changed)):
+                found.add(commit.sha)
+        return found
+
+    @cached_property
+    def _on_sync_branch(self) -> set[str]:
+        """All but the commits that reached the head from the target branch."""
+        new = {commit.sha for commit in self._new}
+        after = {commit.sha for commit in self._commits} - new
+        for commit in reversed(self._new):
+            starts_afresh = self.is_rebase and not new.intersection(commit.parents)
+            if commit.sha in self._syncing or starts_afresh or (after & new).intersection(commit.parents):
+                after.add(commit.sha)
+        return after if self._syncing or self.is_rebase else after | new

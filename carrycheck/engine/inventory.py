@@ -1,0 +1,70 @@
+"""Everything in which one tree of the fork differs from the upstream it is built on."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection
+
+from carrycheck.conventions.roles import impact_of, is_generated, is_lock_file, vendored_root
+from carrycheck.engine.align import Tracker
+from carrycheck.engine.arithmetic import balance
+from carrycheck.engine.history.authors import Authors, probes
+from carrycheck.engine.phrases import describe
+from carrycheck.engine.trees import Trees
+from carrycheck.git.repository import Repository
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.model.facts import Kind
+from carrycheck.model.findings import Impact
+from carrycheck.model.inventory import CarriedUnit, Change, Inventory
+
+
+def inventory(repo: Repository, fork: Snapshot, upstream: Snapshot, only: Collection[str] | None = None) -> Inventory:
+    """The carries, production code first. Generated, lock and vendored files are named without their facts."""
+    # Seen as a sync that threw every carry away, each of them is a track with something to account for.
+    trees = Trees(repo, upstream, fork, upstream, upstream)
+    differing = [path for path in fork.differs_from(upstream) if only is None or path in only]
+    paths = [path for path in differing if not vendored_root(path)]
+    authors = Authors(repo, fork.commit, [upstream.commit], paths)
+
+    def whole(path: str, summary: str) -> CarriedUnit:
+        change = Change.DELETED if path not in fork else Change.CHANGED if path in upstream else Change.ADDED
+        commits = tuple(commit.credit("by") for commit in authors.touching(path))
+        return CarriedUnit(path, "", change, impact_of(path), summary=summary, commits=commits)
+
+    derived = {path for path in paths if is_lock_file(path) or is_generated(trees.read(fork, path))}
+    modes = {path for path in paths if fork.oid(path) == upstream.oid(path)}
+    carries = [whole(path, "the run bit" if path in modes else "a generated file") for path in derived | modes]
+    vendored = Counter(filter(None, map(vendored_root, differing)))
+    carries += [
+        CarriedUnit(root, "", Change.CHANGED, Impact.BUILD, summary=f"{n} vendored files")
+        for root, n in vendored.items()
+    ]
+
+    for track in Tracker(trees).tracks(path for path in paths if path not in derived):
+        balanced, home = balance(track), track.base or track.old
+        if broken := next((each for each in track.versions if each and each.unit.error), None):
+            trees.skip(broken.path, str(broken.unit.error))
+        elif home and balanced.is_carried:
+            facts = balanced.added or balanced.removed
+            source = trees.lines(
+                fork if balanced.added else upstream, (home if balanced.added else track.old or home).path
+            )
+            first = authors.of(home.path, probes(facts, source), removed=not balanced.added)
+            others = authors.touching(home.path) if not home.unit.name else []
+            change = Change.CHANGED if track.base and track.old else Change.ADDED if track.base else Change.DELETED
+            carries.append(
+                CarriedUnit(
+                    home.path,
+                    "" if home.unit.name == "#" else home.unit.name,
+                    change,
+                    impact_of(home.path),
+                    (balanced.added[0].line if balanced.added else home.unit.line) if track.base else None,
+                    home.unit.is_function,
+                    tuple(fact for fact in balanced.added if fact.kind is not Kind.COMMENT),
+                    tuple(fact for fact in balanced.removed if fact.kind is not Kind.COMMENT),
+                    f"{'adds' if balanced.added else 'removes'} {describe(facts)}" if change is Change.CHANGED else "",
+                    tuple(commit.credit("by") for commit in dict.fromkeys([first, *others]) if commit),
+                )
+            )
+    carries.sort(key=lambda carry: (carry.impact, carry.path, carry.line or 0, carry.symbol))
+    return Inventory(tuple(carries), tuple(trees.not_checked.values()))

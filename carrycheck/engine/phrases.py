@@ -1,0 +1,50 @@
+"""Names a handful of facts, as a reader would."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+
+from carrycheck.model.facts import SIGNATURE, Fact, Kind, telling
+from carrycheck.prose import count, listed
+
+_WIDEST_NAME = 70
+# The most telling kind first, with its words for one and for several.
+_NOUNS = {
+    Kind.CALL: ("the call to", "the calls to"),
+    Kind.ORDER: ("the place of the call to", "the fork's order of the calls to"),
+    Kind.BRANCH: ("the condition", "the conditions"),
+    Kind.FIELD: ("the field", "the fields"),
+    Kind.ASSIGNMENT: ("the assignment to", "the assignments to"),
+    Kind.ENTRY: ("the entry", "the entries"),
+    Kind.PERMISSION: ("the permission to", "the permissions to"),
+    Kind.MARKER: ("the marker", "the markers"),
+    Kind.ARGUMENT: ("an argument of", "arguments of"),
+    Kind.EXIT: ("an early", "an early"),
+    Kind.IMPORT: ("the import of", "the imports of"),
+    Kind.REQUIREMENT: ("the directive", "the directives"),
+    Kind.VALUE: ("the setting", "the settings"),
+    Kind.LINE: ("the line", "the lines"),
+    Kind.DECLARATION: ("the name", "the names"),
+}
+
+
+def listing(names: Iterable[str], most: int = 3, widest: int = _WIDEST_NAME) -> str:
+    third = widest // 3  # The end of a path or of a line tells as much as its start.
+    return listed((name if len(name) <= widest else f"{name[:third]}…{name[third - widest :]}" for name in names), most)
+
+
+def describe(facts: Sequence[Fact], leading: Collection[str] = ()) -> str:
+    chosen = [fact for fact in telling(facts) or facts if not fact.noise] or facts
+    for kind, nouns in _NOUNS.items():
+        alike = sorted((f for f in chosen if f.kind is kind), key=lambda f: f.name.rpartition(".")[2] not in leading)
+        if kind is Kind.ARGUMENT and alike and all(fact.name == SIGNATURE for fact in alike):
+            return "a part of the signature"
+        if kind is Kind.FIELD and alike and all(fact.slot == "type" for fact in alike):
+            return "the declared type"
+        if names := list(dict.fromkeys(fact.name for fact in alike)):
+            if kind is Kind.LINE:
+                return f'the line "{listing(names)}"' if len(names) == 1 else f"{len(names)} lines"
+            exits = sum(fact.kind is Kind.EXIT and " when " in fact.key.rstrip() for fact in facts)
+            extra = f", with {count(exits, 'early exit')}" if exits and kind is not Kind.EXIT else ""
+            return f"{nouns[len(names) > 1]} {listing(names, 2 if kind in (Kind.VALUE, Kind.BRANCH) else 3)}{extra}"
+    return "its content" if any(fact.kind is Kind.CONTENT for fact in facts) else "a comment"

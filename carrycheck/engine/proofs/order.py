@@ -1,0 +1,30 @@
+"""Calls whose order the fork changed, and that are back in upstream's order."""
+
+from __future__ import annotations
+
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.books import Books
+from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.tracks import Located, facts_of
+from carrycheck.model.facts import Kind
+from carrycheck.model.findings import Impact
+
+
+def reordered(ledger: Ledger, books: Books) -> Ledger:
+    track, counts = ledger.track, (ledger.old, ledger.base, ledger.upstream, ledger.head)
+    if ledger.missing or not all(track.versions) or impact_of(track.latest.path) is not Impact.PRODUCTION:
+        return ledger
+    calls = [fact for fact in facts_of(track.base) if fact.kind is Kind.CALL and not fact.noise]
+    shared = {fact.key for fact in calls if all(each[fact.key] == 1 for each in counts)}
+
+    def order(located: Located | None) -> list[str]:
+        return [fact.key for fact in facts_of(located) if fact.key in shared]
+
+    ours = order(track.base)
+    if len(shared) < 2 or ours == (now := order(track.head)) or not now == order(track.upstream) == order(track.old):
+        return ledger
+    moved = {key for key, other in zip(ours, now, strict=True) if key != other}
+    before, after = ({f.line for f in facts_of(each) if f.key in moved} for each in (track.base, track.head))
+    if len(before) > len(after) == 1:
+        return ledger  # One is an argument of the other, and the fork had only put it in a local.
+    return ledger.reopening(fact._replace(kind=Kind.ORDER) for fact in calls if fact.key in moved)

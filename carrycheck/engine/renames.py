@@ -1,0 +1,88 @@
+"""Names that changed in the sync. Code that follows a rename has lost nothing."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from carrycheck.engine.tracks import Track
+from carrycheck.engine.trees import Trees
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.facts import bare_name, language_of
+from carrycheck.model.facts import WORD, Fact
+
+_PATH = re.compile(r"(?<![\w.-])[\w.-]+(?:/[\w.-]+)+")
+
+
+class Renames:
+    def __init__(self, tracks: Iterable[Track], trees: Trees) -> None:
+        self._trees = trees
+        self._final: dict[str, str] = {}
+        self._uses: dict[tuple[Snapshot, str], int] = {}
+        self._sources: dict[Snapshot, bytes] = {}
+        self._listings: dict[Snapshot, str] = {}
+        for track in tracks:
+            if (head := track.head) and head.language.is_code:
+                names = {bare_name(each.unit.name) for each in track.versions if each}
+                self._final |= dict.fromkeys(names - {bare_name(head.unit.name)}, bare_name(head.unit.name))
+                # A type with no fields has nothing to be followed by, except its methods.
+                receivers = {
+                    each.unit.name.partition(".")[0] for each in track.versions if each and "." in each.unit.name
+                }
+                if head.unit.is_function and "." in head.unit.name:
+                    receiver = head.unit.name.partition(".")[0]
+                    self._final |= dict.fromkeys(receivers - {receiver}, receiver)
+
+    def was_renamed(self, name: str) -> bool:
+        return name in self._final or name in self._final.values()
+
+    def shape(self, fact: Fact) -> str:
+        """The fact's shape, with each followed declaration under the name that it has in the head."""
+        if self._final.keys().isdisjoint(WORD.findall(fact.shape)):
+            return fact.shape
+        return WORD.sub(lambda word: self._final.get(word[0], word[0]), fact.shape)
+
+    def one_for_other(self, fact: Fact, other: Fact) -> bool:
+        """Two facts differ only in names that upstream replaced, one by the other."""
+        before, after = WORD.findall(fact.shape), WORD.findall(other.shape)
+        pairs = [(old, new) for old, new in zip(before, after, strict=False) if old != new]
+        return len(before) == len(after) and 1 <= len(pairs) <= 2 and all(self._by_upstream(*pair) for pair in pairs)
+
+    def is_used_less(self, word: str) -> bool:
+        return self._count(self._trees.upstream, word) < self._count(self._trees.old, word)
+
+    def _by_upstream(self, old: str, new: str) -> bool:
+        """Upstream mostly stopped using one word and took up the other, in the files that it changed."""
+        before, after = self._trees.old, self._trees.upstream
+        fell = self._count(before, old) - self._count(after, old)
+        return fell > 0 and fell >= self._count(after, old) and self._count(after, new) > self._count(before, new)
+
+    def follows_move(self, old: str, new: str) -> bool:
+        """Two lines differ only in paths, and the head has each new path where it no longer has the old one."""
+        before, after = _PATH.findall(old), _PATH.findall(new)
+        if _PATH.sub("", old) != _PATH.sub("", new) or before == after:
+            return False
+        pairs = [(a, b) for a, b in zip(before, after, strict=False) if a != b]
+        return all(
+            self._exists(self._trees.base, a)
+            and not self._exists(self._trees.head, a)
+            and self._exists(self._trees.head, b)
+            for a, b in pairs
+        )
+
+    def _exists(self, tree: Snapshot, path: str) -> bool:
+        """A script may name a path from any folder."""
+        if tree not in self._listings:
+            self._listings[tree] = "".join(f"/{each}\0" for each in (*tree.entries, *tree.folders))
+        return f"/{path.strip('./')}\0" in self._listings[tree]
+
+    def _count(self, tree: Snapshot, word: str) -> int:
+        if tree not in self._sources:
+            changed = self._trees.changed(self._trees.old, self._trees.upstream)
+            paths = [path for path in changed if language_of(path).is_code]
+            tree.expect(paths)
+            self._sources[tree] = b"\n".join(self._trees.read(tree, path) for path in paths)
+        if (tree, word) not in self._uses:
+            name = re.escape(word.encode())
+            self._uses[tree, word] = len(re.findall(name + rb"(?<!\w" + name + rb")(?!\w)", self._sources[tree]))
+        return self._uses[tree, word]

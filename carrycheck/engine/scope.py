@@ -1,0 +1,100 @@
+"""Which files need reading. Most are settled by their ids alone."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from carrycheck.conventions.roles import is_generated, is_lock_file, vendored_root
+from carrycheck.engine import vendored
+from carrycheck.engine.trees import Trees
+from carrycheck.errors import Unreadable
+from carrycheck.git.snapshot import Entry
+from carrycheck.languages.facts import language_of
+from carrycheck.model.carry import Fate
+
+# Data files of this size are generated, and slow to take apart. They get a quick look by lines first.
+_BULKY_BYTES = 150_000
+_SETTING_LINE = re.compile(rb"\s*(?:- )?(?:\"?(?!description)[\w./-]+\"?:(?: \S+)?|- \S+)\r?")
+
+
+@dataclass
+class Scope:
+    contested: list[str] = field(default_factory=list)
+    settled: dict[str, Fate] = field(default_factory=dict)  # Carried files that need no reading.
+    generated: list[str] = field(default_factory=list)
+    locks: list[str] = field(default_factory=list)
+    lost_vendor: list[str] = field(default_factory=list)
+
+
+def is_settled(old: object, base: object, upstream: object, head: object) -> bool:
+    """At most one side changed it, or both alike, and the head has that side's version."""
+    return (base == old and head == upstream) or (head == base and upstream in (old, base))
+
+
+def survey(trees: Trees) -> Scope:
+    scope = Scope()
+    is_whole_by_lines = lru_cache(maxsize=8)(_is_bulky_and_whole)  # A CRD has copies, as a rule.
+    carried = trees.base.differs_from(trees.old)
+    roots = sorted({root for path in carried if (root := vendored_root(path))})
+    for root in roots:
+        if root[:-1] in trees.head.folders:
+            trees.unpatched.update(vendored.patches(trees, root))
+        elif root[:-1] in trees.base.folders and root[:-1] not in trees.old.folders:
+            scope.lost_vendor.append(root)
+
+    paths = {*trees.changed(trees.old, trees.base), *trees.changed(trees.upstream, trees.head), *trees.unpatched}
+    unsettled = []
+    for path in sorted(paths.difference(trees.conflicts)):
+        if is_lock_file(path):
+            scope.locks.append(path)
+            continue
+        old, base, upstream, head = ids = [entry and entry.oid for entry in trees.entries(path)]
+        if is_settled(*ids) or (path in trees.unpatched and head == base):
+            if base != old:
+                scope.settled[path] = Fate.ABSORBED if upstream == base else Fate.KEPT
+        else:
+            unsettled.append((path, ids))
+
+    entries = (entry for path, _ in unsettled for entry in trees.entries(path))
+    trees.repo.objects.expect(entry.oid for entry in entries if entry and entry.is_file)
+    for path, ids in unsettled:
+        old, base, upstream, head = ids
+        try:
+            contents = [tree.read(path) if _is_file(tree.entries.get(path)) else b"" for tree in trees.all]
+        except Unreadable as error:
+            trees.skip(path, error.reason)
+            continue
+        # Its source is compared instead. Only a generated file that the fork added or deleted whole is a carry.
+        is_whole = not (old or upstream) or (old and not base)
+        if not is_whole and path not in trees.unpatched and is_generated(contents[3] or contents[1]):
+            scope.generated.append(path)
+            continue
+        if all(ids) and language_of(path).is_data and is_whole_by_lines(*contents):
+            if base != old:
+                scope.settled[path] = Fate.ABSORBED if head == upstream else Fate.KEPT
+            continue
+        scope.contested.append(path)
+    return scope
+
+
+def _is_file(entry: Entry | None) -> bool:
+    return entry is not None and entry.is_file
+
+
+def _is_bulky_and_whole(old: bytes, base: bytes, upstream: bytes, head: bytes) -> bool:
+    """The head has each side's settings at least as often as that side has them, and none that either deleted."""
+    if len(head) < _BULKY_BYTES:
+        return False
+    counts = {data: Counter(data.split(b"\n")) for data in {old, base, upstream, head}}
+    before, *sides, after = (counts[data] for data in (old, base, upstream, head))
+    for side, other in (sides, sides[::-1]):
+        for line, _ in side.items() ^ before.items() if side is not after else ():
+            lacks = before[line] < side[line] > after[line] + max(0, before[line] - other[line])
+            if (lacks or (not side[line] and after[line] and other[line] <= before[line])) and _SETTING_LINE.fullmatch(
+                line
+            ):
+                return False
+    return True

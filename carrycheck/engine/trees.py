@@ -1,0 +1,160 @@
+"""The four trees of a sync, read as outlines."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache
+from posixpath import dirname
+
+from carrycheck.conventions.roles import vendored_root
+from carrycheck.engine.tracks import Located
+from carrycheck.errors import ParseError, Unreadable
+from carrycheck.files import decode
+from carrycheck.git.repository import Repository
+from carrycheck.git.snapshot import SUBMODULE, Entry, Snapshot
+from carrycheck.languages.facts import OPAQUE, Language, Outline, language_of
+from carrycheck.model.findings import NotChecked
+
+
+class Trees:
+    def __init__(self, repo: Repository, old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) -> None:
+        self.repo = repo
+        self.old, self.base, self.upstream, self.head = self.all = (old, base, upstream, head)
+        self.not_checked: dict[str, NotChecked] = {}
+        # For a vendored file, what the fork's patch was applied to. It stands in for the old upstream's version.
+        self.unpatched: dict[str, Entry] = {}
+        self.conflicts: dict[str, list[range]] = {}  # The lines of the head that stand between markers.
+        self._lines: dict[tuple[Snapshot, str], list[str]] = {}
+        self._folders: dict[Snapshot, dict[str, list[str]]] = {}
+        self._languages: dict[str, Language] = {}
+        self._outlines: dict[tuple[str, Language], Outline] = {}
+        self._changed: dict[tuple[Snapshot, Snapshot], list[str]] = {}
+        self._declared: dict[object, dict[str, list[str]]] = {}
+        self._names = cache(self._read_names)
+
+    def entry(self, tree: Snapshot, path: str) -> Entry | None:
+        if path in self.unpatched and tree is self.old:
+            return self.unpatched[path]
+        return tree.entries.get(path)
+
+    def entries(self, path: str) -> list[Entry | None]:
+        return [self.entry(tree, path) for tree in self.all]
+
+    def changed(self, one: Snapshot, other: Snapshot) -> list[str]:
+        """The paths that differ, outside vendored folders."""
+        if (one, other) not in self._changed:
+            self._changed[one, other] = [path for path in other.differs_from(one) if not vendored_root(path)]
+        return self._changed[one, other]
+
+    def folder(self, tree: Snapshot, folder: str) -> list[str]:
+        """The files directly in a folder."""
+        if tree not in self._folders:
+            self._folders[tree] = defaultdict(list)
+            for path in tree.entries:
+                self._folders[tree][dirname(path)].append(path)
+        return self._folders[tree].get(folder, [])
+
+    def skip(self, path: str, reason: str) -> None:
+        self.not_checked.setdefault(path, NotChecked(path, reason))
+
+    def read(self, tree: Snapshot, path: str) -> bytes:
+        """For searches: a file that is absent or cannot be read holds nothing."""
+        try:
+            return tree.read(path)
+        except Unreadable:
+            return b""
+
+    def lines(self, tree: Snapshot, path: str) -> list[str]:
+        if (tree, path) not in self._lines:
+            self._lines[tree, path] = decode(self.read(tree, path)).split("\n")
+        return self._lines[tree, path]
+
+    def outline(self, tree: Snapshot, path: str) -> Outline | None:
+        """None where the file is absent. Raises `Unreadable`."""
+        entry = self.entry(tree, path)
+        try:
+            return self._outline(entry, self.language(path)) if entry else None
+        except ParseError as error:
+            raise Unreadable(path, error.cause, error.line) from error
+
+    def version(self, path: str, oid: str) -> Outline | None:
+        """The file as some commit in between had it, if that can be read."""
+        entry = next(filter(None, self.entries(path)), None)
+        try:
+            return self._outline(Entry(entry.mode if entry else "", oid), self.language(path))
+        except ParseError:
+            return None
+
+    def units(self, tree: Snapshot, paths: Iterable[str]) -> Iterable[Located]:
+        """For searches: every unit that can be read in these files."""
+        for path in paths:
+            try:
+                outline = self.outline(tree, path)
+            except Unreadable:
+                continue
+            if outline:
+                yield from (Located(path, unit, outline.language) for unit in outline.units.values())
+
+    def find(self, tree: Snapshot, path: str, name: str) -> Located | None:
+        """For searches: one unit, if it is there and can be read."""
+        try:
+            outline = self.outline(tree, path)
+        except Unreadable:
+            return None
+        return Located(path, outline.units[name], outline.language) if outline and name in outline.units else None
+
+    def declaring(self, name: str, like: Located, origin: Snapshot, tree: Snapshot, is_wide: bool) -> list[str]:
+        """The files changed from `origin` to `tree` that may declare a name. Moved code can be nowhere else.
+
+        A search that is not wide looks only in the unit's own folder and, for data, in new files.
+        """
+        language, functions, folder = like.language, like.unit.is_function, None if is_wide else dirname(like.path)
+        if (key := (origin, tree, language, functions, folder)) not in self._declared:
+            index = self._declared[key] = defaultdict(list)
+            near = [
+                path
+                for path in self.changed(origin, tree)
+                if path.endswith(language.endings)
+                and path in tree
+                and (is_wide or dirname(path) == folder or (language.is_data and path not in origin))
+            ]
+            tree.expect(near)
+            for path in near:
+                for declared in self._names(tree.entries[path].oid, language, functions):
+                    index[declared].append(path)
+        return self._declared[key].get(name.lower(), [])
+
+    def _read_names(self, oid: str, language: Language, functions: bool) -> set[str]:
+        try:
+            return language.declared_names(self.repo.objects.read(oid), functions)
+        except ParseError:
+            return set()
+
+    def _outline(self, entry: Entry, language: Language) -> Outline:
+        if entry.mode == SUBMODULE:
+            return OPAQUE.outline(entry.oid.encode())
+        language = language if entry.is_file else OPAQUE
+        if (entry.oid, language) not in self._outlines:
+            self._outlines[entry.oid, language] = language.outline(self.repo.objects.read(entry.oid))
+        return self._outlines[entry.oid, language]
+
+    def language(self, path: str) -> Language:
+        """One for all versions of a file: where one is a template or broken, all compare as its fallback."""
+        if path not in self._languages:
+            language = language_of(path)
+            while language.fallback and not self._reads_all(language, path):
+                language = language.fallback
+            self._languages[path] = language
+        return self._languages[path]
+
+    def _reads_all(self, language: Language, path: str) -> bool:
+        readable = False
+        for tree, entry in zip(self.all, self.entries(path), strict=True):
+            try:
+                readable = bool(entry and self._outline(entry, language)) or readable
+            except ParseError as error:
+                if readable and tree is self.head and b"{{" not in self.read(tree, path):
+                    self.skip(path, f"{error}; it was compared line by line only")
+                return False
+        return True

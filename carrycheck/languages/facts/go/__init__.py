@@ -1,0 +1,78 @@
+"""Go, as the engine sees it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from posixpath import dirname
+
+from carrycheck.conventions.roles import is_go_test
+from carrycheck.languages.facts.go import declarations
+from carrycheck.languages.facts.language import Language
+from carrycheck.languages.facts.units import Outline, Unit
+from carrycheck.languages.go import constraints, syntax
+from carrycheck.languages.go import functions as go_functions
+from carrycheck.model.facts import SIGNATURE
+
+_VALUE = re.compile(rb"\n(?:type |var |const |\t(?=\w+ +(?:[\w.]+ +)?= ))(\w+)")
+_DEFINITION = re.compile(r"(?m)^[ \t]*+(?:var )?(\w++) \W{0,2}= (.*)")
+# Some forks run a linter of their own, which adds blank lines to most functions.
+_LAYOUT = re.compile(r"\n\s+")
+# A method may serve an interface, and `init` and `main` run unnamed.
+_PRIVATE = re.compile(r"(?!init$|main$)[a-z]\w*")
+_TEST = re.compile(r"(?:\w+\.)?Test|\w+ ")  # The last is a Ginkgo suite and its text.
+
+
+class _Go(Language):
+    name = "go"
+    is_code = shares_preamble = True
+    endings = (".go",)
+    anonymous = ("", "_", "init")
+    entry_points = ("main", "init", "_")
+
+    def read(self, data: bytes) -> Outline:
+        return declarations.outline(data, self)
+
+    def declared_names(self, data: bytes, functions: bool) -> set[str]:
+        if functions:
+            return {name.lower() for _, name in go_functions.declared(data)}
+        return {name.decode().lower() for name in _VALUE.findall(data)}
+
+    def namespace(self, path: str) -> str:
+        return dirname(path)
+
+    def declared_symbols(self, data: bytes) -> set[str]:
+        functions = (".".join(filter(None, each)) for each in go_functions.declared(data))
+        return {*functions, *(name.decode() for name in _VALUE.findall(data))}.difference(self.anonymous)
+
+    def build_together(self, files: Mapping[str, bytes]) -> bool:
+        packages = {syntax.parse(data).package for data in files.values()}
+        return len(packages) == 1 and not any(constraints.exclusion(*each) for each in files.items())
+
+    def is_exported(self, name: str) -> bool:
+        return name[:1].isupper()
+
+    def is_private(self, name: str) -> bool:
+        return bool(_PRIVATE.fullmatch(name))
+
+    def required_parameters(self, function: Unit) -> int:
+        signature = [fact for fact in function.facts if fact.name == SIGNATURE and fact.key.startswith("parameters ")]
+        return len(signature) - ("..." in function.source.partition("func ")[2].partition("{\n")[0])
+
+    def definitions(self, source: str) -> Iterable[tuple[str, str]]:
+        return _DEFINITION.findall(source)
+
+    def without_layout(self, source: str) -> str:
+        return _LAYOUT.sub("\n", source)
+
+    def code_of(self, source: str) -> str:
+        return declarations.blanked(source)
+
+    def is_test_file(self, path: str) -> bool:
+        return is_go_test(path)
+
+    def is_test(self, name: str) -> bool:
+        return bool(_TEST.match(name))
+
+
+GO = _Go()
