@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
@@ -18,6 +19,7 @@ from carrycheck.languages.yaml_blocks import Loader
 
 SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".tmpl", ".gotmpl", ".yaml.in")
 
+_BUNDLE_MANIFEST = re.compile(r"(?i)clusterserviceversion|csv|(?:^|/)(?:manifests|bundle|olm)[^/]*/")
 _DEFINES = re.compile(r"""\b(?:names|versions|conversion)["']?\s*:""")
 _TEMPLATE_ACTION = re.compile(r"(?:^|[:-] )[ \t]*\{\{|\{\{-? *(?:\.[A-Z]|include\b|[\"`])", re.MULTILINE)
 
@@ -196,3 +198,11 @@ class Catalogue:
     def adds_webhook(self, name: str) -> bool:
         """Whether a kustomize patch or another copy supplies the conversion webhook."""
         return any(copy.crd.has_webhook for copy in self.named(name, self._holders[Standing.LIVE]))
+
+    def is_in_olm_bundle(self, name: str) -> bool:
+        """Whether a ClusterServiceVersion lists the CRD."""
+        for path in filter(_BUNDLE_MANIFEST.search, self.paths):
+            with suppress(Unreadable, ParseError):
+                if names_kind(text := yaml.source(self.files.read(path)), "ClusterServiceVersion") and name in text:
+                    return True
+        return False

@@ -126,7 +126,9 @@ class Comparison:
     def _judge(self, old: Copy | None, new: Copy) -> Iterator[Change]:
         before = old.crd if old else None
         if old:
-            yield from definitions.compare(old.crd, new.crd, partial(self._was_stored, old))
+            for change in definitions.compare(old.crd, new.crd, partial(self._was_stored, old)):
+                is_stopped = change.awaits_controller and self.new.is_in_olm_bundle(new.crd.name)
+                yield installing.under_olm(change) if is_stopped else change
         yield from refusals.newly(before, new.crd)
         yield from installing.growth(before, new.crd, self._needed_server_side)
         disagreements = list(installing.disagreements(before, new.crd))

@@ -154,14 +154,19 @@ def multiple(old: Schema, new: Schema) -> Iterator[Change]:
         yield Change(rules.LIMIT_TIGHTENED, text, keyword="multipleOf", old=before, new=after)
 
 
+def only(values: list[str]) -> str:
+    """A pattern that matches these and nothing else."""
+    literals = ("".join(letter if letter.isalnum() else f"\\{letter}" for letter in value) for value in values)
+    return f"^(?:{'|'.join(literals)})$"
+
+
 def pattern(old: Schema, new: Schema) -> Iterator[Change]:
     before, after = str(old.get("pattern") or ""), str(new.get("pattern") or "")
     if not after or before == after or is_templated(before + after) or type_of(old) == "integer":
         return
     accepted = before
     if values := strings(old.get("enum")):
-        literals = ("".join(letter if letter.isalnum() else f"\\{letter}" for letter in value) for value in values)
-        accepted = f"^(?:{'|'.join(literals)})$"
+        accepted = only(values)
     elif not before:
         accepted = "(?:.|\n)" if old.get("minLength") else ""
     severity = None

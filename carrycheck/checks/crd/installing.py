@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import combinations
 
 from carrycheck.checks.crd import rules, schemas
@@ -26,6 +27,12 @@ def growth(old: Crd | None, new: Crd, needed_server_side: Callable[[], bool]) ->
         size = new.applied_size
         text = f"takes {size:,} bytes, past the {ANNOTATION_BYTES:,} that client-side `kubectl apply` can store"
         yield Change(rules.TOO_LARGE, text, old=old.applied_size if old else None, new=size, severity=severity)
+
+
+def under_olm(change: Change) -> Change:
+    """OLM holds every stored object against the new schema before it starts the new controller."""
+    text = "is now required, so OLM stops the upgrade at the first stored object whose status lacks it"
+    return replace(change, text=text, severity=Severity.ERROR)
 
 
 def disagreements(old: Crd | None, new: Crd) -> Iterator[Change]:

@@ -129,6 +129,7 @@ class Version:
     selectable: tuple[str, ...]
     keys: Keys  # Where it is in the document.
     schema_keys: Keys
+    columns: tuple[Any, ...] = ()
 
     @property
     def is_alpha(self) -> bool:
@@ -234,6 +235,7 @@ class Crd:
                 selectable=tuple(str(mapping(f).get("jsonPath")) for f in sequence(entry.get("selectableFields"))),
                 keys=keys,
                 schema_keys=(*holder_keys, "openAPIV3Schema"),
+                columns=tuple(sequence(entry.get("additionalPrinterColumns"))),
             )
         return found
 
@@ -278,6 +280,7 @@ class Change:
     new: Any = None
     severity: Severity | None = None  # Where it is not the rule's.
     even_in_alpha: bool = False
+    awaits_controller: bool = False  # Stored objects fit again once the new controller has written to them.
     successor: FieldPath | None = None  # The field that seems to replace a removed one.
     evidence: tuple[str, ...] = ()
 

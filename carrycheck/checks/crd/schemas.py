@@ -179,14 +179,22 @@ def _required_fields(old: Schema, new: Schema, path: FieldPath, successors: set[
     for name in sorted(set(strings(new.get("required"))) - set(strings(old.get("required"))) - set(always_there)):
         if path / f".{name}" in successors or is_templated(name):
             continue
-        severity = Severity.WARNING
+        severity, awaits_controller = Severity.WARNING, False
         if mapping(properties(new).get(name)).get("default") is not None:
             text = "is now required, which its default meets on the server but not in clients that validate first"
         elif path.is_in_status:  # Only the controller writes there, and it ships with the CRD.
-            text = "is now required, so a status without it is rejected"
+            text, awaits_controller = "is now required, so a status without it is rejected", True
         else:
             text, severity = "is now required, so an object without it is rejected", Severity.ERROR
-        yield Change(rules.FIELD_REQUIRED, text, path / f".{name}", old=False, new=True, severity=severity)
+        yield Change(
+            rules.FIELD_REQUIRED,
+            text,
+            path / f".{name}",
+            old=False,
+            new=True,
+            severity=severity,
+            awaits_controller=awaits_controller,
+        )
 
 
 def shape_differences(one: Schema, other: Schema, path: FieldPath = _ROOT) -> Iterator[tuple[FieldPath, str, str]]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from carrycheck.checks.crd import cel, rules
+from carrycheck.checks.crd.cel_syntax import Tokens, tokens
 from carrycheck.checks.crd.model import (
     CEL_RULES,
     INT_OR_STRING,
@@ -50,11 +52,22 @@ def _new_values(old: Schema, new: Schema, prefix: str = "self", depth: int = _RU
             yield from _new_values(old_children[step], child, prefix + step, depth - 1)
 
 
-def _cel_rules(schema: Schema) -> dict[tuple[cel.Tokens, bool], str]:
+def _is_optional(old: Schema, new: Schema, field: str) -> bool:
+    """A default is filled in before rules run. To a rule, null is absent, and `required` is content with a null."""
+    *parents, name = field.split(".")
+    for parent in parents:
+        old, new = (mapping(properties(each).get(parent)) for each in (old, new))
+    before, after = (mapping(properties(each).get(name)) for each in (old, new))
+    if before.get("nullable") and after.get("nullable"):
+        return True
+    return name not in strings(old.get("required")) and after.get("default") is None
+
+
+def _cel_rules(schema: Schema) -> dict[tuple[Tokens, bool], str]:
     """`optionalOldSelf` makes a transition rule apply on creation too, so it is part of the rule."""
     entries = [mapping(entry) for entry in sequence(schema.get(CEL_RULES))]
     texts = [(str(entry.get("rule") or ""), bool(entry.get("optionalOldSelf"))) for entry in entries]
-    return {(cel.tokens(text), optional): " ".join(text.split()) for text, optional in texts if text}
+    return {(tokens(text), optional): " ".join(text.split()) for text, optional in texts if text}
 
 
 def cel_rules(old: Schema, new: Schema) -> Iterator[Change]:
@@ -64,17 +77,20 @@ def cel_rules(old: Schema, new: Schema) -> Iterator[Change]:
     fresh, values = _new_fields(old, new), set(_new_values(old, new))
     replaced = [text for key, text in before.items() if key not in after]
     for (rule, optional), source in after.items():
-        known = cel.Known(
-            (other for other, flag in before if flag == optional), fresh, values, strings(old.get("required"))
-        )
-        if known.value(rule) or is_templated(source):
+        # A transition rule is skipped on creation, so it says nothing of what a plain rule meets there.
+        held = [each for each, flag in before if "oldSelf" not in each or (flag == optional and "oldSelf" in rule)]
+        known = cel.Known(held, fresh, values, partial(_is_optional, old, new))
+        verdict = known.judge(rule)
+        if verdict.always_holds or is_templated(source):
             continue
-        unsure = bool(replaced) or known.is_about_the_new(rule)
+        unsure = not verdict.never_holds and (bool(replaced) or known.is_about_the_new(rule))
         what = "updates that were allowed" if "oldSelf" in rule else "values that were valid"
-        text = f"has the {'changed' if replaced else 'new'} rule {brief(source)}, which "
+        effect = f"may reject {what}" if unsure else f"rejects {what}"
+        if verdict.unguarded:
+            effect = f"reads {verdict.unguarded} without has(), so an object that leaves it out is rejected"
         yield Change(
             rules.VALIDATION_TIGHTENED,
-            text + (f"may reject {what}" if unsure else f"rejects {what}"),
+            f"has the {'changed' if replaced else 'new'} rule {brief(source)}, which {effect}",
             keyword=CEL_RULES,
             detail=source,
             old=replaced or None,

@@ -8,6 +8,7 @@ KEEPS = "x-kubernetes-preserve-unknown-fields: true"
 FREE = "type: object, x-kubernetes-preserve-unknown-fields: true"
 A = "type: object, properties: {a: {type: string}}"
 AB = "type: object, properties: {a: {type: string}, b: {type: string}}"
+NULLABLE = "type: object, required: [a], properties: {a: {type: string, nullable: true}}"
 LIST = f"type: array, items: {{{AB}, required: [a, b]}}"
 KEYED = f"{LIST}, x-kubernetes-list-type: map, x-kubernetes-list-map-keys:"
 
@@ -57,7 +58,11 @@ BREAKING = [
     (A, f"{A}, x-kubernetes-map-type: atomic", "warning merge-changed"),
     (N, cel(N, "self == oldSelf"), "error validation-tightened"),
     (cel(N, "self > 0"), cel(N, "self > 1"), "warning validation-tightened"),
-    (A, cel(AB, "has(self.b)"), "warning validation-tightened"),
+    (A, cel(AB, "has(self.b)"), "error validation-tightened"),
+    (union("a"), cel(union("a", "b"), "self.kind != 'b' || has(self.b)"), "warning validation-tightened"),
+    (A, cel(AB, "self.b != ''"), "error validation-tightened"),
+    (cel(N, "self == oldSelf && self > 0"), cel(N, "self == oldSelf", "self > 0"), "warning validation-tightened"),
+    (NULLABLE, cel(NULLABLE, "has(self.a)"), "error validation-tightened"),
     (cel(N, "self > 1 || self < 0"), cel(N, "self > 1"), "warning validation-tightened"),
     (AB, f"{AB}, oneOf: [{{required: [a]}}, {{required: [b]}}]", "error validation-tightened"),
     (
@@ -84,7 +89,7 @@ BREAKING = [
     (
         f"type: array, items: {{{union('a')}}}",
         cel(f"type: array, items: {{{union('a', 'b')}}}", "self.filter(x, x.kind == 'b').size() < 2"),
-        "warning validation-tightened",
+        "error not-installable, warning validation-tightened",
     ),
     (union("a", "b"), cel(union("a", "b"), "self.kind != 'b'"), "error validation-tightened"),
     (f"{S}, default: 1m", f"{S}, default: 1ms", "error default-changed"),
@@ -92,6 +97,9 @@ BREAKING = [
     (AB, cel(AB, "[has(self.a), has(self.b)].filter(x, x == true).size() <= 1"), "error validation-tightened"),
 ]
 HARMLESS = [
+    (f"{union('a')}, required: [kind]", cel(f"{union('a', 'b')}, required: [kind]", "self.kind != 'b' || has(self.b)")),
+    (cel(S, "self != 'a'"), cel(S, "self != r'''a'''")),
+    (cel(N, "self == oldSelf", "self > 0"), cel(N, "self == oldSelf && self > 0")),
     (f"{S}, default: 1.5h", f"{S}, default: 1h30m0s"),
     (f"{A}, required: [a]", cel(AB, "has(self.a) != has(self.b)")),
     (A, cel(AB, "[has(self.a), has(self.b)].filter(x, x == true).size() <= 1")),
@@ -160,7 +168,18 @@ def test_a_changed_field(compare, old, new, expected):
         (f"{OBJ}, x-kubernetes-embedded-resource: true", "neither lists nor keeps"),
         (f"{N}, default: '1'", "no integer"),
         (f"{S}, pattern: '^(?!kube-).*'", "a lookaround"),
-        (f"type: array, items: {{{cel(S, 'self == oldSelf')}}}", "not of type map"),
+        (f"type: array, items: {{{cel(N, 'self == oldSelf')}}}", "not of type map"),
+        (f"{N}, minimum: 1, default: 0", "breaks its minimum"),
+        (f"{S}, maxLength: 1, default: ab", "breaks its maxLength"),
+        (f"{S}, pattern: '^a', default: b", "does not match its pattern"),
+        (f"{A}, required: [a], default: {{}}", "lacks the required a"),
+        (f"{A}, default: {{a: 1}}", "whose a is no string"),
+        (f"{A}, default: {{z: x}}", "unknown field z"),
+        (f"{LIST}, x-kubernetes-list-type: Set", "none of atomic, set, map"),
+        (cel(A, "has(self.z)"), "names the field z"),
+        (cel(f"{LIST}, maxItems: 3", "self.all(x, has(x.z))"), "names the field z"),
+        (cel(A, "has(self.a"), "ends too early"),
+        (cel(LIST, "self.all(x, self.exists_one(y, y.a == x.a))"), "over 100 times the budget"),
         (f"{S}, x-kubernetes-validations: [{{rule: 'true', optionalOldSelf: true}}]", "does not use oldSelf"),
     ],
 )
@@ -171,10 +190,24 @@ def test_a_new_field_that_the_api_server_refuses(compare, schema, words):
 
 
 def test_a_transition_rule_needs_its_list_to_stay_a_map(compare):
-    keyed = f"{KEYED} [a]".replace("b: {type: string}", f"b: {{{cel(S, 'self == oldSelf')}}}")
+    keyed = f"{KEYED} [a]".replace("b: {type: string}", f"b: {{{cel(N, 'self == oldSelf')}}}")
     assert compare(crd(version(spec=f"{{{OBJ}}}")), with_field(keyed)) == ()
     findings = compare(with_field(keyed), with_field(keyed.partition(", x-kubernetes-list-type")[0]))
     assert [finding.rule for finding in findings] == ["crd-not-installable", "crd-merge-changed"]
+
+
+def test_a_limit_that_goes_can_put_an_old_rule_over_the_budget(compare):
+    items = f"items: {{{cel(S, 'self.contains(self)')}, maxLength: 99}}"
+    limited = with_field(f"type: array, maxItems: 9, {items}")
+    assert compare(crd(version(spec=f"{{{OBJ}}}")), limited) == ()
+    [finding] = compare(limited, with_field(f"type: array, {items}"))
+    assert (finding.rule, finding.symbol) == ("crd-not-installable", ".spec.size[*]")
+
+
+def test_a_backslash_in_a_raw_string_hides_no_clause(compare):
+    rule = r"self != r'\\' && self != 'a://b'"
+    [finding] = compare(with_field(cel(S, rule)), with_field(cel(S, f"{rule} && self != 'c'")))
+    assert finding.rule == "crd-validation-tightened"
 
 
 def test_a_new_field_in_a_free_form_status_is_harmless(compare):

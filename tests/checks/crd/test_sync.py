@@ -76,3 +76,41 @@ def test_a_crd_among_the_examples_counts_if_its_go_type_is_here(fork):
     own = {"api/v1/types.go": 'package v1\n\ntype Pump struct {\n\tSpec Spec `json:"spec"`\n}\n'}
     fork.sync({"example/a.yaml": BOTH[FILE]} | own, upstream={"example/a.yaml": ONE[FILE]})
     assert shown(fork.verify("crd")) == [("error", "crd-field-removed", "example/a.yaml", ".spec.colour")]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (crd().replace("  scope: Namespaced\n", ""), "has no scope"),
+        (crd(scope="namespaced"), "not Namespaced or Cluster"),
+        (crd(version("V1")), "no lower-case DNS label"),
+        (crd(version(selectableFields=[{"jsonPath": ".spec.colour"}])), "selectable field .spec.colour"),
+        (crd(version(additionalPrinterColumns=[{"name": "Age", "type": "time"}])), "printer column"),
+        (crd(version(subresources={"scale": {"specReplicasPath": ".size"}})), "scale subresource"),
+    ],
+)
+def test_a_new_crd_that_the_api_server_refuses(fork, text, words):
+    findings = fork.sync({"a": ""}, head={FILE: text}).verify("crd").findings
+    assert {(finding.severity, finding.rule) for finding in findings} == {("error", "crd-not-installable")}
+    assert words in findings[0].message
+
+
+@pytest.mark.parametrize(("listed", "severity"), [("pumps.example.com", "error"), ("taps.example.com", "warning")])
+def test_olm_stops_at_a_status_field_that_is_now_required(fork, listed, severity):
+    old, new = (
+        crd(version(spec=f"{{type: object, properties: {{phase: {{type: string}}}}{more}}}")).replace(
+            "          spec:", "          status:"
+        )
+        for more in ("", ", required: [phase]")
+    )
+    bundle = {"bundle/a.clusterserviceversion.yaml": f"kind: ClusterServiceVersion\nowned: [name: {listed}]\n"}
+    report = fork.sync({FILE: old, **bundle}, upstream={FILE: new}).verify("crd")
+    assert shown(report) == [(severity, "crd-field-required", FILE, ".status.phase")]
+
+
+@pytest.mark.parametrize(("more", "expected"), [({}, ["warning"]), ({"preserveUnknownFields": False}, [])])
+def test_a_default_needs_pruning_where_the_crd_came_as_v1beta1(fork, more, expected):
+    old = crd(version(spec="{type: object}")).replace("k8s.io/v1", "k8s.io/v1beta1")
+    new = crd(version(spec="{type: object, properties: {size: {type: integer, default: 1}}}"), **more)
+    findings = fork.sync({FILE: old}, upstream={FILE: new}).verify("crd").findings
+    assert [finding.severity for finding in findings if finding.rule == "crd-not-installable"] == expected
