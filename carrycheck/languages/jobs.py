@@ -19,6 +19,8 @@ SOME_FOLDER = "\ue001"
 ROOT = "/\ue002"
 # A working directory that is probably in the repository. It is deep, so that `..` does not leave it.
 SOMEWHERE = f"/{SOME_FOLDER}" * 6
+# The line of what stands in another file of the pipeline. It is judged there, so any line below zero is passed over.
+ELSEWHERE = -(10**9)
 # Values that feed on each other can double with every line. No path or list of packages is this long.
 LONGEST_VALUE = 4000
 # The variables that change what the go command builds. They alone are handed down to scripts and Makefiles.
@@ -88,6 +90,12 @@ class NamedPath:
     need: Need = Need.ARGUMENT
     cwd: str = ROOT
     cause: str = ""  # Why it may be missing, where that is known.
+    is_trigger: bool = False  # It is matched, as text, against the whole path of each changed file.
+    fragment: str = ""  # A plain regular expression. Any path that it finds serves as well as the word.
+
+
+def trigger(pattern: str, line: int) -> NamedPath:
+    return NamedPath(pattern, line, Need.FILTER, is_trigger=True)
 
 
 @dataclass(frozen=True)

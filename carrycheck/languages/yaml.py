@@ -43,6 +43,7 @@ class Node:
     text_line: int = 0  # Where that text begins: for a `|` block, the line after the key.
     end_line: int = 0
     doubled: tuple[tuple[str, Node], ...] = ()  # Earlier values of keys that the mapping holds twice.
+    tag: str = ""  # Of a mapping or a sequence, such as GitLab's `!reference`.
 
     @property
     def mapping(self) -> dict[str, Node]:
@@ -190,6 +191,7 @@ class _Composer:
         else:
             self._check_depth(depth, line)
             node = self._mapping(line, depth) if kind == "MappingStartEvent" else self._sequence(line, depth)
+            node.tag = event.tag or ""
         if event.anchor:
             self._anchors[event.anchor] = (node, self._count - before, self._deepest - depth)
         if outer > self._deepest:
@@ -232,7 +234,7 @@ class _Composer:
             raise ParseError(f"its aliases expand to more than {limits.YAML_ALIAS_NODES:,} values", line)
         self._check_depth(depth + height, line)
         self._deepest = max(self._deepest, depth + height)
-        return Node(node.value, line, node.text, node.text_line, line)
+        return Node(node.value, line, node.text, node.text_line, line, tag=node.tag)
 
     @staticmethod
     def _check_depth(depth: int, line: int) -> None:

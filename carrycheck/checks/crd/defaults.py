@@ -31,7 +31,7 @@ TYPES: dict[str, tuple[type, ...]] = {
     "boolean": (bool,),
     "int-or-string": (int, float, str),
 }
-_SIZES = {str: "Length", list: "Items", dict: "Properties"}
+_SIZES: dict[type, str] = {str: "Length", list: "Items", dict: "Properties"}
 
 
 def misfits(value: Any, schema: Schema, at: str = "") -> Iterator[str]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from carrycheck.checks import Context
 from carrycheck.checks.references import old_version, pins, projects
 from carrycheck.checks.references.companions import Companion
-from carrycheck.checks.references.facts import Builder, Missing
+from carrycheck.checks.references.facts import Builder, DeadFilter, Missing
 from carrycheck.checks.references.inspection import Inspection
 from carrycheck.checks.references.paths import PathsFromOutside
 from carrycheck.checks.references.rules import RULES
@@ -55,7 +55,8 @@ def _companion(sync: Sync, companion: Companion) -> Iterator[Result]:
     def concerns_us(seen: Observation) -> bool:
         """Not its own files, and not its builders: which branch those serve is not known."""
         fact = seen.fact
-        return not isinstance(fact, Builder) and not (isinstance(fact, Missing) and companion.holds(fact.word))
+        is_its_own = isinstance(fact, DeadFilter) or (isinstance(fact, Missing) and companion.holds(fact.word))
+        return not is_its_own and not isinstance(fact, Builder)
 
     trees = Trees(sync, PathsFromOutside)
     for finding in trees.findings(sorted(jobs), observe):

@@ -27,6 +27,16 @@ class Missing:
 
 
 @dataclass(frozen=True)
+class DeadFilter:
+    """A filter on changed files that no file's path can match, and one that would."""
+
+    site: Site
+    pattern: str
+    cause: str
+    meant: str
+
+
+@dataclass(frozen=True)
 class Excused:
     """A path that a job creates, or only tests for before it uses it."""
 
@@ -86,7 +96,7 @@ class PartialBuild:
     tags: tuple[str, ...]
 
 
-Fact = Missing | Excused | MissingTarget | Selection | Compiles | Builder | PartialBuild
+Fact = Missing | DeadFilter | Excused | MissingTarget | Selection | Compiles | Builder | PartialBuild
 
 
 # Among faults, one that stops a whole build ranks with a path that is surely needed.

@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from carrycheck.checks.references import copied, never_run, selections, stale, toolchains
-from carrycheck.checks.references.facts import Builder, Fact, Fault, Missing, MissingTarget, PartialBuild, Selection
+from carrycheck.checks.references.facts import (
+    Builder,
+    DeadFilter,
+    Fact,
+    Fault,
+    Missing,
+    MissingTarget,
+    PartialBuild,
+    Selection,
+)
 from carrycheck.checks.references.packages import Packages
 from carrycheck.checks.references.paths import Paths
 from carrycheck.checks.references.survey import Observation, Survey
@@ -47,6 +56,8 @@ class Inspection:
         if isinstance(fact, Missing):
             if stale.is_stale(paths, fact) and not is_output(fact.path, fact.site.file):
                 yield stale.path_fault(paths, fact)
+        elif isinstance(fact, DeadFilter):
+            yield stale.filter_fault(fact)
         elif isinstance(fact, MissingTarget):
             yield from stale.target_faults(self.survey, self._others, fact)
         elif isinstance(fact, Selection):

@@ -16,6 +16,13 @@ STALE_TARGET = Rule(
     summary="A make target is called that the Makefile does not have.",
     remedy="Call the target by its new name, or restore it.",
 )
+DEAD_FILTER = Rule(
+    id="filter-never-matches",
+    check="references",
+    severity=Severity.WARNING,
+    summary="A pipeline's filter on changed files begins with `./` or `/`, or names a folder without `/**`.",
+    remedy="Write the pattern so that it matches the whole path of a file, from the root.",
+)
 NOT_COPIED = Rule(
     id="package-not-copied",
     check="references",
@@ -82,5 +89,5 @@ OLD_VERSION = Rule(
 
 RULES = (
     *(STALE_PATH, STALE_TARGET, NOT_COPIED, SELECTION_EMPTY, SELECTION_SHRANK, TEST_NEVER_RUNS, WORKFLOW_NEVER_RUNS),
-    *(TOOLCHAIN_OLDER, TOOLCHAIN_UNDECIDED, PIN_REVERTED, OLD_VERSION),
+    *(TOOLCHAIN_OLDER, TOOLCHAIN_UNDECIDED, PIN_REVERTED, OLD_VERSION, DEAD_FILTER),
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
@@ -20,6 +20,19 @@ from carrycheck.findings import Impact, Place, Severity
 
 def _spelled(package: Package) -> str:
     return joined(package.folder, "...") if package.recursive else package.folder or "."
+
+
+def _tags(selection: Selection) -> str:
+    return f"the tags {','.join(selection.tags)}" if selection.tags else "no tags"
+
+
+def _selections(observations: list[Observation]) -> dict[Selection, Observation]:
+    """Each with the first job that leads to it."""
+    found: dict[Selection, Observation] = {}
+    for seen in observations:
+        if isinstance(seen.fact, Selection):
+            found.setdefault(seen.fact, seen)
+    return found
 
 
 def empty(packages: Packages, selection: Selection) -> Iterator[Fault]:
@@ -49,9 +62,8 @@ def empty(packages: Packages, selection: Selection) -> Iterator[Fault]:
             if had_tests and package.folder in paths.tree.folders:
                 yield fault(name, f"It tests {name}, which no longer has tests, so it passes without running any.")
         elif all(packages.exclusion(file, selection.tags) for file in files):
-            tags = f"the tags {','.join(selection.tags)}" if selection.tags else "no tags"
             why = packages.exclusion(files[0], selection.tags)
-            yield fault(name, f"It tests {name} with {tags}, which reaches no test: in {files[0]}, {why}.")
+            yield fault(name, f"It tests {name} with {_tags(selection)}, which reaches no test: in {files[0]}, {why}.")
         else:
             reached += files
     for pattern in filter(None, alternatives(selection.pattern) if reached else ()):
@@ -123,7 +135,7 @@ class Shrinkage:
 
     def could_affect(self, now: list[Observation]) -> bool:
         """Spares reading the base's jobs: a displaced test has left what these select."""
-        selections = list({seen.fact: None for seen in now if isinstance(seen.fact, Selection)})
+        selections = list(_selections(now))
         return bool(selections) and any(self._left_behind(selections, test) for test in self._displaced)
 
     def _left_behind(self, selections: list[Selection], test: _Test) -> Selection | None:
@@ -137,11 +149,7 @@ class Shrinkage:
 
     def faults(self, file: str, then: list[Observation], now: list[Observation]) -> Iterator[Fault]:
         """A test that any job of the file still runs is not lost."""
-        earlier = [seen.fact for seen in then if isinstance(seen.fact, Selection) and not seen.fact.partly_known]
-        current: dict[Selection, Observation] = {}
-        for seen in now:
-            if isinstance(seen.fact, Selection):
-                current.setdefault(seen.fact, seen)
+        earlier, current = [each for each in _selections(then) if not each.partly_known], _selections(now)
         lost: dict[Selection, list[_Test]] = {}
         for test in self._displaced:
             selection = self._left_behind(list(current), test)
@@ -150,26 +158,61 @@ class Shrinkage:
         for selection, tests in lost.items():
             yield self._fault(file, current[selection], selection, tests)
 
-    def _fault(self, file: str, seen: Observation, selection: Selection, tests: list[_Test]) -> Fault:
+    def may_have_other_tags(self, file: str, now: list[Observation]) -> bool:
+        """Spares reading the base's jobs: the file has changed, or one with a test command that it leads to."""
+        holders = {path for each in _selections(now) for path in (file, each.site.file)}
+        return any(self._before.paths.tree.oid(path) != self._after.paths.tree.oid(path) for path in holders)
+
+    def by_tags(
+        self, file: str, then: list[Observation], now: list[Observation], others: Callable[[], list[Observation]]
+    ) -> Iterator[Fault]:
+        """Tests that are as they were, and that a command still names but with other tags. `others` may run them."""
+        current, after = _selections(now), self._after
+        unchanged = {(each.packages, each.tags) for each in current}
+        lost: dict[tuple[Selection, str], dict[_Test, None]] = {}
+        for old in (each for each in _selections(then) if (each.packages, each.tags) not in unchanged):
+            retagged = [each for each in current if each.tags != old.tags]
+            if old.tags is None or old.partly_known or not retagged:
+                continue
+            for path in (path for package in old.packages for path in after.test_files(package)):
+                folder = posixpath.dirname(path)
+                naming = (s for s in retagged if any(after.contains(package, folder) for package in s.packages))
+                if not (selection := next(naming, None)) or not after.exclusion(path, selection.tags):
+                    continue
+                for name in after.tests_in(path) if path in self._before.paths.tree else ():
+                    if not self._before.selects(old, path, name) or not after.selects(old, path, name):
+                        continue
+                    if not any(after.selects(each, path, name) for each in _selections([*now, *others()])):
+                        why = f"because it has {_tags(selection)} where it had {_tags(old)}"
+                        lost.setdefault((selection, why), {})[_Test(name, path, path)] = None
+        for (selection, why), tests in lost.items():
+            yield self._fault(file, current[selection], selection, list(tests), why)
+
+    def _fault(self, file: str, seen: Observation, selection: Selection, tests: list[_Test], why: str = "") -> Fault:
         homes: dict[str, list[_Test]] = {}
         for test in tests:
             homes.setdefault(posixpath.dirname(test.after), []).append(test)
         left = sorted({posixpath.dirname(test.before) for test in tests})
         moved = sorted(homes.keys() - set(left))
         count = f"{len(tests)} tests" if len(tests) > 1 else "1 test"
-        why = f"moved to {listed(moved)}" if moved else "now need other build tags"
+        why = why or (f"which moved to {listed(moved)}" if moved else "which now need other build tags")
         direct = selection.site.file == file
         return Fault(
             rules.SELECTION_SHRANK,
             selection.site if direct else Site(file, seen.line),
             seen.job,
-            f"The job {seen.job} no longer runs {count} of {listed(left)}, which {why}.",
+            f"The job {seen.job} no longer runs {count} of {listed(left)}, {why}.",
             detail=" ".join(left),
             evidence=(
-                *(f"now in {folder}: {listed([t.name for t in homes[folder]], 20)}" for folder in sorted(homes)),
+                *(
+                    f"{'now in' if moved else 'in'} {folder}: {listed([t.name for t in homes[folder]], 20)}"
+                    for folder in sorted(homes)
+                ),
                 *([] if direct else [f"selected in {selection.site.file}:{selection.site.line}"]),
             ),
-            places=tuple(Place("moved to", path) for path in sorted({test.after for test in tests})),
+            places=tuple(
+                Place("moved to" if moved else "not run", path) for path in sorted({test.after for test in tests})
+            ),
             impact=Impact.TESTS,
             weight=len(tests),
         )

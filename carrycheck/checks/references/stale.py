@@ -9,7 +9,7 @@ from contextlib import suppress
 from difflib import get_close_matches
 
 from carrycheck.checks.references import moves, rules, sources
-from carrycheck.checks.references.facts import Fault, Missing, MissingTarget
+from carrycheck.checks.references.facts import DeadFilter, Fault, Missing, MissingTarget
 from carrycheck.checks.references.paths import Paths, ancestors, joined
 from carrycheck.checks.references.sources import Kind
 from carrycheck.checks.references.survey import Survey
@@ -75,6 +75,11 @@ def path_fault(paths: Paths, missing: Missing) -> Fault:
         old=missing.path,
         new=moved,
     )
+
+
+def filter_fault(dead: DeadFilter) -> Fault:
+    message = f"The filter {dead.pattern} matches no changed file, because {dead.cause}; write {dead.meant}."
+    return Fault(rules.DEAD_FILTER, dead.site, dead.pattern, message, old=dead.pattern, new=dead.meant)
 
 
 def target_faults(survey: Survey, others: Iterable[Survey], missing: MissingTarget) -> Iterator[Fault]:

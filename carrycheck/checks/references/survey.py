@@ -11,7 +11,17 @@ from functools import cached_property
 
 from carrycheck.checks.references import commands, images, makefiles, sources
 from carrycheck.checks.references.commands import Action, MakeCall, Probe, ScriptCall
-from carrycheck.checks.references.facts import Builder, Compiles, Excused, Fact, Missing, MissingTarget, Site
+from carrycheck.checks.references.facts import (
+    Builder,
+    Compiles,
+    DeadFilter,
+    Excused,
+    Fact,
+    Missing,
+    MissingTarget,
+    Site,
+)
+from carrycheck.checks.references.gitlab_pipelines import GitLabPipelines
 from carrycheck.checks.references.go_calls import go_facts, module_at, version_in
 from carrycheck.checks.references.go_commands import GoCall
 from carrycheck.checks.references.makefiles import Makefile
@@ -66,6 +76,7 @@ class Survey:
         self._makefiles: dict[Hashable, Makefile] = {}
         self._read: dict[Hashable, list[Action]] = {}
         self._depth = 0
+        self._gitlab = GitLabPipelines(paths.tree)
 
     @cached_property
     def files(self) -> list[str]:
@@ -73,7 +84,10 @@ class Survey:
         return layout.without_old_releases(p for p in tree.entries if not p.endswith(".go") and self._kind(p))
 
     def _kind(self, path: str) -> Kind | None:
-        return sources.kind_in(self.paths.tree, path)
+        return Kind.PIPELINE if path in self._gitlab else sources.kind_in(self.paths.tree, path)
+
+    def is_pipeline(self, path: str) -> bool:
+        return self._kind(path) is Kind.PIPELINE
 
     @contextmanager
     def reading(self, file: str) -> Iterator[None]:
@@ -106,6 +120,8 @@ class Survey:
                 yield from (Observation(fact, name, min(lines, default=1)) for fact in self._target(makefile, name))
         elif kind is Kind.DOCKERFILE:
             yield from self.follow(file, images.jobs(self.paths, file, None, {}))
+        elif file in self._gitlab:
+            yield from self.follow(file, self._gitlab.jobs(file))
         elif kind:
             yield from self.follow(file, sources.jobs(kind, file, self.paths.tree.read(file)))
 
@@ -124,7 +140,9 @@ class Survey:
                     if isinstance(fact, Compiles) and toolchain:
                         used = replace(toolchain, may_download=True) if fact.may_download else toolchain
                         fact = Builder(Site(file, toolchain.line), used, fact.go_mod)
-                    yield Observation(fact, job.name, line)
+                        line = line if min(line, toolchain.line) > 0 else toolchain.line
+                    if line > 0:
+                        yield Observation(fact, job.name, line)
 
     def _facts_of(self, file: str, jobs: Iterable[Job]) -> Iterator[Fact]:
         return (seen.fact for seen in self.follow(file, jobs))
@@ -147,7 +165,7 @@ class Survey:
 
     def _facts(self, action: Action, file: str, job: Job) -> Iterable[Fact]:
         if isinstance(action, NamedPath):
-            return self._missing(action, file, job)
+            return self._dead(action, file) or self._missing(action, file, job)
         if isinstance(action, Output | Probe):
             path = self._resolve(action.cwd, fixed_part(action.word.replace(UNKNOWN, "*")) or UNKNOWN, file, job)
             # An image prepares the folder that it copies into, which does not create what it copies.
@@ -164,6 +182,16 @@ class Survey:
     def _resolve(self, cwd: str, word: str, file: str, job: Job) -> str | None:
         return self.paths.resolve(absolute(cwd, word), job.mounts, file)
 
+    def _dead(self, named: NamedPath, file: str) -> list[Fact]:
+        site, pattern = Site(file, named.line), named.word
+        if not named.is_trigger or UNKNOWN in pattern or pattern.startswith(ROOT):
+            return []
+        plain = re.sub(r"^\.?/+", "", pattern)
+        is_folder = plain.rstrip("/") in self.paths.tree.folders
+        meant = joined(plain.rstrip("/"), "**") if is_folder else plain
+        cause = "it names a folder" if plain == pattern else f"no path begins with {pattern.removesuffix(plain)}"
+        return [DeadFilter(site, pattern, cause, meant)] if meant != pattern else []
+
     def _missing(self, named: NamedPath, file: str, job: Job) -> list[Fact]:
         word = fixed_part(named.word).removesuffix("...")
         # A bare word is more often a subcommand or a name than a folder.
@@ -172,6 +200,8 @@ class Survey:
             return []
         path = self._resolve(named.cwd, word, file, job)
         if path is None or self.paths.exists(path):
+            return []
+        if named.fragment and any(map(re.compile(named.fragment).search, self.paths.tree.entries)):
             return []
         guessed = job.in_image or SOME_FOLDER in named.cwd + word
         need = min(named.need, Need.ARGUMENT) if guessed else named.need

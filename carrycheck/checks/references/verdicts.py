@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 
 from carrycheck.checks.references import never_run, rules, selections, toolchains
 from carrycheck.checks.references.facts import Builder, Fault
@@ -109,21 +110,29 @@ class Trees:
         for file, observations in observed.items():
             faults = self.head.faults(file, observations, outputs.cover)
             if shrinkage:
-                since = self.head.guarded(self._since_base(file, observations, observe, shrinkage))
+                since = self.head.guarded(self._since_base(file, observed, observe, shrinkage))
                 faults = selections.merged(faults, since)
             for fault in faults:
                 found.setdefault(fault.key, {}).setdefault(fault, []).append(file)
         return found
 
     def _since_base(
-        self, file: str, observations: list[Observation], observe: Observer, shrinkage: Shrinkage
+        self, file: str, observed: dict[str, list[Observation]], observe: Observer, shrinkage: Shrinkage
     ) -> Iterator[Fault]:
-        base = self.bases[0]
+        base, observations, is_pipeline = self.bases[0], observed[file], self.head.survey.is_pipeline
+
+        def others() -> list[Observation]:
+            """A make target that no pipeline calls does not stand in for a pipeline's job."""
+            files = (other for other in observed if is_pipeline(other) or not is_pipeline(file))
+            return [seen for other in files for seen in observed[other]]
+
         for seen in observations:
             if isinstance(seen.fact, Builder):
                 yield from toolchains.undecided(base.paths.tree, self.head.paths.tree, seen.fact)
         if shrinkage.could_affect(observations):
             yield from shrinkage.faults(file, observe(base, file), observations)
+        if shrinkage.may_have_other_tags(file, observations):
+            yield from shrinkage.by_tags(file, observe(base, file), observations, cache(others))
 
     def _is_upstreams(self, fault: Fault) -> bool:
         """Whether upstream has the very line. The fork may have changed the file elsewhere."""

@@ -8,7 +8,7 @@ from functools import partial
 
 from carrycheck.languages import yaml
 from carrycheck.languages.ci import buildkite, github, gitlab, prow, tekton
-from carrycheck.languages.jobs import Job
+from carrycheck.languages.jobs import Job, Need
 
 Reader = Callable[[yaml.Node], Iterator[Job]]
 
@@ -39,4 +39,6 @@ def may_be_pipeline(path: str) -> bool:
 
 def reader_for(path: str, data: bytes) -> Reader | None:
     by_content = (reader for pattern, reader in _BY_CONTENT if pattern.search(data))
-    return reader_for_path(path) or next(by_content, None)
+    reader = reader_for_path(path) or next(by_content, None)
+    # Only there is a run surely this repository's own, so that its tasks are read from this very commit.
+    return partial(tekton.jobs, need=Need.DECLARED) if reader is tekton.jobs and path.startswith(".tekton/") else reader

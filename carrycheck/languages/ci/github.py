@@ -33,6 +33,7 @@ from carrycheck.languages.jobs import (
     absolute,
     may_download,
     settings,
+    trigger,
 )
 from carrycheck.languages.yaml import Node
 
@@ -68,9 +69,9 @@ class _Scope:
 
 
 def workflow(root: Node) -> Iterator[Job]:
-    triggers = at(root, "on").mapping.values()
-    filters = [path for trigger in triggers for path in scalars(at(trigger, "paths")) if not path.text.startswith("!")]
-    yield Job("on", tuple(NamedPath(path.text, path.line, Need.FILTER) for path in filters))
+    events = at(root, "on").mapping.values()
+    filters = [path for event in events for path in scalars(at(event, "paths")) if not path.text.startswith("!")]
+    yield Job("on", tuple(trigger(path.text, path.line) for path in filters))
     for name, job in at(root, "jobs").mapping.items():
         defaults = Node(at(root, "defaults", "run").mapping | at(job, "defaults", "run").mapping, job.line)
         image = job.get("container", "image") or at(job, "container")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from carrycheck.languages.ci import changed_paths
 from carrycheck.languages.ci.nodes import EMPTY, at, container, scalars
 from carrycheck.languages.jobs import (
     LONGEST_VALUE,
@@ -17,6 +18,7 @@ from carrycheck.languages.jobs import (
     Step,
     absolute,
     settings,
+    trigger,
 )
 from carrycheck.languages.yaml import Node
 
@@ -24,28 +26,28 @@ _SUBSTITUTION = re.compile(
     r"\$\(((?:params|workspaces|results|context|steps?|tasks|inputs|credentials|artifacts)[.\[][^()\s]*)\)|\{\{[^{}]*\}\}"
 )
 _PARAMETER = re.compile(r"""params(?:\.(.+)|\[["'](.+)["']\])""")
-_CHANGED_PATH = re.compile(r"""["']([^"']+)["']\.pathChanged\(\)""")
 _ANNOTATION = "pipelinesascode.tekton.dev/"
-_LISTED = re.compile(r"[^][,\s]+")
+_LISTED = re.compile(r"""[^][,\s"']+""")
 
 
-def jobs(root: Node) -> Iterator[Job]:
+def jobs(root: Node, need: Need = Need.INPUT) -> Iterator[Job]:
+    """`need` is for the files that its annotations name."""
     name = at(root, "metadata", "name").text
     given = {at(item, "name").text: at(item, "value") for item in at(root, "spec", "params").sequence}
-    yield Job(name, (*_annotated_paths(at(root, "metadata", "annotations")), *_build(given)))
+    yield Job(name, (*_annotated_paths(at(root, "metadata", "annotations"), need), *_build(given)))
     yield from _tasks(at(root, "spec"), name, {})
 
 
-def _annotated_paths(annotations: Node) -> Iterator[NamedPath]:
+def _annotated_paths(annotations: Node, need: Need) -> Iterator[NamedPath]:
     """What triggers a run, and the tasks and pipelines that it takes from the repository."""
     for key, node in annotations.mapping.items():
         if key == f"{_ANNOTATION}on-cel-expression":
-            yield from (NamedPath(path, node.line, Need.FILTER) for path in _CHANGED_PATH.findall(node.text))
+            yield from changed_paths.filters(node.text, node.line)
         elif key == f"{_ANNOTATION}on-path-change":
-            yield from (NamedPath(path, node.line, Need.FILTER) for path in _LISTED.findall(node.text))
+            yield from (trigger(path, node.line) for path in _LISTED.findall(node.text))
         elif key.startswith((f"{_ANNOTATION}task", f"{_ANNOTATION}pipeline")):
             files = (word for word in _LISTED.findall(node.text) if word.endswith((".yaml", ".yml")))
-            yield from (NamedPath(file, node.line, Need.INPUT) for file in files)
+            yield from (NamedPath(file, node.line, need) for file in files)
 
 
 def _build(given: dict[str, Node]) -> Iterator[Step]:

@@ -138,3 +138,24 @@ def test_an_invisible_character_is_spelled_out(fork):
 def test_go_flags_that_a_makefile_exports(fork):
     carried = {"Makefile": "export GOFLAGS = -tags=e2e\n" + OLD["Makefile"]}
     assert fork.sync(OLD, carried, TAGGED, carried).verify("references").findings == ()
+
+
+WITH_TAG = {**OLD, "test/e2e/b_test.go": go_tests("TestJob", tag="e2e")}
+TAG = "go test -tags e2e ./test/..."
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_lost"),
+    [
+        (workflow(TAG), workflow("go test ./test/..."), True),
+        (workflow(TAG), workflow("go test -tags slow ./test/e2e"), True),
+        (workflow("GOFLAGS=-tags=e2e make e2e"), workflow("make e2e"), True),
+        (workflow(TAG), workflow("go test ./test/...") | {"Makefile": f"all:\n\t{TAG}\n"}, True),
+        (workflow(TAG), workflow("GOFLAGS=-tags=e2e go test ./test/..."), False),
+        (workflow(TAG), workflow("go test -tags $TAGS ./test/..."), False),
+        (workflow(TAG), workflow("go test ./test/...") | {".gitlab-ci.yml": f"j: {{script: {TAG}}}"}, False),
+    ],
+)
+def test_a_job_with_other_tags(fork, before, after, is_lost):
+    report = fork.sync(WITH_TAG, before, head=after).verify("references")
+    assert shown(report) == [("error", "test-selection-shrank", WORKFLOW, "job0")] * is_lost
