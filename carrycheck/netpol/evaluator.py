@@ -68,6 +68,7 @@ class Cluster:
     policies: Sequence[Variants]
     namespaces: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     open_namespaces: bool = False
+    blocks_skip_nodes: bool = False  # As under Cilium, unless it is told otherwise.
 
     def allows(self, connection: Connection) -> Truth:
         return every(side.allowed for side in self.sides(connection))
@@ -120,7 +121,10 @@ class Cluster:
         if isinstance(peer, Unknown):
             return at_run_time(peer)
         if isinstance(peer, BlockPeer):
-            return _block_matches(peer, end)
+            inside = _block_matches(peer, end)
+            if inside is not False and self.blocks_skip_nodes and isinstance(end, Host) and end.may_be_node:
+                return Maybe(f"Cilium matches no node by an ipBlock, and {end.name} may run on one")
+            return inside
         if isinstance(end, Host):
             is_named = any(term.key in end.namespace_labels for term in peer.namespaces or ())
             return is_named and Maybe(f"the network plugin decides whether {peer} include {end.name}")

@@ -8,7 +8,6 @@ from posixpath import join
 
 from carrycheck.config.network import Source
 from carrycheck.errors import Unreadable
-from carrycheck.files import decode
 from carrycheck.findings import NotChecked
 from carrycheck.netpol import chart_files, manifests, programs
 from carrycheck.netpol.kinds import CHART
@@ -16,8 +15,6 @@ from carrycheck.netpol.model import Deployment, Origin
 from carrycheck.netpol.trees import Tree
 
 _SOURCE = re.compile(r"^# Source: [^/\n]+/(.+)", re.MULTILINE)
-_CONDITION = re.compile(r"\{\{-?\s*if\b[^}]*")
-_SWITCH = re.compile(r"(\bnot\W*)?\.Values\.((?:\w+\.)*(?:enabled?|create|\w*[nN]etworkPolic\w*))(?![\w.])")
 _LIBRARY = re.compile(rb"(?m)^type: *[\"']?library\b")
 
 
@@ -26,7 +23,7 @@ def is_chart(tree: Tree, folder: str) -> bool:
 
 
 def read(tree: Tree, source: Source, namespace: str, switches: Sequence[str] = ()) -> Deployment:
-    """`switches` are values to set to true. Raises `Unreadable`."""
+    """`switches` are as `--set` takes them. Raises `Unreadable`."""
     for path in source.values:
         if not tree.is_file(path):
             raise Unreadable(path, "there is no such values file")
@@ -36,7 +33,7 @@ def read(tree: Tree, source: Source, namespace: str, switches: Sequence[str] = (
     files = chart_files.of(tree, source.path)
     folder = tree.exported(source.path)
     command = ["helm", "template", source.release or "release", f"./{folder}", "--skip-tests"]
-    command += [f"--namespace={namespace}", *(f"--set={switch}=true" for switch in switches)]
+    command += [f"--namespace={namespace}", *(f"--set={switch}" for switch in switches)]
     command += [f"--values=./{tree.exported(path)}" for path in source.values]
     if any(path.endswith(".tgz") for path in files):  # A packed subchart may hold a schema too.
         command.append("--skip-schema-validation")
@@ -52,15 +49,3 @@ def read(tree: Tree, source: Source, namespace: str, switches: Sequence[str] = (
     for name in chart_files.missing_in(output):
         found.notes.append(NotChecked(chart, f"Its dependency {name} is not in the tree, so it was rendered without."))
     return found
-
-
-def switches_of(path: str, template: bytes) -> list[str]:
-    """The values, such as `networkPolicy.enabled`, without which a template's policy is not rendered.
-
-    `path` is within the chart. The values of a subchart stand under its name.
-    """
-    prefix = "".join(f"{name}." for name in re.findall(r"(?:^|/)charts/([\w-]+)(?=/)", path))
-    # `(.Values.a).b` is `.Values.a.b` that does not fail without `a`.
-    conditions = _CONDITION.findall(decode(template).partition("kind:")[0].replace(").", "."))
-    names = (name for condition in conditions for negation, name in _SWITCH.findall(condition) if not negation)
-    return [name if name.startswith("global.") else prefix + name for name in names]

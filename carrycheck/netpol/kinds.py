@@ -38,11 +38,16 @@ ENTRANCES = {
     ),
 }
 CALLED_BY_API_SERVER = ("ValidatingWebhookConfiguration", "MutatingWebhookConfiguration", "APIService")
+# For each kind, the path to what it scrapes.
+MONITORS = {"ServiceMonitor": ".spec.endpoints[*]", "PodMonitor": ".spec.podMetricsEndpoints[*]"}
+CILIUM_SETTINGS = "cilium-config"
 _OTHER_KINDS = ("Service", "Namespace", "ClusterServiceVersion", "RoleBinding", "ClusterRoleBinding")
 POLICIES = r"\w*NetworkPolicy|EgressFirewall"
 _KIND = r"""kind["']?[ \t]*:\s*["']?(?:{})\b"""
 _POLICY = re.compile(_KIND.format(POLICIES))
-_ANY = re.compile(_KIND.format("|".join((POLICIES, *WORKLOADS, *ENTRANCES, *_OTHER_KINDS))))
+_ANY = re.compile(
+    _KIND.format("|".join((POLICIES, *WORKLOADS, *ENTRANCES, *MONITORS, *_OTHER_KINDS))) + f"|{CILIUM_SETTINGS}"
+)
 _WRITES_LINES = re.compile(r"(?m)^[ \t]*\{\{-?+\s*+(?!(?:if|else|end|range|with)\b|/\*|\$\w+ *:?=)")
 _DEFINITION = re.compile(r"^kind: CustomResourceDefinition\b", re.MULTILINE)
 

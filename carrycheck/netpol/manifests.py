@@ -16,7 +16,7 @@ from carrycheck.languages.yaml import Node
 from carrycheck.languages.yaml_path import select
 from carrycheck.languages.yaml_text import PLACEHOLDER
 from carrycheck.netpol import kinds, policies
-from carrycheck.netpol.model import Deployment, Entrance, Origin, Pod, Service, ServicePort, Variants
+from carrycheck.netpol.model import Deployment, Entrance, Monitor, Origin, Pod, Service, ServicePort, Variants
 
 _NOT_NAMES = ("port", "endPort", "protocol", "cidr", "except", "policyTypes")
 _LINES_TO_NAME = 4  # In the usual order of keys, an object's name is this near to its kind.
@@ -84,6 +84,11 @@ def _port(text: str) -> int | str:
 
 def _add(found: Deployment, node: Node, namespace: str, origin: Origin, offset: int | None) -> None:
     kind, version, name = _text(node, ".kind"), _text(node, ".apiVersion"), _text(node, ".metadata.name")
+    if version.startswith("cilium.io/") or (kind, name) in (
+        ("ConfigMap", kinds.CILIUM_SETTINGS),
+        ("DaemonSet", "cilium"),
+    ):
+        found.cilium.append(_labels(node, ".data"))
     if (kind, version) == ("NetworkPolicy", "networking.k8s.io/v1"):
         policy = policies.read(_with_unknowns(node.plain()), namespace, origin, partial(_line_of, node, offset))
         found.policies.append(Variants.of(policy))
@@ -96,13 +101,17 @@ def _add(found: Deployment, node: Node, namespace: str, origin: Origin, offset: 
         _add_operator(found, node, namespace, origin)
     elif (kind, version) == ("Service", "v1"):
         selector = {} if _text(node, ".spec.type") == "ExternalName" else _labels(node, ".spec.selector")
-        found.services.append(Service(name, namespace, selector, tuple(_service_ports(node))))
+        found.services.append(
+            Service(name, namespace, selector, tuple(_service_ports(node)), _labels(node, ".metadata.labels"))
+        )
     elif kind.endswith("RoleBinding"):
         found.bound_accounts += [each.text for each in select(node, ".subjects[kind=ServiceAccount].name")]
     elif kind == "Namespace":
         found.namespaces.append((name, _labels(node, ".metadata.labels")))
     elif kind in kinds.ENTRANCES:
         found.entrances += _entrances(node, namespace, origin)
+    elif kind in kinds.MONITORS:
+        found.monitors += _monitors(node, namespace, origin)
 
 
 def _with_unknowns(value: Any, key: str = "") -> Any:
@@ -139,12 +148,30 @@ def _entrances(node: Node, namespace: str, origin: Origin) -> Iterator[Entrance]
         yield Entrance(kind, name, _text(holder, name_path), where, port, origin)
 
 
+def _monitors(node: Node, namespace: str, origin: Origin) -> Iterator[Monitor]:
+    kind, name = _text(node, ".kind"), _text(node, ".metadata.name")
+    try:
+        selector = policies.selector(next((each.plain() for each in select(node, ".spec.selector")), None))
+    except ParseError:  # The API server refuses it, so it scrapes nothing.
+        return
+    named = tuple(each.text for each in select(node, ".spec.namespaceSelector.matchNames[*]")) or (namespace,)
+    namespaces = () if _text(node, ".spec.namespaceSelector.any") == "true" else named
+    for endpoint in select(node, kinds.MONITORS[kind]):
+        if (port := _text(endpoint, ".port", ".portNumber", ".targetPort")) and PLACEHOLDER not in port:
+            is_pods = kind == "PodMonitor" or not _text(endpoint, ".port")
+            yield Monitor(kind, name, selector, namespaces, _port(port), is_pods, origin)
+
+
 def _pod(name: str, namespace: str, template: Node, origin: Origin) -> Pod:
-    ports = {}
+    ports: dict[str, tuple[int, str]] = {}
     for port in select(template, ".spec.containers[*].ports[*]") + select(template, ".spec.initContainers[*].ports[*]"):
         if isinstance(number := _port(_text(port, ".containerPort")), int):
             protocol = _text(port, ".protocol") or "TCP"
-            ports[_text(port, ".name") or f"{number}/{protocol}"] = (number, protocol)
+            # A name that two containers give means the first port of that protocol.
+            called = _text(port, ".name")
+            is_free = called and protocol != ports.get(called, (0, ""))[1]
+            keys = [*([called, f"{called}/{protocol}"] if is_free else []), f"{number}/{protocol}"]
+            ports[next((key for key in keys if key not in ports), keys[-1])] = (number, protocol)
     account = _text(template, ".spec.serviceAccountName", ".spec.serviceAccount")
     has_token = _text(template, ".spec.automountServiceAccountToken") != "false"
     settings = [
@@ -169,3 +196,5 @@ def _service_ports(service: Node) -> Iterator[ServicePort]:
         if isinstance(number := _port(_text(port, ".port")), int):
             target = _port(_text(port, ".targetPort")) or number
             yield ServicePort(_text(port, ".name"), number, target, _text(port, ".protocol") or "TCP")
+        elif PLACEHOLDER in number:  # It is there, though it leads to no port that is known.
+            yield ServicePort(_text(port, ".name"), 0, number, _text(port, ".protocol") or "TCP")

@@ -163,6 +163,7 @@ class Host:
     address: Block | None = None
     is_public: bool = False
     namespace_labels: tuple[str, ...] = ()  # Labels by which the platform may select it all the same.
+    may_be_node: bool = False
 
 
 End = Pod | Host
@@ -197,6 +198,7 @@ class Service:
     namespace: str
     selector: Mapping[str, str]
     ports: tuple[ServicePort, ...]
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -211,6 +213,19 @@ class Entrance:
     origin: Origin = field(default=Origin(), compare=False)
 
 
+@dataclass(frozen=True)
+class Monitor:
+    """One endpoint of a ServiceMonitor or a PodMonitor."""
+
+    kind: str
+    name: str
+    selector: Selector
+    namespaces: tuple[str, ...]  # All, if there are none.
+    port: int | str
+    is_pods_port: bool  # Otherwise it is the name of a Service's port.
+    origin: Origin = field(default=Origin(), compare=False)
+
+
 @dataclass
 class Deployment:
     """All that some sources hold. It is filled while they are read."""
@@ -219,8 +234,10 @@ class Deployment:
     pods: list[Pod] = field(default_factory=list)
     services: list[Service] = field(default_factory=list)
     entrances: list[Entrance] = field(default_factory=list)
+    monitors: list[Monitor] = field(default_factory=list)
     namespaces: list[tuple[str, Mapping[str, str]]] = field(default_factory=list)
     bound_accounts: list[str] = field(default_factory=list)  # Those that are given a role.
+    cilium: list[Mapping[str, str]] = field(default_factory=list)  # For each sign of that plugin, its settings.
     notes: list[NotChecked | Remark] = field(default_factory=list)
 
     @classmethod

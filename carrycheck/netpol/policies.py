@@ -96,6 +96,11 @@ def read(data: Any, namespace: Text, origin: Origin, line_of: LineOf = lambda pa
     )
 
 
+def selector(data: Any) -> Selector:
+    """A label selector of another kind of object. Raises `ParseError`."""
+    return _selector(_At(data, (), lambda path: None))
+
+
 def _rule(rule: _At, direction: Direction) -> Rule:
     rule.with_keys(PEER_KEYS[direction], "ports")
     peers = tuple(map(_peer, rule[PEER_KEYS[direction]].items()))

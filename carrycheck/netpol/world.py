@@ -53,7 +53,9 @@ class World:
             namespaces.setdefault(name, {}).update(labels)
         denied = dict.fromkeys(pod.namespace for pod in self.pods) if self.network.assume_default_deny else {}
         assumed = [Variants.of(Policy(ASSUMED, name, (), self.network.assume_default_deny)) for name in denied]
-        return Cluster([*self.deployment.policies, *assumed], namespaces)
+        modes = [settings.get("policy-cidr-match-mode", "") for settings in self.deployment.cilium]
+        blocks_skip_nodes = bool(modes) and not any("nodes" in mode for mode in modes)
+        return Cluster([*self.deployment.policies, *assumed], namespaces, blocks_skip_nodes=blocks_skip_nodes)
 
     @cached_property
     def dns(self) -> Pod:
@@ -66,7 +68,7 @@ class World:
             return Host(name, self.network.dns.address) if self.network.dns.address else self.dns
         if name == "kube-api":
             labels = (HOST_NETWORK_LABEL,) if self.platform is Platform.OPENSHIFT else ()
-            return Host(name, self.network.kube_api.address, namespace_labels=labels)
+            return Host(name, self.network.kube_api.address, namespace_labels=labels, may_be_node=True)
         if name == "internet":
             return Host(name, is_public=True)
         if address := address_of(name):
@@ -158,5 +160,5 @@ def _target_port(pod: Pod, port: ServicePort) -> int | None:
     """A name fits only a port of the same protocol."""
     if isinstance(port.target, int):
         return port.target
-    number, protocol = pod.ports.get(port.target, (None, None))
+    number, protocol = pod.ports.get(f"{port.target}/{port.protocol}") or pod.ports.get(port.target, (None, None))
     return number if protocol == port.protocol else None

@@ -213,3 +213,19 @@ def test_a_folder_that_rewrites_the_settings_of_plugins_is_refused(tmp_path, mon
 def test_a_service_that_leads_to_no_pod(tmp_path, old, new):
     files = {"a.yaml": PORT + workload("web") + service("web").replace(old, new)}
     assert verdicts(tmp_path, files, ["cart service/web 443"]) == {"cart service/web 443": None}
+
+
+def test_a_port_name_that_two_containers_give_means_the_first(tmp_path):
+    twice = workload("web").replace("8080}]}", "8080}]}, {name: side, ports: [{name: http, containerPort: 9100}]}")
+    files = {"a.yaml": twice + service("web") + PORT}
+    assert verdicts(tmp_path, files, ["cart service/web"]) == {"cart service/web": True}
+
+
+@pytest.mark.parametrize(("settings", "expected"), [("{}", None), ("{policy-cidr-match-mode: nodes}", True)])
+def test_under_cilium_an_address_block_may_miss_the_api_server(tmp_path, settings, expected):
+    files = {
+        "a.yaml": policy("{podSelector: {}, egress: [to: [ipBlock: {cidr: 0.0.0.0/0}]]}"),
+        "b.yaml": f"apiVersion: v1\nkind: ConfigMap\nmetadata: {{name: cilium-config}}\ndata: {settings}\n",
+    }
+    flows = {"cart kube-api": expected, "cart internet": True}
+    assert verdicts(tmp_path, files, flows) == flows

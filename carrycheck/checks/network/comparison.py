@@ -26,21 +26,19 @@ class _Pair:
 
 
 def compare(context: Context, base: Snapshot, units: list[Unit]) -> Iterator[Result]:
-    head, pairs = context.sync.head, []
+    head, pairs = context.sync.head, list[_Pair]()
     unread: dict[NotChecked, list[str]] = defaultdict(list)  # One remote base may stop a dozen overlays.
     for done, unit in enumerate(units):
         context.progress("Comparing NetworkPolicies", done, len(units))
         try:
             new, old = unit.read(head), unit.read(base)
-            if unit.switched_on and not old.policies and not new.policies:
-                unit = unit._replace(read=unit.switched_on)
-                new, old = unit.read(head), unit.read(base)
-                yield Remark(
-                    f"The chart {unit.name} has its NetworkPolicies off by default, and was read with them on."
-                )
         except Unreadable as error:
-            unread[NotChecked(error.path, error.reason)].append(unit.name)
+            unread[NotChecked(error.path, error.reason)].append(_described(unit))
             continue
+        if any((unit.name, old, new) == (each.unit.name, each.old, each.new) for each in pairs):
+            continue
+        if unit.switches:
+            yield Remark(f"The chart {unit.name} was also read with {listed(unit.switches)}.")
         # A policy of the base's Go code that could not be read may have been lost unseen.
         yield from (note for note in new.notes + (old.notes if unit.is_go else []) if isinstance(note, NotChecked))
         pairs.append(_Pair(unit, old, new))
@@ -49,15 +47,19 @@ def compare(context: Context, base: Snapshot, units: list[Unit]) -> Iterator[Res
     yield from _distinct_findings(context, pairs)
 
 
+def _described(unit: Unit) -> str:
+    return f"{unit.name} with {listed(unit.switches)}" if unit.switches else unit.name
+
+
 def _distinct_findings(context: Context, pairs: list[_Pair]) -> Iterator[Finding]:
     """Overlays that share a base, and bundles that are generated from it, would each repeat its findings."""
     ids, messages = set(), set()
     for pair in pairs:
-        for finding in _findings(context, pair, [each for each in pairs if each is not pair]):
+        for finding in _findings(context, pair, [each for each in pairs if each.unit.name != pair.unit.name]):
             if finding.id not in ids and finding.message not in messages:
                 ids.add(finding.id)
                 messages.add(finding.message)
-                seen_in = () if pair.unit.is_go else (f"as deployed from {pair.unit.name}",)
+                seen_in = () if pair.unit.is_go else (f"as deployed from {_described(pair.unit)}",)
                 yield replace(finding, evidence=(*seen_in, *finding.evidence))
 
 
@@ -73,7 +75,7 @@ def _findings(context: Context, pair: _Pair, others: list[_Pair]) -> Iterator[Fi
     if (base.policies, base.pods, base.cluster.namespaces) != (head.policies, head.pods, head.cluster.namespaces):
         for kind in (default_denies, losses, isolation):  # The first cause of a blocked pod is the one to tell.
             yield from kind.findings(change)
-    yield from entrances.findings(base, head)
+    yield from entrances.findings(change)
 
 
 def _only_in(one: Deployment, other: Deployment) -> list[Policy]:

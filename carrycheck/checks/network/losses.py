@@ -26,6 +26,11 @@ class _Loss:
     rule: Rule
     connection: Connection
     cluster: Cluster
+    old_port: int
+
+    @property
+    def has_moved(self) -> bool:
+        return self.old_port != self.connection.port
 
 
 def findings(change: Change) -> Iterator[Finding]:
@@ -60,7 +65,7 @@ def _losses(change: Change, policy: Policy, direction: Direction, rules: list[Ru
         if new is None or (is_kept and new == old):  # Policies only add up, so what it allowed, it still allows.
             continue
         if before.side(old, direction).allowed is True and after.side(new, direction).allowed is False:
-            yield _Loss(policy, rule, new, after)
+            yield _Loss(policy, rule, new, after, old.port)
 
 
 def _lost_policies(change: Change) -> Iterator[Finding]:
@@ -115,14 +120,25 @@ def _lost_rules(change: Change, direction: Direction, losses: list[_Loss]) -> Fi
         evidence.insert(0, f"{pod.name} can no longer reach {' or '.join(NEEDS[need] for need in needs)}")
     evidence += remedy_for(first.cluster, connection, direction)
     details: dict[str, Any] = {"symbol": name, "key": direction, "line": origin.line, "evidence": evidence}
-    if forks:
+    # What is still there was not lost: the pods have changed under it.
+    is_there = policy in change.head.policies or (
+        first.has_moved and successor and first.rule in successor.rules(direction)
+    )
+    if forks and not is_there:
         severity, commits = change.provenance.gravity(policy)
         message = f"The fork's {direction} rule in {name} is gone, so {words_for(connection)} is now blocked."
         return POLICY_LOST.finding(
             origin.path, message, severity=severity, commits=commits, impact=Impact.PRODUCTION, **details
         )
-    is_grave = vital or (isinstance(pod, Pod) and change.is_vital(pod, needs))
+    is_grave = (
+        forks or vital or (is_there and first.has_moved) or (isinstance(pod, Pod) and change.is_vital(pod, needs))
+    )
     message = f"The base allowed {words_for(connection)}, and the head blocks it."
+    if is_there and first.has_moved:
+        message = (
+            f"{connection.target.name} moved from port {first.old_port} to {connection.port} and {name} still names "
+            f"the old one, so {words_for(connection)} is now blocked."
+        )
     severity = Severity.ERROR if is_grave else Severity.WARNING
     return CONNECTION_BLOCKED.finding(origin.path, message, severity=severity, impact=Impact.PRODUCTION, **details)
 

@@ -48,7 +48,23 @@ ENTRANCE_BLOCKED = Rule(
     id="entrance-blocked",
     check="network",
     severity=Severity.ERROR,
-    summary="A NetworkPolicy shuts off the pods behind a webhook, APIService, Route or Ingress.",
+    summary="A NetworkPolicy shuts off the pods behind a webhook, APIService, Route, Ingress or monitor.",
     remedy="Allow ingress on the port behind the Service, as in the policy shown.",
 )
-RULES = (FLOW_BLOCKED, FLOW_OPEN, FLOW_UNDECIDED, CONNECTION_BLOCKED, POLICY_LOST, DEFAULT_DENY_ADDED, ENTRANCE_BLOCKED)
+PORT_GONE = Rule(
+    id="port-gone",
+    check="network",
+    severity=Severity.WARNING,
+    summary="A monitor, webhook, APIService, Route or Ingress names a port that its Service or its pods do not have.",
+    remedy="Name the port as it is now, or restore it.",
+)
+RULES = (
+    FLOW_BLOCKED,
+    FLOW_OPEN,
+    FLOW_UNDECIDED,
+    CONNECTION_BLOCKED,
+    POLICY_LOST,
+    DEFAULT_DENY_ADDED,
+    ENTRANCE_BLOCKED,
+    PORT_GONE,
+)

@@ -28,7 +28,7 @@ class Unit(NamedTuple):
     name: str
     read: Callable[[Snapshot], Deployment]
     is_go: bool = False
-    switched_on: Callable[[Snapshot], Deployment] | None = None  # For a chart whose policies are off by default.
+    switches: tuple[str, ...] = ()  # The values with which a chart is read, beyond its own.
 
 
 def is_named_after_policies(path: str) -> bool:

@@ -20,7 +20,8 @@ class Version:
 
     def __init__(self, network: Network, deployment: Deployment) -> None:
         self.world = World(network, settled(deployment))
-        self.cluster = replace(self.world.cluster, open_namespaces=True)
+        # What a plugin leaves in doubt would hide that the head has lost it for sure.
+        self.cluster = replace(self.world.cluster, open_namespaces=True, blocks_skip_nodes=False)
         self.pods = self.world.pods
         self.policies = self.world.deployment.all_policies
         self.platforms = [self.world.on(each) for each in ([network.platform] if network.platform else Platform)]
@@ -102,5 +103,9 @@ class Version:
             and port not in target.ports.values()
         ):
             moved = next((target.ports.get(name) for name, each in old.ports.items() if each == port), None)
+            gone, new = (
+                {*one.ports.values()} - {*other.ports.values()} for one, other in ((old, target), (target, old))
+            )
+            moved = moved or (new.pop() if len(gone) == len(new) == 1 else None)
             return Connection(source, target, *moved) if moved else None
         return Connection(source, target, *port)

@@ -10,6 +10,7 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explain import (
     chosen,
     equivalent,
+    followed,
     moved,
     noise,
     overruled,
@@ -35,6 +36,7 @@ BY_CONTENT: tuple[Step, ...] = (
     restyled.style_undone,
     renamed.renamed,
     renamed.renamed_upstream,
+    followed.follows_upstream,
     renamed.reached_another_way,
     renamed.declaration_renamed,
     renamed.absorbed_under_another_name,

@@ -174,12 +174,82 @@ def test_a_chart_that_gains_a_default_deny(fork):
     assert "web may send to TCP 50051, which no pod of shop may receive" in report.findings[0].evidence
 
 
-@pytest.mark.parametrize("switch", [".Values.policy.enabled", "(.Values.networkPolicy).enabled"])
-def test_a_chart_whose_policies_are_off_by_default(fork, switch):
-    template = "{{- if " + switch + " }}\n%s{{- end }}\n"
-    chart = CHART | {"values.yaml": "policy: {enabled: false}", "templates/policy.yaml": template % WEB}
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{- if .Values.policy.enabled }}\n%s{{- end }}\n",
+        "{{- if (.Values.networkPolicy).enabled }}\n%s{{- end }}\n",
+        "{{- if and .Values.policy .Values.policy.restrict (not .Values.open) }}\n%s{{- end }}\n",
+        '{{- if eq .Values.mode "strict" }}\n%s{{- end }}\n',
+        "{{- if .Values.open }}\n{{- else }}\n%s{{- end }}\n",
+        "{{- with .Values.policy }}{{- if .enabled }}\n%s{{- end }}{{- end }}\n",
+        "{{- $p := .Values.policy }}{{- if $p.enabled }}\n%s{{- end }}\n",
+        DENY + "{{- if .Values.policy.enabled }}\n%s{{- end }}\n",
+    ],
+)
+def test_a_chart_whose_policies_are_off_by_default(fork, template):
+    values = "{policy: {enabled: false}, mode: lax, open: true}"
+    chart = CHART | {"values.yaml": values, "templates/policy.yaml": template % WEB}
     report = fork.sync(chart, base={"templates/policy.yaml": template % WIDER}).verify("network")
     assert shown(report) == [("error", "policy-lost", "templates/policy.yaml", "web")]
+
+
+def test_a_rule_that_is_off_by_default(fork):
+    template = of("web", FROM_OPERATOR + "\n {{- if .Values.scraped }}%s{{- end }}\n ")
+    chart = CHART | {"templates/policy.yaml": template % ""}
+    report = fork.sync(chart, base={"templates/policy.yaml": template % f", {FROM_MONITORING}"}).verify("network")
+    assert shown(report) == [("error", "policy-lost", "templates/policy.yaml", "web")]
+    assert "as deployed from . with scraped=true" in report.findings[0].evidence
+
+
+def moved_port(fork, policies):
+    apps = {"deploy/apps.yaml": APPS.replace("8080", "8443")}
+    old, base = {"deploy/apps.yaml": APPS}, {"deploy/policies.yaml": WEB}
+    return fork.sync(old, base, apps, {"deploy/policies.yaml": policies}).verify("network", "carries")
+
+
+def test_a_policy_that_stays_on_the_old_port_is_not_lost(fork):
+    [finding] = [each for each in moved_port(fork, WEB).findings if each.severity != "note"]
+    assert (finding.severity, finding.rule) == ("error", "connection-blocked")
+    assert finding.message.startswith("web moved from port 8080 to 8443 and web still names the old one")
+
+
+def test_a_policy_that_follows_the_port_has_lost_nothing(fork):
+    assert shown(moved_port(fork, WEB.replace("8080", "8443"))) == []
+
+
+def test_a_policy_that_takes_a_port_of_its_own_has(fork):
+    found = shown(moved_port(fork, WEB.replace("8080", "7000")))
+    assert {rule for severity, rule, *_ in found if severity == "error"} == {"carry-lost", "policy-lost"}
+
+
+@pytest.mark.parametrize(
+    ("kind", "endpoints", "rule", "expected"),
+    [
+        ("ServiceMonitor", "endpoints: [port: stats]", "{ports: [port: 1]}", "entrance-blocked"),
+        ("ServiceMonitor", "endpoints: [targetPort: 9000]", FROM_MONITORING, "entrance-blocked"),
+        ("ServiceMonitor", "endpoints: [port: stats]", FROM_MONITORING, None),
+        ("ServiceMonitor", "endpoints: [port: metrics]", FROM_MONITORING, "port-gone"),
+        ("PodMonitor", "podMetricsEndpoints: [port: http]", "{ports: [port: 1]}", "entrance-blocked"),
+        ("PodMonitor", "podMetricsEndpoints: [port: http]", FROM_MONITORING, None),
+        ("PodMonitor", "podMetricsEndpoints: [port: stats]", FROM_MONITORING, "port-gone"),
+    ],
+)
+def test_a_new_monitor(fork, kind, endpoints, rule, expected):
+    labelled = service("web").replace("shop\n", "shop\n  labels: {app: web}\n").replace("{port:", "{name: stats, port:")
+    spec = f"spec: {{selector: {{matchLabels: {{app: web}}}}, {endpoints}}}"
+    monitor = f"apiVersion: monitoring.coreos.com/v1\nkind: {kind}\nmetadata: {{name: m, namespace: shop}}\n{spec}\n"
+    old = {"deploy/all.yaml": workload("web") + labelled + of("web", rule)}
+    report = fork.sync(old, upstream={"deploy/m.yaml": monitor}).verify("network")
+    assert shown(report) == [("warning", expected, "deploy/m.yaml", "m")] * bool(expected)
+
+
+def test_an_ingress_whose_port_is_gone(fork):
+    old = {"deploy/all.yaml": APPS + WIDER, "deploy/site.yaml": INGRESS}
+    report = fork.sync(old, upstream={"deploy/all.yaml": APPS.replace("port: 443", "port: 80") + WIDER}).verify(
+        "network"
+    )
+    assert shown(report) == [("warning", "port-gone", "deploy/site.yaml", "site")]
 
 
 def test_a_subchart_whose_policies_are_off_by_default(fork):

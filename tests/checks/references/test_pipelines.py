@@ -10,7 +10,7 @@ ENTRY, LINT = ".gitlab-ci.yml", "lint:\n  script: [sh hack/lint.sh]\n"
 
 
 def places(fork, files):
-    report = fork.sync(OLD, files, MOVED, files).verify("references")
+    report = fork.sync(OLD, {}, MOVED, files).verify("references")
     assert not report.not_checked
     return [f"{finding.path}:{finding.line}" for finding in report.findings if finding.severity != "note"]
 
