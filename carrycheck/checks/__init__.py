@@ -13,7 +13,7 @@ from carrycheck.findings import Result, Rule
 from carrycheck.forge.pull_request import PullRequest
 from carrycheck.git.sync import Sync
 
-NAMES = ("carries", "declared", "crd", "references", "network", "hygiene")
+NAMES = ("carries", "declared", "crd", "references", "network", "hygiene", "rollout")
 
 Progress = Callable[[str, int, int], None]  # The task, how much is done, and of how much.
 
