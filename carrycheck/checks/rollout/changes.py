@@ -6,7 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cached_property
-from posixpath import commonprefix, dirname
+from itertools import islice
+from posixpath import dirname
 from typing import TypeVar
 
 from carrycheck.conventions import roles
@@ -24,7 +25,7 @@ _FOR_DEVELOPERS = re.compile(r"(?:^|/)(?:benchmarks?|mocks?|fakes?|tests?[-_]\w+
 _DEFINITIONS = re.compile(r"(?:^|/)crds?/|swagger|openapi")
 _ABOUT_ACCESS = re.compile(r"(?:role|rbac|webhook)[^/]*$")
 # A search of unchanged code only backs up a finding, so in a large project it stops at the nearest files.
-_MOST_SEARCHED = 1500
+_MOST_SEARCHED = 400
 MOST_NAMED = 30  # In one message. People search a report for the name that they use.
 
 
@@ -33,7 +34,7 @@ def is_product(path: str) -> bool:
 
 
 def _is_code(path: str) -> bool:
-    return path.endswith(".go") and is_product(path) and not roles.is_derived(path)
+    return path.endswith(".go") and not (roles.is_derived(path) or roles.is_library_code(path)) and is_product(path)
 
 
 def _is_manifest(path: str) -> bool:
@@ -93,8 +94,11 @@ class Changes:
     def code_holding(self, words: Iterable[str], near: str) -> Iterator[tuple[str, bytes]]:
         """The new tree's Go files that hold any of the words: the changed ones, and those nearest to a path."""
         needles = [word.encode() for word in words]
-        nearest = sorted(self.all_code, key=lambda path: -len(commonprefix((dirname(near) + "/", path))))
-        found = self.contents(self.new, dict.fromkeys((*self.code, *nearest[:_MOST_SEARCHED])))
+        folder, nearest = near, dict[str, None]()
+        while folder and len(nearest) < _MOST_SEARCHED:
+            folder = dirname(folder)
+            nearest |= dict.fromkeys(path for path in self.all_code if path.startswith(folder and f"{folder}/"))
+        found = self.contents(self.new, dict.fromkeys((*self.code, *islice(nearest, _MOST_SEARCHED))))
         return ((path, data) for path, data in found if any(needle in data for needle in needles))
 
     @cached_property

@@ -18,7 +18,7 @@ _READ = re.compile(
     r"""nv(?:(?:(?<=[gG]et[eE]nv)|(?<=ookupEnv)|(?<=[mM]ustEnv)|(?<=eadEnv))\w*\(\s*("\w+"|[\w.]+)\s*[,)]"""
     r"""|(?<=[` ]env)(?:config)?:("\w+)[",])"""
 )
-_HINTS = (b"etenv", b"etEnv", b"ookupEnv", b"ustEnv", b"eadEnv", b'env:"', b'envconfig:"')
+_HINTS = re.compile(rb'nv(?:(?<=etenv)|(?<=etEnv)|(?<=upEnv)|(?<=stEnv)|(?<=adEnv)|(?:config)?:")')
 
 
 class Read(NamedTuple):
@@ -28,7 +28,7 @@ class Read(NamedTuple):
 
 
 def _reads(path: str, data: bytes) -> Iterator[Read]:
-    if b"nv" in data and any(hint in data for hint in _HINTS):
+    if _HINTS.search(data):
         source = decode(data)
         for match in go_text.in_code(_READ, source):
             yield Read(match[1] or f'{match[2]}"', path, go_text.line_of(source, match.start()))

@@ -165,6 +165,6 @@ class Constants:
     def _package(self, folder: str) -> list[str]:
         if not self._packages:
             for path in self._tree.files(".go"):
-                if not roles.is_go_test(path):
+                if not (roles.is_vendored(path) or roles.is_go_test(path)):
                     self._packages.setdefault(path.rpartition("/")[0], []).append(path)
         return self._packages.get(folder, [])
