@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
 
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.likeness import (
-    closeness,
     is_of_size,
     is_respelt,
     is_same_value,
     likeness,
     most_alike,
-    name_words,
 )
 from carrycheck.engine.scope import is_settled
 from carrycheck.engine.tracks import Located, Track
@@ -31,18 +29,12 @@ _ALIKE_WITH_NAME = 0.3
 _ALIKE_WITHOUT_NAME = 0.6
 # Tiny declarations (`return nil`) look alike by chance.
 _FEWEST_FACTS = 3
-# How many new files are opened in search of one that has no name to go by.
-_MOST_NEW_FILES = 25
-# A clue that more new files than this share is none.
-_MOST_ALIKE_FILES = 120
 
 
 class Tracker:
     def __init__(self, trees: Trees) -> None:
         self._trees = trees
         self._taken: list[set[tuple[str, str]]] = [set(), set(), set(), set()]
-        self._arrived: dict[tuple[Snapshot, Snapshot], dict[tuple[str, ...], list[str]]] = {}
-        self._successors: dict[tuple[str, Snapshot, Snapshot], list[str]] = {}
         self.settled: list[tuple[Located, Fate]] = []  # Carried units that need no reading.
 
     def tracks(self, paths: Iterable[str]) -> list[Track]:
@@ -153,33 +145,8 @@ class Tracker:
         """Where a file that is gone may have moved, the likeliest first."""
         if lost.path in tree:
             return []
-        if (key := (lost.path, origin, tree)) not in self._successors:
-            self._successors[key] = self._rank_new_files(lost, origin, tree)
-        return self._successors[key]
-
-    def _rank_new_files(self, lost: Located, origin: Snapshot, tree: Snapshot) -> list[str]:
-        if (origin, tree) not in self._arrived:
-            self._arrived[origin, tree] = defaultdict(list)
-            for path in self._trees.changed(origin, tree):
-                for clue in _clues(path, tree) if path not in origin else ():
-                    self._arrived[origin, tree][clue].append(path)
-        strength: dict[str, int] = {}
-        for rank, clue in enumerate(_clues(lost.path, origin)):
-            paths = self._arrived[origin, tree].get(clue, [])
-            for path in paths if len(paths) <= _MOST_ALIKE_FILES else ():
-                strength.setdefault(path, min(rank, 3))
-        return sorted(strength, key=lambda path: (strength[path], -closeness(path, lost.path), path))[:_MOST_NEW_FILES]
-
-
-def _clues(path: str, tree: Snapshot) -> list[tuple[str, ...]]:
-    """What a file may still have after a move, the most telling first."""
-    folder, _, name = path.rpartition("/")
-    stem, dot, ending = name.rpartition(".")
-    ending = ending if dot else ""
-    clues = [("content", tree.oid(path) or ""), ("name", name), ("folder", folder, ending)]
-    clues += [("word", word, ending) for word in sorted(name_words(stem or name) - {"test"})]
-    # Code is found by the names that it declares; other text may have none.
-    return clues if language_of(path).is_code else [*clues, ("ending", ending)]
+        # Code is found by the names that it declares; other text may have none.
+        return self._trees.moves(origin, tree).candidates(lost.path, by_ending=not language_of(lost.path).is_code)
 
 
 def _can_become(lost: Located, other: Located) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from posixpath import dirname
 
 from carrycheck.conventions.roles import is_governance
@@ -31,7 +30,7 @@ class KeptOut:
     def _was_moved(self, path: str) -> bool:
         """The fork has a new file with its content, or with most of the names that it declares."""
         trees = self._trees
-        if trees.old.oid(path) in self._new_blobs:
+        if trees.moves(trees.old, trees.base).copy_of(path):
             return True
         units = trees.units(trees.old, [path])
         named = [
@@ -39,8 +38,3 @@ class KeptOut:
         ]
         homes = [trees.declaring(bare_name(each.unit.name), each, trees.old, trees.base, True) for each in named]
         return 2 * sum(any(home not in trees.old for home in each) for each in homes) > len(named)
-
-    @cached_property
-    def _new_blobs(self) -> set[str | None]:
-        trees = self._trees
-        return {trees.base.oid(path) for path in trees.changed(trees.old, trees.base) if path not in trees.old}

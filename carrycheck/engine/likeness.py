@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-from functools import lru_cache
-
+from carrycheck.conventions.names import closeness, name_words
 from carrycheck.engine.tracks import Located
 from carrycheck.languages.facts import Unit, bare_name
 
@@ -55,15 +53,6 @@ def is_same_value(one: Unit, other: Unit) -> bool:
     return one.shapes == other.shapes and (any('"' in key for key in one.shapes) or _share_words(one.name, other.name))
 
 
-@lru_cache(maxsize=50_000)
-def name_words(name: str) -> frozenset[str]:
-    return frozenset(word.lower() for word in re.findall(r"[A-Za-z][a-z0-9]{2,}", name))
-
-
 def _share_words(one: str, other: str) -> bool:
     first, second = (name_words(name.rpartition(".")[0] or name) - {"test"} for name in (one, other))
     return 2 * len(first & second) >= max(len(first), len(second), 1)
-
-
-def closeness(path: str, other: str) -> int:
-    return len(name_words(path) & name_words(other)) - len(name_words(path) ^ name_words(other))

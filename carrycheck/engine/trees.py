@@ -11,6 +11,7 @@ from carrycheck.conventions.roles import vendored_root
 from carrycheck.engine.tracks import Located
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
+from carrycheck.git.moves import Moves
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import SUBMODULE, Entry, Snapshot
 from carrycheck.languages.facts import OPAQUE, Language, Outline, language_of
@@ -32,6 +33,7 @@ class Trees:
         self._changed: dict[tuple[Snapshot, Snapshot], list[str]] = {}
         self._declared: dict[object, dict[str, list[str]]] = {}
         self._names = cache(self._read_names)
+        self.moves = cache(Moves)  # Between two of the trees.
 
     def entry(self, tree: Snapshot, path: str) -> Entry | None:
         if path in self.unpatched and tree is self.old:

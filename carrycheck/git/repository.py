@@ -53,9 +53,8 @@ class Repository:
         try:
             answer = process.run(folder, "rev-parse", "--is-inside-work-tree", "--absolute-git-dir")
         except GitError as error:
-            if "not a git repository" not in str(error):
-                raise
-            raise CarrycheckError(f"{path} is not a git repository. Run inside one, or name it with --repo.") from error
+            problem = f"{path} is not a git repository that git will read. Run inside one, or name it with --repo."
+            raise CarrycheckError(f"{problem} ({error})") from error
         inside, _, git_dir = os.fsdecode(answer).removesuffix("\n").partition("\n")
         self.git_dir = Path(git_dir)
         self.work_tree: Path | None = None

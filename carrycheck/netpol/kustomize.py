@@ -86,8 +86,8 @@ class Kustomizations:
         files = {path: self._without_schemas(path) for path in sorted(closure.files)}
         try:
             output = programs.render(command, {tree.exported(path): data for path, data in files.items()}, source)
-        except Unreadable as error:
-            if "openAPIV3Schema" not in error.cause:  # A patch reaches into a schema that was left out.
+        except Unreadable:  # A patch may reach into a schema that was left out.
+            if all(data == tree.read(path) for path, data in files.items()):
                 raise
             output = programs.render(command, {tree.exported(path): tree.read(path) for path in files}, source)
         texts = {path: decode(data) for path, data in files.items() if kinds.is_relevant(data)}

@@ -160,5 +160,5 @@ def _target_port(pod: Pod, port: ServicePort) -> int | None:
     """A name fits only a port of the same protocol."""
     if isinstance(port.target, int):
         return port.target
-    number, protocol = pod.ports.get(f"{port.target}/{port.protocol}") or pod.ports.get(port.target, (None, None))
+    number, protocol = pod.ports.get(f"{port.target}/{port.protocol}") or pod.ports.get(port.target) or (None, None)
     return number if protocol == port.protocol else None

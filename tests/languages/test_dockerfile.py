@@ -25,6 +25,7 @@ def copies(text, **arguments):
         ("ARG A=a.b\nCOPY ${A%.b} /c", [(UNKNOWN, "/c")]),
         ("RUN echo $((1<<bits)) 'a <<b'\nCOPY a /c", [("a", "/c")]),
         ("RUN cat <<-ONE << 'TWO'\nCOPY x /\n\tONE\nCOPY y /\nTWO\nCOPY a /c", [("a", "/c")]),
+        ('RUN grep a <<< "$x"\nCOPY a /c', [("a", "/c")]),
         ("COPY <<END /c\ntext\nEND", []),
     ],
 )

@@ -8,12 +8,14 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from carrycheck.conventions.roles import is_foreign
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
+from carrycheck.git import moves
+from carrycheck.git.edits import DeletedFiles
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.jobs import ROOT, SOME_FOLDER, UNKNOWN, Mounts, fixed_part
 
@@ -66,6 +68,7 @@ class Paths:
     def __init__(self, tree: Snapshot, others: Sequence[Snapshot]) -> None:
         self.tree = tree
         self.others = others
+        self._moves = cache(moves.Moves)
 
     def exists(self, path: str) -> bool:
         """What lies behind a symlink or in a submodule is taken to exist."""
@@ -81,6 +84,13 @@ class Paths:
 
     def former_holder(self, path: str) -> Snapshot | None:
         return next((tree for tree in self.others if holds(tree, path)), None)
+
+    def successor(self, path: str) -> str | None:
+        """Where a path that the tree lacks has gone."""
+        before = self.former_holder(path)
+        if before is None or isinstance(before, DeletedFiles):
+            return moves.namesake(path, self.tree)
+        return self._moves(before, self.tree).successor(path)
 
     def is_known(self, path: str) -> bool:
         return self.exists(path) or self.former_holder(path) is not None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 
-from carrycheck.checks.references import moves, rules
+from carrycheck.checks.references import rules
 from carrycheck.checks.references.facts import Fault, Package, Selection, Site, listed
 from carrycheck.checks.references.packages import Packages, alternatives, matches
 from carrycheck.checks.references.paths import Paths, joined
@@ -50,7 +50,7 @@ def empty(packages: Packages, selection: Selection) -> Iterator[Fault]:
         name, holder = _spelled(package), paths.former_holder(package.folder)
         files = list(packages.test_files(package))
         if not paths.exists(package.folder):
-            moved = moves.successor(paths, package.folder) if holder else None
+            moved = paths.successor(package.folder) if holder else None
             hint = f"; it seems to have moved to {moved}" if moved else ""
             state = "is gone" if holder else "does not exist"
             yield fault(name, f"It tests {name}, which {state}{hint}.", None if holder else Severity.WARNING, moved)

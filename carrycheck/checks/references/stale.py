@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
 
-from carrycheck.checks.references import moves, rules, sources
+from carrycheck.checks.references import rules, sources
 from carrycheck.checks.references.facts import DeadFilter, Fault, Missing, MissingTarget
 from carrycheck.checks.references.paths import Paths, ancestors, joined
 from carrycheck.checks.references.sources import Kind
@@ -57,7 +57,7 @@ def path_fault(paths: Paths, missing: Missing) -> Fault:
     certain = missing.need is not Need.FILTER and (holder is not None or missing.need is Need.DECLARED)
     effect = ", so it selects nothing" if missing.need is Need.FILTER else ""
     state = "is gone" if holder else "does not exist"
-    moved = moves.successor(paths, missing.path)
+    moved = paths.successor(missing.path)
     hint = ""
     if missing.cause:
         hint = f": {missing.cause}"

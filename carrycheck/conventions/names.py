@@ -1,0 +1,13 @@
+"""The words that a name or a path is made of."""
+
+import re
+from functools import lru_cache
+
+
+@lru_cache(maxsize=50_000)
+def name_words(name: str) -> frozenset[str]:
+    return frozenset(word.lower() for word in re.findall(r"[A-Za-z][a-z0-9]{2,}", name))
+
+
+def closeness(path: str, other: str) -> int:
+    return len(name_words(path) & name_words(other)) - len(name_words(path) ^ name_words(other))
