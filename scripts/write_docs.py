@@ -1,4 +1,4 @@
-"""Writes the parts of the docs that come from the code: the rule page, and the copy of each `--help`."""
+"""Writes the parts of the docs that come from the code: the rules, the explanations, and each `--help`."""
 
 import os
 import re
@@ -8,9 +8,12 @@ from pathlib import Path
 
 from carrycheck import audit, checks
 from carrycheck.cli import app
+from carrycheck.engine.explain import EXPLANATIONS
+from carrycheck.engine.ledger import Side
 
 ROOT = Path(__file__).parents[1]
 HELP = re.compile(r"(?s)(?<=<!-- help -->\n).*(?=<!-- end of help -->)")
+EXPLAINED = re.compile(r"(?s)(?<=<!-- explanations -->\n).*(?=<!-- end of explanations -->)")
 
 
 def rule_page():
@@ -40,8 +43,17 @@ def command_page():
     return HELP.sub(lambda _: "\n".join(blocks), (ROOT / "docs/commands.md").read_text())
 
 
+def explanation_page():
+    rows = ["| Explanation | Meaning | Applies to |", "|---|---|---|"]
+    for each in EXPLANATIONS:
+        sides = "all" if len(each.sides) == len(Side) else ", ".join(each.sides)
+        rows.append(f"| `{each.name}` | {each.sentence} | {sides} |")
+    return EXPLAINED.sub(lambda _: "\n".join(rows) + "\n", (ROOT / "docs/how-it-works.md").read_text())
+
+
 def pages():
-    return {ROOT / "docs/rules.md": rule_page(), ROOT / "docs/commands.md": command_page()}
+    writers = {"rules": rule_page, "commands": command_page, "how-it-works": explanation_page}
+    return {ROOT / f"docs/{name}.md": write() for name, write in writers.items()}
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ _WIDEST_NAME = 70
 _NOUNS = {
     Kind.CALL: ("the call to", "the calls to"),
     Kind.ORDER: ("the place of the call to", "the fork's order of the calls to"),
+    Kind.POSITION: ("the fork's order of the arguments of", "the fork's order of the arguments of"),
     Kind.BRANCH: ("the condition", "the conditions"),
     Kind.FIELD: ("the field", "the fields"),
     Kind.ASSIGNMENT: ("the assignment to", "the assignments to"),
@@ -47,4 +48,8 @@ def describe(facts: Sequence[Fact], leading: Collection[str] = ()) -> str:
             exits = sum(fact.kind is Kind.EXIT and " when " in fact.key.rstrip() for fact in facts)
             extra = f", with {count(exits, 'early exit')}" if exits and kind is not Kind.EXIT else ""
             return f"{nouns[len(names) > 1]} {listing(names, 2 if kind in (Kind.VALUE, Kind.BRANCH) else 3)}{extra}"
+    if moved := next((fact for fact in chosen if fact.kind in (Kind.UNGUARDED, Kind.CONFINED)), None):
+        names = [fact.name for fact in chosen if (fact.kind, fact.slot) == (moved.kind, moved.slot)]
+        side = "under" if moved.kind is Kind.UNGUARDED else "outside"
+        return f"the place of {listing(dict.fromkeys(names))} {side} the condition {listing([moved.slot])}"
     return "its content" if any(fact.kind is Kind.CONTENT for fact in facts) else "a comment"

@@ -47,7 +47,7 @@ def survey(trees: Trees) -> Scope:
 
     paths = {*trees.changed(trees.old, trees.base), *trees.changed(trees.upstream, trees.head), *trees.unpatched}
     unsettled = []
-    for path in sorted(paths.difference(trees.conflicts)):
+    for path in sorted(paths):
         if is_lock_file(path):
             scope.locks.append(path)
             continue

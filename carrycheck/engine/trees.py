@@ -8,6 +8,7 @@ from functools import cache
 from posixpath import dirname
 
 from carrycheck.conventions.roles import vendored_root
+from carrycheck.engine import conflicts
 from carrycheck.engine.tracks import Located
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
@@ -25,7 +26,8 @@ class Trees:
         self.not_checked: dict[str, NotChecked] = {}
         # For a vendored file, what the fork's patch was applied to. It stands in for the old upstream's version.
         self.unpatched: dict[str, Entry] = {}
-        self.conflicts: dict[str, list[range]] = {}  # The lines of the head that stand between markers.
+        self.conflicts: dict[str, conflicts.Conflicts] = {}
+        self._readable: dict[str, bytes] = {}  # By blob id, what is read in place of a file with conflicts.
         self._lines: dict[tuple[Snapshot, str], list[str]] = {}
         self._folders: dict[Snapshot, dict[str, list[str]]] = {}
         self._languages: dict[str, Language] = {}
@@ -59,6 +61,11 @@ class Trees:
 
     def skip(self, path: str, reason: str) -> None:
         self.not_checked.setdefault(path, NotChecked(path, reason))
+
+    def note_conflicts(self, path: str) -> None:
+        """From now on the head's file is read without what stands between its markers."""
+        if (found := conflicts.read(self.read(self.head, path))).regions:
+            self.conflicts[path], self._readable[self.head.entries[path].oid] = found, found.readable
 
     def read(self, tree: Snapshot, path: str) -> bytes:
         """For searches: a file that is absent or cannot be read holds nothing."""
@@ -138,7 +145,8 @@ class Trees:
             return OPAQUE.outline(entry.oid.encode())
         language = language if entry.is_file else OPAQUE
         if (entry.oid, language) not in self._outlines:
-            self._outlines[entry.oid, language] = language.outline(self.repo.objects.read(entry.oid))
+            data = self._readable.get(entry.oid) or self.repo.objects.read(entry.oid)
+            self._outlines[entry.oid, language] = language.outline(data)
         return self._outlines[entry.oid, language]
 
     def language(self, path: str) -> Language:

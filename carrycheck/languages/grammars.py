@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 
-from tree_sitter import Parser, Tree
+from tree_sitter import Node, Parser, Tree
 
 from carrycheck import limits
 from carrycheck.errors import ParseError
@@ -29,3 +29,11 @@ def parse(parser: Parser, source: bytes | bytearray) -> Tree:
         raise ParseError("its syntax is too garbled to be read in time") from None
     # Nodes would fetch their text through the callback. A sound tree is taken over whole, at no cost.
     return parser.parse(source) if tree.root_node.has_error else parser.parse(source, tree)
+
+
+def error_line(root: Node) -> int | None:
+    """Where the first syntax error is."""
+    node = root
+    while not node.is_error and (inner := next((child for child in node.children if child.has_error), None)):
+        node = inner
+    return node.start_point[0] + 1 if root.has_error else None

@@ -279,3 +279,11 @@ def _chain(node: Node) -> list[Node]:
         node, *rest = node.named_children
         parts += reversed(rest)
     return [node, *reversed(parts)] if node.named_children else parts[::-1]
+
+
+def fault(text: str) -> ParseError | None:
+    try:
+        line = grammars.error_line(grammars.parse(_parser(), text.encode("utf-8", "replace") + b"\n").root_node)
+    except ParseError as error:
+        return error
+    return ParseError("not a valid shell script", line) if line else None

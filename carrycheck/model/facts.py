@@ -22,8 +22,6 @@ _TOKEN = re.compile(r"\w+|[^\w\s\"'`,;:(){}\[\]\\.\x01]+")
 class Kind(StrEnum):
     DECLARATION = "declaration"
     CALL = "call"  # Its arguments follow it directly, in order and under its `name`.
-    ORDER = "order"  # Of calls. No reader yields this or the next: only a comparison can tell.
-    NESTING = "nesting"
     ARGUMENT = "argument"
     BRANCH = "branch"
     EXIT = "early exit"
@@ -38,6 +36,14 @@ class Kind(StrEnum):
     LINE = "line"
     CONTENT = "content"
     COMMENT = "comment"
+    # No reader yields the rest: only a comparison can tell. For the last two, `slot` is the condition.
+    ORDER = "order"  # Of calls.
+    POSITION = "position"  # Of arguments.
+    UNGUARDED = "unguarded"
+    CONFINED = "confined"
+
+
+RELATIONS = (Kind.ORDER, Kind.POSITION, Kind.UNGUARDED, Kind.CONFINED)
 
 
 class Noise(StrEnum):
@@ -64,6 +70,7 @@ class Fact(NamedTuple):
     noise: Noise | None = None
     # For a condition, counted from `line`: the first and last line that it guards, and the last line of its `else`.
     reach: tuple[int, int, int] | None = None
+    read_as: str = ""  # The type of a value whose text does not tell it, such as a quoted `true`.
 
     @property
     def span(self) -> Span:

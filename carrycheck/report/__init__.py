@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from importlib import import_module
 
-from carrycheck.findings import Report
+from carrycheck.model.findings import Report
 
 # Each format, and the module whose `render(report, style)` writes it.
 FORMATS = {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from carrycheck.findings import Report, Severity
+from carrycheck.model.findings import Report, Severity
 from carrycheck.report import Style, summary
 from carrycheck.report.escaping import visible
 
@@ -25,7 +25,7 @@ def render(report: Report, style: Style) -> str:
         if not finding.waived and (finding.severity is not Severity.NOTE or finding.pinned or style.verbose)
     ]
     lines += [_command("warning", [visible(why)], file=path, title="not checked") for path, why in summary.gaps(report)]
-    return "\n".join([*lines, f"{summary.verdict(report)}: {summary.tally(report)}"]) + "\n"
+    return "\n".join([*lines, f"{summary.headline(report)}: {summary.tally(report)}"]) + "\n"
 
 
 def _command(name: str, message: Iterable[str], **properties: str) -> str:

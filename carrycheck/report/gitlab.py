@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from carrycheck.findings import Report, Severity
+from carrycheck.model.findings import Report, Severity
 from carrycheck.report import Style
 from carrycheck.report.escaping import as_json, visible
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
 
-from carrycheck.findings import Credit, Revision
+from carrycheck.model.findings import Credit, Revision
 from carrycheck.model.inventory import CarriedUnit, Change, Inventory
 from carrycheck.prose import count
 from carrycheck.report import Style

@@ -8,21 +8,20 @@ from typing import Any, TypeVar
 
 from carrycheck import __version__
 from carrycheck.errors import ParseError
-from carrycheck.findings import (
+from carrycheck.model.carry import Carry, Fate
+from carrycheck.model.findings import (
     TREES,
     Credit,
-    Fate,
     Finding,
     Hotspot,
     Impact,
+    LedgerLine,
     NotChecked,
     Place,
     Report,
     Revision,
     Severity,
 )
-from carrycheck.model.carry import Carry
-from carrycheck.model.findings import LedgerLine
 from carrycheck.report import Style, summary
 from carrycheck.report.escaping import as_json
 

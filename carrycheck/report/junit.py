@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from carrycheck.findings import Report
+from carrycheck.model.findings import Report
 from carrycheck.report import Style, summary
 from carrycheck.report.escaping import visible
 

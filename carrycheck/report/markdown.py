@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from carrycheck import waivers
-from carrycheck.findings import Finding, Report, Severity
+from carrycheck.model.findings import Finding, Report, Severity
 from carrycheck.prose import count
 from carrycheck.report import Style, summary
 from carrycheck.report.escaping import code, fenced, lines_of, markup
@@ -107,7 +107,7 @@ class _Page:
         return "\n\n".join([*blocks, *self._hotspots(min(10, room.listed))]) + "\n"
 
     def _heading(self, room: _Room) -> Iterator[str]:
-        report, verdict = self._report, summary.verdict(self._report)
+        report, verdict = self._report, summary.headline(self._report)
         yield f"## {_ICONS.get(verdict, '⚠️')} carrycheck: {verdict.lower()}"
         names = {
             tree: self._link(code(_cut(each.name)), f"commit/{each.sha}") for tree, each in report.revisions.items()

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from carrycheck import __version__, audit
-from carrycheck.findings import Finding, Report, Rule, Severity
+from carrycheck.model.findings import Finding, Report, Rule, Severity
 from carrycheck.report import Style, summary
 from carrycheck.report.escaping import as_json, visible
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from carrycheck.findings import Finding, Impact, Report, Severity
+from carrycheck.model.findings import Finding, Impact, Report, Severity
 from carrycheck.prose import count
 from carrycheck.report.escaping import lines_of, visible
 
@@ -27,6 +27,12 @@ def verdict(report: Report) -> str:
     if report.active(Severity.ERROR):
         return "Not enforced"
     return "Passed as far as checked" if report.not_checked else "Passed"
+
+
+def headline(report: Report) -> str:
+    """The verdict for a reader, who takes "Passed" to mean that the carries are safe."""
+    is_idle = report.revisions and not report.fates and verdict(report).startswith("Passed")
+    return f"{verdict(report)}, with no carry compared" if is_idle else verdict(report)
 
 
 def tally(report: Report) -> str:

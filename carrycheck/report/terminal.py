@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from carrycheck import waivers
-from carrycheck.findings import Finding, Report, Severity
+from carrycheck.model.findings import Finding, Report, Severity
 from carrycheck.report import Style, summary
 from carrycheck.report.escaping import visible
 
@@ -47,7 +47,7 @@ def paint(lines: list[Line], style: Style) -> str:
 
 
 def _heading(report: Report) -> Iterator[Line]:
-    verdict = summary.verdict(report)
+    verdict = summary.headline(report)
     colour = "green" if verdict == "Passed" else "red" if report.failed or report.crashes else "yellow"
     yield [(f"{verdict}: ", f"bold {colour}"), (summary.tally(report), "bold")]
     if report.fates:

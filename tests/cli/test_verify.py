@@ -52,7 +52,7 @@ def test_exit_codes(sample, flags, status):
 
 def test_strict_fails_on_what_was_not_checked(fork):
     fork.sync(
-        {"a.go": "package a\n"}, {"a.go": "package a\nfunc f() { a() }\n"}, head={"a.go": "package a\nfunc f() { ( }\n"}
+        {"a.go": "package a\n"}, {"a.go": "package a\nfunc f() { ( a }\n"}, head={"a.go": "package a\nfunc f() { ( }\n"}
     )
     assert [carrycheck("verify", *fork.flags, *strict).returncode for strict in ([], ["--strict"])] == [0, 2]
 

@@ -39,7 +39,8 @@ def examine(context: Context) -> Iterator[Result | Draft | Trees]:
     if not (sync.old_upstream and sync.base and sync.seen_base and sync.upstream):
         return  # The choice of trees says why, and what would settle it.
     trees = Trees(sync.repo, sync.old_upstream, sync.seen_base, sync.upstream, sync.head)
-    trees.conflicts = {finding.path: [] for finding in conflicts}
+    for finding in conflicts:
+        trees.note_conflicts(finding.path)
     yield trees
     account = draw_up(sync, trees, context.progress, context.parallel)
     ledgers, files, judge = account.ledgers, account.files, Judge(account.books)
@@ -50,6 +51,7 @@ def examine(context: Context) -> Iterator[Result | Draft | Trees]:
     places = Places(trees, ledgers)
     of_files = [
         *damage.doubled(trees, files.contested, ledgers),
+        *damage.broken(trees, files.contested),
         *damage.run_bits(trees),
         *(() if sync.awaits_merge else pending.findings(trees, sync.base)),
         *(rules.LOST.finding(root, "The sync lost the whole vendored folder.") for root in files.lost_vendor),
@@ -69,6 +71,7 @@ def examine(context: Context) -> Iterator[Result | Draft | Trees]:
     yield from carries
     yield from overtaken.findings(ledgers)
     yield from hotspots.find(ledgers)
+    yield from damage.undecided(trees)
     yield from trees.not_checked.values()
     yield Tally({fate: count for fate in Fate if (count := Counter(by_place.values())[fate])})
     if files.generated:

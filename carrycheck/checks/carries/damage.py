@@ -1,4 +1,4 @@
-"""What a merge does to a file as such: conflict markers, doubled names, run bits."""
+"""What a merge does to a file as such: conflict markers, broken syntax, doubled names, run bits."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import EXECUTABLE, REGULAR, Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.languages.facts import language_of
-from carrycheck.model.findings import Finding, Impact, Severity
+from carrycheck.model.findings import Finding, Impact, NotChecked, Severity
 from carrycheck.prose import count
 
 _SCRIPTS = (".sh", ".bash", ".py")
@@ -54,9 +54,31 @@ def _markers(tree: Snapshot, path: str) -> list[int]:
     return [data.count(b"\n", 0, found.start()) + 1 for found in _OPENS.finditer(data)]
 
 
+def undecided(trees: Trees) -> Iterator[NotChecked]:
+    for path, found in trees.conflicts.items():
+        if path not in trees.not_checked:
+            lines = listing((f"{region[0]} to {region[-1]}" for region in found.regions), 6)
+            yield NotChecked(path, f"lines {lines} stand between conflict markers; the rest was compared")
+
+
+def broken(trees: Trees, paths: Iterable[str]) -> Iterator[Finding]:
+    """What a side could not parse either is the parser's limit, and stays not checked."""
+    for path in paths:
+        language, sides = language_of(path), [tree for tree in (trees.base, trees.upstream) if path in tree]
+        if path in trees.conflicts or path not in trees.head or not (language.is_lenient or path in trees.not_checked):
+            continue
+        if not sides or any(side.oid(path) == trees.head.oid(path) for side in sides):
+            continue
+        fault = language.fault(trees.read(trees.head, path))
+        if fault and not any(language.fault(trees.read(side, path)) for side in sides):
+            message = f"The file parsed before the sync, and no longer does: {fault.cause}."
+            severity = Severity.WARNING if impact_of(path) is Impact.DOCS else None
+            yield rules.BROKEN.finding(path, message, line=fault.line, severity=severity, impact=impact_of(path))
+
+
 def doubled(trees: Trees, paths: Iterable[str], ledgers: Iterable[Ledger]) -> Iterator[Finding]:
     twice: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
-    paths = [path for path in paths if path in trees.head and path not in trees.not_checked]
+    paths = [path for path in paths if path in trees.head and path not in (*trees.not_checked, *trees.conflicts)]
     for path in paths:
         now = trees.outline(trees.head, path)
         if now and now.doubled:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from posixpath import dirname
 from typing import NamedTuple
 
 from carrycheck.checks.carries import rules, wording
 from carrycheck.checks.carries.outcomes import Outcome
+from carrycheck.checks.carries.own_form import vocabulary
 from carrycheck.checks.carries.places import Case, Places
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.history.blame import UNCOMMITTED
@@ -17,7 +19,7 @@ from carrycheck.engine.phrases import listing
 from carrycheck.engine.trees import Trees
 from carrycheck.engine.wiring import Unwired
 from carrycheck.languages.facts import bare_name, language_of
-from carrycheck.model.facts import NAME, telling
+from carrycheck.model.facts import NAME, RELATIONS, telling
 from carrycheck.model.findings import Credit, Finding, Impact, Place, Rule, Severity
 
 # The sign that the design calls strong counts for more than any number of plain facts.
@@ -42,9 +44,9 @@ class Drafter:
         explained = {name for case in cases for name in case.unwired}
         yield from (Draft(self._unwired(each)) for each in unwired if each.function.unit.name not in explained)
         lost = (each for case in cases if case.rule is rules.LOST for each in case.outcomes)
-        lost_tests = {each.author for each in lost if _is_test(each) and each.author}
+        lost_tests = [each for each in lost if _is_test(each) and each.author and each.severity is Severity.ERROR]
         for case in cases:
-            yield self._finding(case, any(each.author in lost_tests for each in case.outcomes))
+            yield self._finding(case, bool(lost_tests) and any(_covered(case, test) for test in lost_tests))
 
     def _finding(self, case: Case, tests_went: bool) -> Draft:
         trees, (path, symbol) = self._trees, case.address
@@ -62,6 +64,8 @@ class Drafter:
             evidence.append(f"Still defined, but nothing calls them now: {listing(case.unwired, 6)}.")
         if case.rule is rules.LOST and (unused := self._own_values(first)):
             evidence.append(f"It no longer uses the fork's {listing(unused, 4)}.")
+        if case.rule is rules.LOST and _is_dead(first, trees):
+            evidence.append("Its lines are still there, but can no longer run.")
         if case.helpers:
             evidence.append(f"Gone with it: {listing((each.source.unit.name for each in case.helpers), 6)}.")
         if tests_went and case.rule is rules.LOST and impact_of(path) is Impact.PRODUCTION:
@@ -153,6 +157,28 @@ class Drafter:
 
 def _is_test(outcome: Outcome) -> bool:
     return impact_of(outcome.source.path) is Impact.TESTS
+
+
+def _covered(case: Case, test: Outcome) -> bool:
+    """The lost test came with the lost code, and exercised it: by a name, or by its words from the same package."""
+    for each in (each for each in case.outcomes if each.author == test.author):
+        own = [fact for fact in each.facts if not fact.noise and not each.ledger.old[fact.key]]
+        names = {bare_name(each.source.unit.name), *(bare_name(fact.name) for fact in own)}
+        used = {word for fact in test.facts for word in NAME.findall(fact.shape)}
+        is_beside = dirname(each.source.path) == dirname(test.source.path)
+        if used & names or (is_beside and vocabulary(own) & vocabulary(test.facts, with_names=True)):
+            return True
+    return False
+
+
+def _is_dead(outcome: Outcome, trees: Trees) -> bool:
+    head, source = outcome.ledger.track.head, outcome.source
+    if not head or not head.language.is_code or any(fact.kind in RELATIONS for fact in outcome.facts):
+        return False
+    lost = {trees.lines(outcome.tree, source.path)[fact.line - 1].strip() for fact in outcome.facts}
+    code = head.language.code_of(head.unit.source)
+    is_written = all(line in head.unit.source and head.language.code_of(line).strip() in code for line in lost)
+    return is_written and not any(outcome.ledger.head[fact.key] for fact in telling(outcome.facts) or outcome.facts)
 
 
 def _credits(outcome: Outcome) -> Iterator[Credit]:

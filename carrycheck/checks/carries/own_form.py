@@ -23,12 +23,12 @@ def upstream_has_own_form(ledger: Ledger, facts: list[Fact]) -> bool:
     track = ledger.track
     if not track.upstream or not track.head or not track.head.language.is_code:
         return False
-    before = _vocabulary(facts_of(track.old))
-    ours = _vocabulary(fact for fact in facts if not fact.is_logging) - before
-    theirs = _vocabulary(ledger.gained())
+    before = vocabulary(facts_of(track.old))
+    ours = vocabulary(fact for fact in facts if not fact.is_logging) - before
+    theirs = vocabulary(ledger.gained())
     return len(ours & theirs) >= max(_FEWEST_WORDS, _SAME_MATTER * len(ours))
 
 
-def _vocabulary(facts: Iterable[Fact]) -> set[str]:
-    code = (word for fact in facts if fact.kind is not Kind.COMMENT for word in fact.words)
+def vocabulary(facts: Iterable[Fact], with_names: bool = False) -> set[str]:
+    code = (w for fact in facts if fact.kind is not Kind.COMMENT for w in (*fact.words, fact.name * with_names))
     return {part.lower() for word in code for part in _PART.findall(word)} - _GRAMMAR

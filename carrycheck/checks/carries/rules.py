@@ -94,6 +94,13 @@ CONFLICT = Rule(
     "A file still has conflict markers, or git still lists it as unmerged.",
     "Resolve the conflict.",
 )
+BROKEN = Rule(
+    "syntax-broken",
+    "carries",
+    Severity.ERROR,
+    "A file parses in the base and upstream, and does not parse in the head.",
+    "Mend the file. Until then, what it may have lost is not checked.",
+)
 
 RULES = (
     LOST,
@@ -109,6 +116,7 @@ RULES = (
     UPSTREAM_LOST,
     DIVERGENCE,
     CONFLICT,
+    BROKEN,
 )
 
 # By rule id. The other rules are about what is no carry.

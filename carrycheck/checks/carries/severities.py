@@ -28,8 +28,12 @@ def weighed(loss: Outcome, books: Books) -> Outcome:
         return replace(
             loss, rule=rules.RETIRED, severity=Severity.NOTE if was_built_again(loss, trees) else Severity.WARNING
         )
-    if changes_no_behaviour(loss) or is_package_managers_doing(loss) or is_unneeded(loss, trees):
-        return replace(loss, severity=Severity.WARNING)
+    if note := why_harmless(loss):
+        return replace(loss, severity=Severity.WARNING, note=note)
+    if is_package_managers_doing(loss):
+        return replace(loss, severity=Severity.WARNING, note="The package manager makes such changes by itself.")
+    if is_unneeded(loss, trees):
+        return replace(loss, severity=Severity.WARNING, note="It is private, and nothing in the head names it.")
     if not loss.author and was_only_behind(loss, trees):
         return replace(loss, severity=Severity.WARNING, note="No commit of the fork changed this file: it was behind.")
     if went_with_its_call(ledger, books):
@@ -70,14 +74,18 @@ def was_only_behind(outcome: Outcome, trees: Trees) -> bool:
     return trees.repo.snapshot(merged).oid(path) == trees.base.oid(path)
 
 
-def changes_no_behaviour(outcome: Outcome) -> bool:
+def why_harmless(outcome: Outcome) -> str:
+    """Why the loss changes no behaviour, if it does not."""
     path, facts = outcome.source.path, outcome.facts
-    is_wording = all(fact.kind is Kind.COMMENT or _is_message(fact) for fact in facts)
     # A parameter does nothing but through its uses, and a test's arguments follow the signature that it calls.
     follows_callee = impact_of(path) is Impact.TESTS and not outcome.ledger.returned
-    is_plumbing = all(fact.kind is Kind.ARGUMENT and (fact.name == SIGNATURE or follows_callee) for fact in facts)
-    is_idle = all(fact.noise is Noise.IDLE for fact in facts)
-    return is_wording or is_plumbing or is_idle or impact_of(path) is Impact.DOCS or is_governance(path)
+    if impact_of(path) is Impact.DOCS or is_governance(path):
+        return "The file is no part of the product."
+    if all(fact.kind is Kind.COMMENT or fact.is_logging or _is_message(fact) for fact in facts):
+        return "It is only wording: a comment, a log line or the text of an error."
+    if all(fact.kind is Kind.ARGUMENT and (fact.name == SIGNATURE or follows_callee) for fact in facts):
+        return "It only follows a signature."
+    return "It only sizes or converts a value." if all(fact.noise is Noise.IDLE for fact in facts) else ""
 
 
 def is_unneeded(outcome: Outcome, trees: Trees) -> bool:

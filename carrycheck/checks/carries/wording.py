@@ -17,6 +17,12 @@ from carrycheck.model.findings import Impact
 from carrycheck.prose import plural
 
 _CASE = re.compile(r'(?:It|Entry|Specify|\.Run)\((".*")\)|\[(".* .*")\] ')
+_NOW = {
+    Kind.UNGUARDED: "took {} out of the condition {}, under which the fork had it",
+    Kind.CONFINED: "put {} under the condition {}, outside which the fork had it",
+}
+# Facts whose keys are no text that a reader knows.
+_CODE = (Kind.CALL, Kind.BRANCH, Kind.EXIT, Kind.ARGUMENT, Kind.ASSIGNMENT, Kind.ENTRY)
 WHOLE_FILE = "the whole file"
 MOST_LINES = 14
 _WIDEST_LINE = 160
@@ -47,6 +53,9 @@ def message(outcomes: Sequence[Outcome], what: str) -> str:
     replacements = [each for outcome in outcomes for each in outcome.replacements]
     if first.rule is rules.LOST:
         facts = [fact for each in outcomes for fact in each.facts if fact.name != SIGNATURE]
+        if all(fact.kind is facts[0].kind in _NOW for fact in facts) and facts:
+            names = listing(dict.fromkeys(fact.name for fact in facts if fact.slot == facts[0].slot))
+            return f"The sync {_NOW[facts[0].kind].format(names, listing([facts[0].slot]))}."
         if len(replacements) == 1 == len(facts) and (change := _change(replacements[0])):
             return f"The sync undid the fork's change: {change}."
         return f"The sync lost {what}."
@@ -84,12 +93,26 @@ def values(replacement: Replacement) -> tuple[str, str]:
 
 
 def _change(replacement: Replacement) -> str:
-    fact = replacement.fact
+    fact, successor = replacement.fact, replacement.successor
     old, new = (listing([value]) for value in values(replacement))
+    if old == new and fact.read_as != successor.read_as:
+        return f"{listing([fact.name])} was {fact.read_as}, and is {successor.read_as} now"
     if fact.kind is Kind.CONTENT or old == new:
         return ""
-    is_named = fact.slot and fact.kind is not Kind.LINE
-    return f"{listing([fact.name])} went from {old} to {new}" if is_named else f"{old} became {new}"
+    if fact.slot and fact.slot == successor.slot and fact.kind is not Kind.LINE:
+        return f"{listing([fact.name])} went from {old} to {new}"
+    if fact.kind is Kind.ARGUMENT and fact.name == successor.name and old.endswith(")") and new.endswith(")"):
+        old, new = (listing([_argument(each)]) for each in (fact, successor))
+        return f"{fact.name} gets {new} in place of {old}"
+    if fact.kind is Kind.BRANCH and fact.name == successor.name:
+        return f"the condition {listing([fact.name])} is joined to the others in another way"
+    if fact.kind in _CODE and fact.name != successor.name:
+        return f"{describe([fact])} became {describe([successor])}"
+    return "" if fact.kind in _CODE else f'"{old}" became "{new}"'
+
+
+def _argument(fact: Fact) -> str:
+    return re.sub(r"^.*?(?:#\d+)?\((.*)\)$", r"\1", readable(fact.key))
 
 
 def excerpt(outcomes: Sequence[Outcome], trees: Trees) -> Iterator[str]:

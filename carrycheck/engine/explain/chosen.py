@@ -13,7 +13,7 @@ from carrycheck.engine.ledger import Claim, Ledger, Side
 from carrycheck.engine.tracks import Located
 from carrycheck.git.repository import Commit
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.model.facts import Fact, Kind, telling
+from carrycheck.model.facts import RELATIONS, Fact, telling
 
 # Upstream may write a line of a carry by chance, but not this share of it.
 _TAKEN_SHARE = 0.5
@@ -57,7 +57,7 @@ def _once_upstreams(
 ) -> tuple[Commit, list[Fact]] | None:
     """The facts that upstream took in and later changed, so that neither of its two trees has them."""
     trees, history = books.trees, books.history
-    wanted = [fact for fact in telling(facts) if fact.kind not in (Kind.ORDER, Kind.NESTING)]
+    wanted = [fact for fact in telling(facts) if fact.kind not in RELATIONS]
     lines = probes(wanted, trees.lines(trees.base, source.path))
     author = history.author(ledger, Side.MISSING, facts)
     original = author and history.picked_from(author)

@@ -21,10 +21,15 @@ def vendored_module(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]
     return claimed(side, ledger.open(side)) if ledger.track.latest.path in books.trees.unpatched else ()
 
 
-@explanation("in-conflict", "It stands between conflict markers.", Side.RETURNED, Side.STALE, Side.FRESH)
+@explanation("in-conflict", "It stands between conflict markers, so it is not decided yet.", *Side, outranks_proof=True)
 def in_conflict(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
-    regions = books.trees.conflicts.get(ledger.track.latest.path, ())
-    return claimed(side, (fact for fact in ledger.open(side) for lines in regions if fact.line in lines))
+    trees, home = books.trees, ledger.home(side)
+    if not (found := trees.conflicts.get(ledger.track.latest.path)) or not home:
+        return ()
+    if not side.is_lacking:
+        return claimed(side, (fact for fact in ledger.open(side) for lines in found.regions if fact.line in lines))
+    lines = trees.lines(trees.base if side is Side.MISSING else trees.upstream, home.path)
+    return claimed(side, (fact for fact in ledger.open(side) if lines[fact.line - 1].strip() in found.undecided))
 
 
 @explanation("forks-own-unit", "The fork had removed or rewritten the unit that upstream changed.", *_UPSTREAMS)

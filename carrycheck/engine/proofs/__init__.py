@@ -1,5 +1,5 @@
 """Losses that leave every count right, or that an explanation would excuse. A proof opens those facts again."""
 
-from carrycheck.engine.proofs import disabled, order
+from carrycheck.engine.proofs import arguments, disabled, nesting, order, retyped
 
-PROOFS = (disabled.commented_out, order.reordered)
+PROOFS = (disabled.commented_out, order.reordered, arguments.undone, nesting.regrouped, retyped.retyped)

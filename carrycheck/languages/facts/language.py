@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 
+from carrycheck.errors import ParseError
 from carrycheck.files import is_binary
 from carrycheck.languages.facts.units import Outline, Unit
 from carrycheck.model.facts import Fact, Kind
@@ -22,6 +23,16 @@ class Language:
 
     def outline(self, data: bytes) -> Outline:
         return OPAQUE.read(data) if is_binary(data) else self.read(data)
+
+    is_lenient = False  # `read` takes anything, so only `fault` can tell that a file is broken.
+
+    def fault(self, data: bytes) -> ParseError | None:
+        """Why the language's own tools would refuse the whole file."""
+        try:
+            self.outline(data)
+        except ParseError as error:
+            return error
+        return None
 
     # The identity of a symbol.
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.languages.facts.language import Language
 from carrycheck.languages.facts.units import Outline, Unit
@@ -34,6 +35,15 @@ class Dialect(Language):
         return name.startswith(("test_", "Test"))
 
 
+class _Shell(Dialect):
+    is_lenient = True
+
+    def fault(self, data: bytes) -> ParseError | None:
+        from carrycheck.languages import shell
+
+        return shell.fault(decode(data))
+
+
 _UNINDENTED = re.compile(r"[^\s#)\]}]")
 _DIALECTS = (
     Dialect(
@@ -43,7 +53,7 @@ _DIALECTS = (
         declares=re.compile(rb"\n([\w./-]+) *:"),
         endings=(".mk", "Makefile"),
     ),
-    Dialect("shell", opens=re.compile(r"(?:function +)?([\w:.-]+) *\(\)|function +([\w:.-]+)"), closes=_UNINDENTED),
+    _Shell("shell", opens=re.compile(r"(?:function +)?([\w:.-]+) *\(\)|function +([\w:.-]+)"), closes=_UNINDENTED),
     Dialect("python", opens=re.compile(r"(?:async +)?(?:def|class) +(\w+)"), closes=_UNINDENTED),
     Dialect("dockerfile", opens=re.compile(r"(?i)FROM\s.*\sAS\s+(\S+)"), closes=re.compile(r"(?i)FROM\s")),
     Dialect("sections", ("#", ";"), opens=re.compile(r"\[+([^\]]+)\]+\s*$")),

@@ -10,6 +10,7 @@ from itertools import product
 
 from carrycheck.errors import ParseError
 from carrycheck.languages import yaml
+from carrycheck.languages.facts import templates
 from carrycheck.languages.facts.language import Language
 from carrycheck.languages.facts.text import DIALECTS, line_fact
 from carrycheck.languages.facts.units import Outline, Unit
@@ -30,12 +31,12 @@ _PROSE_KEYS = frozenset({"description", "x-kubernetes-description"})
 _PRINTED_EMPTY = re.compile(r"\.status\b|\.(resources|strategy|metadata|annotations|labels)$")
 _FLAG = re.compile(r"(--?[\w.-]+|[A-Za-z_][\w.-]*)=")
 _NAMED = re.compile(rb"\n(?: {2,4}|metadata: \{[^}\n]*?)name: [\"']?([\w.:-]+)")
+_TYPES = {str: "a string", bool: "a boolean", int: "a number", float: "a number", type(None): "null"}
 _COMMENT = re.compile(r"\s*#+(.*\w.*)")
 
 
 class _Yaml(Language):
     name = "yaml"
-    fallback = DIALECTS["config"]
     is_data = True
     endings = (".yaml", ".yml")
 
@@ -43,6 +44,9 @@ class _Yaml(Language):
         return _outline(data, self)
 
     outline = read  # UTF-16 is no sign of a binary file here.
+
+    def fault(self, data: bytes) -> ParseError | None:
+        return None if b"{{" in data else super().fault(data)  # Only its values tell what a template gives.
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         return {name.decode().lower() for name in _NAMED.findall(data)}
@@ -52,7 +56,30 @@ class _Yaml(Language):
         return is_definition and all(".openAPIV3Schema." in fact.key for fact in facts)
 
 
+class _Template(_Yaml):
+    """YAML with Go template actions, as in a Helm chart."""
+
+    name = "template"
+    fallback = DIALECTS["config"]
+
+    def read(self, data: bytes) -> Outline:
+        text = yaml.source(data)
+        if "{{" not in text:
+            return _outline(data, self)
+        masked = templates.mask(text)
+        plain, result = _outline(masked.text.encode(errors="replace"), self), Outline(self)
+        for unit in plain.units.values():  # Each branch of an `if` may set one key, so nothing counts as doubled.
+            result.add(templates.unmasked(unit))
+        homes = [(unit.line, unit.name) for unit in result.units.values() if unit.name != "#"]
+        for unit in masked.actions(homes):
+            result.add(unit)
+        return result
+
+    outline = read
+
+
 YAML = _Yaml()
+YAML.fallback = _Template()
 
 
 def _outline(data: bytes, language: Language) -> Outline:
@@ -133,7 +160,8 @@ def _scalar(node: Node, path: str, shape: str, in_list: bool) -> Fact:
     # `emptyDir: {}` says something. A null does not, nor do the empty values that generators print.
     is_blank = not value or node.value is None or (not node.text and bool(_PRINTED_EMPTY.search(path)))
     extent = (0, max(0, node.end_line - node.line), LINE_END)
-    return Fact(Kind.VALUE, key, node.line, f"{shape} = {value}", slot, name, weak=is_blank, extent=extent)
+    read_as = _TYPES.get(type(node.value), "")
+    return Fact(Kind.VALUE, key, node.line, f"{shape} = {value}", slot, name, is_blank, extent=extent, read_as=read_as)
 
 
 def _grants(rule: Node, path: str) -> Iterator[Fact]:

@@ -14,8 +14,8 @@ from tree_sitter import Node
 
 from carrycheck.languages.go import library
 from carrycheck.languages.go.effects import Effects
+from carrycheck.languages.go.exits import statements
 from carrycheck.languages.go.expressions import Closure, Expressions, Frame
-from carrycheck.languages.go.liveness import statements
 from carrycheck.languages.go.names import last_name
 from carrycheck.languages.go.program import Declaration, Kind, Unit
 from carrycheck.languages.go.resolve import External, Resolver

@@ -9,13 +9,12 @@ from itertools import takewhile
 
 from tree_sitter import Node
 
-from carrycheck import limits
+from carrycheck.languages.go import exits
 from carrycheck.languages.go.constants import Constants
+from carrycheck.languages.go.exits import statements
 from carrycheck.languages.go.program import Declaration, Unit
 from carrycheck.languages.go.scopes import (
     CASES,
-    JUMPS,
-    SWITCHES,
     Local,
     ancestors,
     arguments,
@@ -24,9 +23,8 @@ from carrycheck.languages.go.scopes import (
     operator,
     sides,
 )
-from carrycheck.languages.go.syntax import children, line, text, walk
+from carrycheck.languages.go.syntax import children, line, text
 
-_NEVER_RETURNS = re.compile(r"panic|os\.Exit|runtime\.Goexit|[kg]?log(?:rus)?\.(?:Fatal|Panic|Exit)(?:f|ln)?")
 _PASSES_ON = ("call_expression", "argument_list", "func_literal", "block", "statement_list", "expression_statement")
 _NAMES = ("identifier", "selector_expression")
 
@@ -39,12 +37,6 @@ class Liveness:
     def cause(self, node: Node) -> str | None:
         """Why the node never runs; None if it can."""
         return next((cause for outer, cause in self.dead.items() if holds(outer, node)), None)
-
-
-def statements(holder: Node | None) -> list[Node]:
-    """Those of a block or of a case."""
-    lists = [child for child in (holder.named_children if holder else ()) if child.type == "statement_list"]
-    return [statement for each in lists for statement in children(each)]
 
 
 class Flow:
@@ -67,39 +59,8 @@ class Flow:
             inner = outer
         return None
 
-    def exit_of(self, statement: Node | None, unit: Unit, depth: int = 0) -> Node | None:
-        """A jump, panic or endless loop, if control never gets past this statement, block or case."""
-        if statement is None or depth > limits.GO_DEPTH // 2:
-            return None
-        kind = statement.type
-        if kind in JUMPS:
-            return statement
-        if kind == "expression_statement":
-            callee = children(statement)[0].child_by_field_name("function")
-            return statement if _NEVER_RETURNS.fullmatch(text(callee)) else None
-        if kind == "block" or kind in CASES:
-            found = None
-            for inner in statements(statement):
-                found = None if inner.type == "labeled_statement" else found or self.exit_of(inner, unit, depth + 1)
-            return found
-        if kind == "if_statement":
-            condition = self.constants.value(statement.child_by_field_name("condition"), unit)
-            parts = [
-                part for part, skipped in (("consequence", False), ("alternative", True)) if condition is not skipped
-            ]
-            exits = [self.exit_of(statement.child_by_field_name(part), unit, depth + 1) for part in parts]
-            return exits[0] if all(exits) else None
-        if kind in SWITCHES:
-            cases = [child for child in children(statement) if child.type in CASES]
-            if any(case.type == "default_case" for case in cases) and not _may_break(statement):
-                exits = [self.exit_of(case, unit, depth + 1) for case in cases]
-                return exits[0] if all(exits) else None
-        is_endless = kind == "for_statement" and len(children(statement)) == 1
-        return statement if is_endless and not _may_break(statement) else None
-
-
-def _may_break(statement: Node) -> bool:
-    return any(node.type in ("break_statement", "goto_statement") for node in walk(statement))
+    def exit_of(self, statement: Node | None, unit: Unit) -> Node | None:
+        return exits.exit_of(statement, lambda condition: self.constants.value(condition, unit))
 
 
 class _Walk:

@@ -134,14 +134,7 @@ class GoFile:
 
     @cached_property
     def error_line(self) -> int | None:
-        """Where the first syntax error is."""
-        node = self.root
-        while node.has_error and not node.is_error:
-            inner = next((child for child in node.children if child.has_error), None)
-            if inner is None:
-                break
-            node = inner
-        return line(node) if self.root.has_error else None
+        return grammars.error_line(self.root)
 
 
 def parse(data: bytes) -> GoFile:

@@ -46,8 +46,8 @@ def test_a_carry_ported_to_the_function_that_upstream_extracted(fork, ported, ex
     ("line", "expected"),
     [
         ('logger.Warn("the token has expired", "user", name)', []),
-        ('// level.Warn(logger).Log("msg", "the token has expired", "user", name)', [("error", "carry-lost", "check")]),
-        ("", [("error", "carry-lost", "check")]),
+        ('// level.Warn(logger).Log("msg", "the token has expired", "id", name)', [("warning", "carry-lost", "check")]),
+        ("", [("warning", "carry-lost", "check")]),
     ],
 )
 def test_a_log_line_follows_upstream_to_another_library(fork, line, expected):

@@ -199,7 +199,7 @@ def test_fates(fork, path, old, base, upstream, head, expected):
     fork.sync({path: old, "NOTES": "1"}, {path: base}, {path: upstream, "NOTES": "2"}, {path: head})
     report = fork.verify("carries")
     assert [row[:2] for row in shown(report)] == expected
-    assert not report.not_checked
+    assert bool(report.not_checked) == (("error", "conflict-unresolved") in expected)
 
 
 def test_a_manifest_follows_upstreams_rename(fork):

@@ -102,6 +102,12 @@ def test_an_early_pick_that_upstream_merged_in_another_form_is_lost(fork):
     assert [row[:2] for row in history.verify(history.merge({}))] == [("error", "carry-lost")]
 
 
+def test_the_loss_of_an_unrelated_test_is_not_blamed(fork):
+    test = {"server_test.go": "package main\n\nfunc TestColour(t *testing.T) { paint() }\n"}
+    report = fork.sync(OLD, CARRIED | test, THEIRS).verify("carries")
+    assert "tests went" not in " ".join(report.findings[0].evidence)
+
+
 def test_a_loss_says_when_its_tests_went_too(fork):
     test = {"server_test.go": "package main\n\nfunc TestTLS(t *testing.T) { dial() }\n"}
     report = fork.sync(OLD, CARRIED | test, THEIRS).verify("carries")

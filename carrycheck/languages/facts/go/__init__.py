@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from posixpath import dirname
 
 from carrycheck.conventions.roles import is_go_test
+from carrycheck.errors import ParseError
 from carrycheck.languages.facts.go import declarations
 from carrycheck.languages.facts.language import Language
 from carrycheck.languages.facts.units import Outline, Unit
@@ -32,6 +33,10 @@ class _Go(Language):
 
     def read(self, data: bytes) -> Outline:
         return declarations.outline(data, self)
+
+    def fault(self, data: bytes) -> ParseError | None:
+        line = syntax.parse(data).error_line
+        return ParseError("not valid Go", line) if line else None
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         if functions:

@@ -11,17 +11,16 @@ import re
 from tree_sitter import Node
 
 from carrycheck.languages.facts.go import noise, recall
-from carrycheck.languages.facts.go.data import CONSTANTS, DataReading
+from carrycheck.languages.facts.go.data import CONSTANTS, DataReading, Reach
 from carrycheck.languages.facts.go.wording import pointed_to
-from carrycheck.languages.go import syntax
+from carrycheck.languages.go import exits, syntax
 from carrycheck.languages.go.syntax import children, text
-from carrycheck.model.facts import LOCAL, SIGNATURE, Kind, loosened, readable
+from carrycheck.model.facts import LOCAL, SIGNATURE, Kind, Noise, loosened, readable
 
 _ERROR_TEST = re.compile(f"{LOCAL}?\\w*[eE]rr\\w* [!=]= nil|!?{LOCAL}(?:ok|found|exists)")
 _FAILURE = re.compile(r"(?i)err|\bfalse\b")
 _PLAIN = re.compile(f"(?:{LOCAL}\\w+|nil|[ ,])*")
 _POLARITY = re.compile(r"!(?!=)|(?<= )[!=]=(?= )")
-_EXITS = ("return_statement", "continue_statement", "break_statement", "goto_statement")
 
 
 class Reading(DataReading):
@@ -32,6 +31,7 @@ class Reading(DataReading):
         self._guard = ("", 0)  # The innermost condition, and its line.
         self._ends: dict[str, int] = {}  # For each kind of exit, the last line that it would skip.
         self._stored_call = ""  # The call whose result was stored last, which is what a bare `err != nil` is about.
+        self._is_logged = False  # What is being read is an argument of a logger.
         self._jumps = 0  # Exits whose facts depend on the code around their statement.
 
     def _declare(self, names: list[Node]) -> None:
@@ -61,7 +61,7 @@ class Reading(DataReading):
             reachable = reachable or statement.type == "labeled_statement"
             if reachable:
                 self._statement(statement)
-                reachable = statement.type not in _EXITS
+                reachable = statement.next_named_sibling is None or not exits.exit_of(statement, _constant)
 
     def _statement(self, node: Node) -> None:
         if node.type == "comment" or node.end_byte - node.start_byte > recall.LONGEST_BYTES:
@@ -93,7 +93,8 @@ class Reading(DataReading):
         name = "" if callee[:1] == "." else text(function)
         if not name or "\n" in name:
             name = readable(callee).lstrip(".")
-        self._add(Kind.CALL, member or node, f"call {callee}", name=name, noise=noise.of_call(name))
+        sort = noise.of_call(node, name, self._is_logged)
+        self._add(Kind.CALL, member or node, f"call {callee}", name=name, noise=sort)
         arguments = node.child_by_field_name("arguments")
         for position, argument in enumerate(children(arguments)):
             said = self._words.brief(argument)
@@ -101,9 +102,11 @@ class Reading(DataReading):
             where = f"#{position}" if argument.type in CONSTANTS else ""
             # A call is a fact of its own, whether it stands here or its result is put in a local first.
             weak = bool(_PLAIN.fullmatch(said)) or said.endswith("()")
-            key, shape, sort = f"{callee}{where}({said})", f"{callee}({said})", noise.of_argument(name, said)
-            self._add(Kind.ARGUMENT, argument, key, shape=shape, name=name, weak=weak, noise=sort)
+            key, shape, says = f"{callee}{where}({said})", f"{callee}({said})", noise.of_argument(sort, name, said)
+            self._add(Kind.ARGUMENT, argument, key, shape=shape, name=name, weak=weak, noise=says)
+        outer, self._is_logged = self._is_logged, sort is Noise.LOG
         self._visit(arguments)
+        self._is_logged = outer
 
     def _on_defer_statement(self, node: Node) -> None:
         self._add(
@@ -113,22 +116,25 @@ class Reading(DataReading):
 
     _on_go_statement = _on_defer_statement
 
-    def _condition(self, node: Node) -> None:
-        """One fact for each operand of `&&` and `||`."""
+    def _condition(self, node: Node, reach: Reach | None = None) -> None:
+        """One fact for each operand of `&&` and `||`, with negations moved inwards."""
         pending = [(node, "", "")]
         while pending:
             part, sign, joint = pending.pop()
             operator = text(part.child_by_field_name("operator"))
             if part.type == "parenthesized_expression" or operator in ("&&", "||", "!"):
                 inner = ("" if sign else "!") if operator == "!" else sign
-                joint = {"||": " or", "&&": ""}.get(operator, joint)
+                if operator in ("&&", "||"):
+                    joint = " or" if (operator == "||") != bool(sign) else ""
                 pending.extend((child, inner, joint) for child in reversed(children(part)))
                 continue
             said = sign + self._words.brief(part)
             weak = bool(_ERROR_TEST.fullmatch(said))
             shape = "if " + _POLARITY.sub("", said)
             key = f"if {said}{joint}{self._about(said)}"
-            self._add(Kind.BRANCH, part, key, shape=shape, name=" ".join(text(part).split()), weak=weak)
+            name = sign + " ".join(text(part).split())
+            sort = noise.of_call(part, name, False) if name.endswith(".Enabled()") else None
+            self._add(Kind.BRANCH, part, key, shape=shape, name=name, weak=weak, reach=reach, noise=sort)
             self._visit(part)
 
     def _about(self, condition: str) -> str:
@@ -145,9 +151,11 @@ class Reading(DataReading):
         condition = node.child_by_field_name("condition")
         said = self._words.brief(condition)
         if condition and not _is_false(condition):
-            self._condition(condition)
-            self._guarded(said + self._about(said), node, [node.child_by_field_name("consequence")])
-        self._guarded(f"not {said}", node, [node.child_by_field_name("alternative")])
+            consequence = node.child_by_field_name("consequence")
+            self._condition(condition, _reach(consequence, node))
+            self._guarded(said + self._about(said), node, [consequence])
+        if _constant(condition) is not True:
+            self._guarded(f"not {said}", node, [node.child_by_field_name("alternative")])
 
     def _on_for_statement(self, node: Node) -> None:
         outer, end = self._ends, self._offset + syntax.end_line(node)
@@ -156,7 +164,7 @@ class Reading(DataReading):
             if part.type in ("block", "comment", "for_clause", "range_clause"):
                 self._visit(part)
             else:
-                self._condition(part)
+                self._condition(part, _loop_reach(part))
         self._ends = outer
 
     def _on_for_clause(self, node: Node) -> None:
@@ -165,25 +173,21 @@ class Reading(DataReading):
         condition = node.child_by_field_name("condition")
         if counts_up and start and condition:  # The same as `range n`.
             self._declare(children(start.child_by_field_name("left")))
-            self._loop_over(condition.child_by_field_name("right"))
+            self._loop_over(condition.child_by_field_name("right"), node)
             return
         self._visit(start)
         if condition:
-            self._condition(condition)
+            self._condition(condition, _loop_reach(node))
         self._visit(node.child_by_field_name("update"))
 
     def _on_range_clause(self, node: Node) -> None:
-        self._loop_over(node.child_by_field_name("right"))
+        self._loop_over(node.child_by_field_name("right"), node)
         self._declare(children(node.child_by_field_name("left")))
 
-    def _loop_over(self, subject: Node | None) -> None:
+    def _loop_over(self, subject: Node | None, clause: Node) -> None:
         if subject:
-            self._add(
-                Kind.BRANCH,
-                subject,
-                f"range {self._words.brief(subject)}",
-                name=f"range {readable(self._words.brief(subject))}",
-            )
+            said = f"range {self._words.brief(subject)}"
+            self._add(Kind.BRANCH, subject, said, name=readable(said), reach=_loop_reach(clause))
             self._visit(subject)
 
     def _on_expression_switch_statement(self, node: Node) -> None:
@@ -196,15 +200,19 @@ class Reading(DataReading):
             if not case.type.endswith("_case"):
                 continue
             values = children(case.child_by_field_name("value")) or case.children_by_field_name("type")
+            body = [part for part in case.named_children if part.type in ("statement_list", "comment")]
+            last = body[-1].named_children[-1].end_point[0] if body and body[-1].named_children else 0
+            reach = (body[0].start_point[0], last, last) if last else None
             for value in (value for value in values if value.is_named):
                 if subject is None:
-                    self._condition(value)
+                    self._condition(value, reach)
                     continue
                 # Worded as the `if` that it could be rewritten to.
                 said = f"if {self._words.brief(subject)} == {self._words.brief(value)}"
-                self._add(Kind.BRANCH, value, said, shape=_POLARITY.sub("", said), name=f"case {text(value)}")
+                self._add(
+                    Kind.BRANCH, value, said, shape=_POLARITY.sub("", said), name=f"case {text(value)}", reach=reach
+                )
                 self._visit(value)
-            body = [part for part in case.named_children if part.type in ("statement_list", "comment")]
             self._guarded(" ".join(map(self._words.brief, values)) or "default", case, [*body])
         self._ends = outer
 
@@ -292,3 +300,17 @@ def _is_false(node: Node) -> bool:
     if node.type == "parenthesized_expression" or text(node.child_by_field_name("operator")) == "&&":
         return any(map(_is_false, children(node)))
     return node.type == "false"
+
+
+def _constant(condition: Node | None) -> bool | None:
+    return None if condition is None else False if _is_false(condition) else condition.type == "true" or None
+
+
+def _reach(block: Node | None, statement: Node) -> Reach | None:
+    """The rows between a block's braces, and from there to the end of its statement."""
+    return block and (block.start_point[0] + 1, block.end_point[0] - 1, statement.end_point[0] - 1)
+
+
+def _loop_reach(clause: Node) -> Reach | None:
+    loop = clause.parent
+    return loop and _reach(loop.child_by_field_name("body"), loop)

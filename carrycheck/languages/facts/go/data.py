@@ -16,6 +16,8 @@ from carrycheck.languages.go import syntax
 from carrycheck.languages.go.syntax import children, text
 from carrycheck.model.facts import LOCAL, Fact, Kind, Noise, loosened, readable
 
+Reach = tuple[int, int, int]  # As `Fact.reach`, in the rows of a syntax tree.
+
 CONSTANTS = ("true", "false", "int_literal", "float_literal")
 _LEAVES = {"identifier", "field_identifier", "type_identifier", "nil", "interpreted_string_literal", *CONSTANTS}
 _TAG = re.compile(r'(\w+):"((?:\\.|[^"\\])*)"')
@@ -74,10 +76,13 @@ class DataReading:
         weak: bool = False,
         skips: tuple[int, int] | None = None,
         noise: Noise | None = None,
+        reach: Reach | None = None,
     ) -> None:
         (row, column), (end_row, end_column) = node.start_point, node.end_point
         line, extent = self._offset + row + 1, (column, end_row - row, end_column)
-        self._facts.append(Fact(kind, key, line, loosened(shape or key), slot, name, weak, skips, extent, noise))
+        reach = reach and (reach[0] - row, reach[1] - row, reach[2] - row)
+        shape = loosened(shape or key)
+        self._facts.append(Fact(kind, key, line, shape, slot, name, weak, skips, extent, noise, reach))
 
     def _on_raw_string_literal(self, node: Node) -> None:
         lines = text(node)[1:-1].split("\n")

@@ -14,6 +14,11 @@ STRINGS = ("interpreted_string_literal", "raw_string_literal")
 # Ways to say one thing that linters and `go fix` swap for each other.
 _POINTER_HELPER = re.compile(f"new|.*/ptr{END}To|.*/pointer{END}[A-Z](?!\\w*(?:Deref|Equal))\\w*")
 _SYNONYMS = {"interface{}": "any", "errors.New": "fmt.Errorf", "context.TODO": "context.Background"}
+_PRECEDENCE = {
+    operator: level
+    for level, operators in enumerate(("||", "&&", "== != < <= > >=", "+ - | ^", "* / % << >> & &^"))
+    for operator in operators.split()
+}
 
 
 class Wording:
@@ -50,7 +55,8 @@ class Wording:
         if kind in ("func_literal", "literal_value", "struct_type"):
             return {"func_literal": "func", "literal_value": "{}", "struct_type": "struct"}[kind]
         if kind in ("parenthesized_expression", "literal_element"):
-            return "".join(map(self.brief, children(node)))
+            said = "".join(map(self.brief, children(node)))
+            return f"({said})" if kind != "literal_element" and _changes_meaning(node) else said
         if kind == "parameter_declaration":
             return self.brief(node.child_by_field_name("type"))
         if not node.child_count:
@@ -87,6 +93,21 @@ class Wording:
             if not first and text(value).startswith('"'):
                 first = self.brief(value)
         return first
+
+
+def _changes_meaning(brackets: Node) -> bool:
+    """Without them, the operators would bind another way."""
+    inner, outer = next(iter(children(brackets)), None), brackets.parent
+    while inner and inner.type == "parenthesized_expression":
+        inner = next(iter(children(inner)), None)
+    if not inner or not outer or inner.type != "binary_expression":
+        return False
+    if outer.type != "binary_expression":
+        return outer.type == "unary_expression" or outer.child_by_field_name("operand") == brackets
+    within, around = (text(each.child_by_field_name("operator")) for each in (inner, outer))
+    if _PRECEDENCE.get(within) != _PRECEDENCE.get(around):
+        return _PRECEDENCE.get(within, 0) < _PRECEDENCE.get(around, 0)
+    return outer.child_by_field_name("right") == brackets and not (within == around and within in "+*&&||")
 
 
 def pointed_to(call: Node, callee: str) -> Node | None:

@@ -1,0 +1,35 @@
+"""What can be read of a file that still has conflict markers."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from carrycheck.files import decode
+
+_MARKER = re.compile(rb"(<{7}|\|{7}|>{7})(?: |\r?$)|(={7})\r?$")
+
+
+@dataclass(frozen=True)
+class Conflicts:
+    regions: tuple[range, ...]  # Lines, with the markers.
+    undecided: frozenset[str]  # The text of those lines, stripped.
+    readable: bytes  # The file with the first side of each conflict. Every line keeps its number.
+
+
+def read(data: bytes) -> Conflicts:
+    lines, regions, start, is_first_side = data.split(b"\n"), [], 0, True
+    kept = list(lines)
+    for number, line in enumerate(lines, 1):
+        marker = line[:1] if _MARKER.match(line) else b""
+        if marker == b"<" and not start:
+            start, is_first_side = number, True
+        elif marker and start:
+            is_first_side = False
+        if start and (marker or not is_first_side):
+            kept[number - 1] = b""
+        if marker == b">" and start:
+            regions.append(range(start, number + 1))
+            start = 0
+    undecided = frozenset(decode(lines[number - 1]).strip() for region in regions for number in region)
+    return Conflicts(tuple(regions), undecided, b"\n".join(kept))

@@ -1,0 +1,90 @@
+"""Carried code that is still there, but no longer under the same conditions."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.books import Books
+from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.tracks import Located, facts_of
+from carrycheck.model.facts import NAME, Fact, Kind
+from carrycheck.model.findings import Impact
+
+Guard = tuple[str, bool]  # A condition's key, and whether it must hold or fail.
+
+_ACTS = (Kind.CALL, Kind.ASSIGNMENT, Kind.VALUE, Kind.PERMISSION, Kind.LINE)
+
+
+class _Nesting:
+    def __init__(self, located: Located | None) -> None:
+        self.facts = facts_of(located)
+        self.conditions = [fact for fact in self.facts if fact.reach]
+
+    @cached_property
+    def once(self) -> dict[str, Fact]:
+        """What acts, and is known in another version because it stands once."""
+        found: dict[str, Fact | None] = {}
+        for fact in self.facts:
+            if fact.kind in _ACTS and not fact.noise and not fact.weak:
+                found[fact.key] = None if fact.key in found else fact
+        return {key: fact for key, fact in found.items() if fact}
+
+    def around(self, fact: Fact | None) -> dict[Guard, Fact]:
+        found = {}
+        for condition in self.conditions if fact else ():
+            first, last, end = condition.reach or (0, 0, 0)
+            if fact and first <= (offset := fact.line - condition.line) <= end:
+                found[condition.key, offset <= last] = condition
+        return found
+
+    def held(self, guard: Guard) -> set[str]:
+        return {key for key, fact in self.once.items() if guard in self.around(fact)}
+
+
+def regrouped(ledger: Ledger, books: Books) -> Ledger:
+    track = ledger.track
+    if not (track.base and track.head) or track.base.unit.source == track.head.unit.source:
+        return ledger
+    if impact_of(track.head.path) > Impact.DEPLOYMENT or (
+        track.old and track.old.unit.source == track.base.unit.source
+    ):
+        return ledger
+    old, base, upstream, head = map(_Nesting, track.versions)
+    found = []
+    for key in base.once.keys() & head.once.keys() if head.conditions else ():
+        fact, ours, now = base.once[key], base.around(base.once[key]), head.around(head.once[key])
+        if ours.keys() == now.keys() or ledger.old[key] > 1 or ledger.upstream[key] > 1:
+            continue
+        before, theirs = old.around(old.once.get(key)), upstream.around(upstream.once.get(key))
+        is_own = not ledger.old[key]
+        if is_own and ledger.upstream[key] and theirs.keys() == now.keys():
+            continue  # Upstream has taken it, in its own place.
+        left = [ours[guard] for guard in ours if guard not in now and guard not in before]
+        left = [each for each in left if ledger.head[each.key] >= ledger.base[each.key]]
+        # Upstream may have taken all of a block out of its condition, or put it under one. The carry went along.
+        left = [each for each in left if not _has_shifted(each, old, upstream)]
+        entered = [now[guard] for guard in now if guard not in ours and (is_own or guard in before)]
+        entered = [each for each in entered if _confines(each, fact, ledger) and not _has_shifted(each, old, upstream)]
+        if left:
+            found.append(fact._replace(kind=Kind.UNGUARDED, slot=left[-1].name))
+        elif entered and ours.keys() <= now.keys():
+            found.append(fact._replace(kind=Kind.CONFINED, slot=entered[-1].name))
+    return ledger.reopening(sorted(found, key=lambda fact: (fact.line, fact.extent))) if found else ledger
+
+
+def _has_shifted(condition: Fact, old: _Nesting, upstream: _Nesting) -> bool:
+    """Upstream moved code of its own across this condition's edge."""
+    shared = old.once.keys() & upstream.once.keys()
+    guards = ((condition.key, True), (condition.key, False))
+    return any((old.held(guard) ^ upstream.held(guard)) & shared for guard in guards)
+
+
+def _confines(condition: Fact, fact: Fact, ledger: Ledger) -> bool:
+    """Not if the sync wrote the condition, or if it is a new one about a value that the carry uses."""
+    if ledger.base[condition.key]:
+        return ledger.head[condition.key] == ledger.base[condition.key]
+    line = (each for each in facts_of(ledger.track.base) if each.line == fact.line)
+    used = {name for each in line for name in each.locals}
+    subject = NAME.findall(condition.name)
+    return bool(ledger.upstream[condition.key]) and not ledger.written and not ("nil" in subject and used & {*subject})

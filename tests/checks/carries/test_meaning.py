@@ -1,0 +1,208 @@
+"""Losses in which every word of the carry is still there, and their harmless neighbours."""
+
+import pytest
+
+from tests.support import carrycheck, shown
+
+
+def go(body):
+    return {"app.go": f"package app\n\nfunc Run(c Config, a, b int) error {{\n{body.replace('; ', chr(10))}\n}}\n"}
+
+
+def block(heading, *statements):
+    return "; ".join([f"{heading} {{", *statements, "}"])
+
+
+def audit(fork, old, base, head, upstream=None):
+    """Upstream adds a last statement, unless it is given."""
+    upstream = upstream or f"{old}; tail()"
+    return fork.sync(go(old), base=go(base), upstream=go(upstream), head=go(f"{head}; tail()")).verify("carries")
+
+
+GUARDED = block("if c.Consent", "note()", "send()")
+LOSSES = {
+    "a name that only ends in log": ('catalog.Accept("any")', 'catalog.Accept("signed")', None, "signed"),
+    "a log that is a store": ('auditLog.Keep("day")', 'auditLog.Keep("year")', None, "year"),
+    "a fatal line": ("work()", 'work(); klog.Fatal("no")', None, "klog.Fatal"),
+    "brackets of a product": (
+        "wait(a*b + 1)",
+        "wait(a * (b + 1))",
+        None,
+        "a * b + 1 in place of a * (b + 1)",
+    ),
+    "brackets of a difference": ("c.Left = a - b - 1", "c.Left = a - (b - 1)", None, "c.Left"),
+    "a negation of both": (block("if !x() && !y()", "f()"), block("if !(x() && y())", "f()"), None, "condition"),
+    "or became and": (block("if x && y", "f()"), block("if x || y", "f()"), None, "conditions x and y"),
+    "swapped arguments": ("copyTree(a, b)", "copyTree(b, a)", None, "order of the arguments of copyTree"),
+    "swapped strings": ('link("x", "y")', 'link("y", "x")', None, "order of the arguments of link"),
+    "swapped beside a new one": ("cp(a, b)", "cp(b, a)", "cp(a, b, 1)", "order of the arguments of cp"),
+    "two locals traded": ("use(a); pause(); use(b)", "use(b); pause(); use(b)", None, "use"),
+    "nil put back": (
+        "dial(nil); idle(c)",
+        "dial(c); idle(c)",
+        "dial(nil); idle(c); own()",
+        "nil in place of c",
+    ),
+    "left its guard": ("send()", GUARDED, block("if c.Consent", "note()") + "; send()", "took send out of"),
+    "went to the else": (
+        "send()",
+        GUARDED,
+        "if c.Consent {; note(); } else {; send(); }",
+        "out of the condition c.Consent",
+    ),
+    "left its loop": (
+        block("for range c.Pods", "visit()"),
+        block("for range c.Pods", "visit()", "check()"),
+        block("for range c.Pods", "visit()") + "; check()",
+        "took check out of",
+    ),
+    "left its case": (
+        block("switch a", "case 1:", "one()", "case 2:", "two()"),
+        block("switch a", "case 1:", "one()", "audit()", "case 2:", "two()"),
+        block("switch a", "case 1:", "one()", "case 2:", "two()", "audit()"),
+        "took audit out of",
+    ),
+    "fell under a condition": (
+        block("if c.Debug", "dump()"),
+        block("if c.Debug", "dump()") + "; audit()",
+        block("if c.Debug", "dump()", "audit()"),
+        "put audit under the condition c.Debug",
+    ),
+    "put back under its condition": (
+        block("if c.TLS", "note()", "verify()"),
+        block("if c.TLS", "note()") + "; verify()",
+        None,
+        "put verify under the condition c.TLS",
+    ),
+}
+ENDS = (
+    "panic(a)",
+    "os.Exit(1)",
+    'log.Fatalf("%d", a)',
+    "if a > 0 {; return nil; } else {; return errNo; }",
+    block("for", "spin()"),
+    block("if true", "return nil"),
+)
+HARMLESS = {
+    "needless brackets": ("wait(1)", "wait(a*b + 1)", "wait((a * b) + 1)"),
+    "De Morgan": ("f()", block("if !(x && y)", "g()") + "; f()", block("if !x || !y", "g()") + "; f()"),
+    "a renamed local undone": ("n := size(); use(n)", "count := size(); use(count)", "n := size(); use(n)"),
+    "the guard kept": ("send()", GUARDED, GUARDED),
+}
+LOGGERS = (
+    'klog.V(2).InfoS("begins", "pod", klog.KObj(c))',
+    'log.FromContext(ctx).WithName("x").Info("begins", "name", c.GetName())',
+    'r.logger.Debug("begins")',
+    'setupLog.Error(err, "failed")',
+    'log.Info().Str("a", "b").Msg("begins")',
+    'l.Infof("begins %d", a)',
+    block("if klog.V(4).Enabled()", 'klog.Info("begins")'),
+)
+
+
+@pytest.mark.parametrize(("old", "base", "head", "said"), LOSSES.values(), ids=LOSSES)
+def test_the_loss_is_an_error(fork, old, base, head, said):
+    report = audit(fork, old, base, head or old)
+    assert shown(report)[0] == ("error", "carry-lost", "app.go", "Run")
+    assert said in " ".join((report.findings[0].message, *report.findings[0].evidence))
+
+
+@pytest.mark.parametrize("end", ENDS)
+def test_a_carry_that_can_no_longer_run_is_lost(fork, end):
+    trees = go("stop()"), go("stop(); audit()"), go(f"stop(); {end}"), go(f"stop(); {end}; audit()")
+    [finding] = fork.sync(*trees).verify("carries").findings
+    assert (finding.severity, finding.message) == ("error", "The sync lost the call to audit.")
+    assert "Its lines are still there, but can no longer run." in finding.evidence
+
+
+@pytest.mark.parametrize(("old", "base", "head"), HARMLESS.values(), ids=HARMLESS)
+def test_the_same_meaning_is_no_loss(fork, old, base, head):
+    assert shown(audit(fork, old, base, head)) == []
+
+
+def test_a_carry_goes_along_when_upstream_wraps_its_neighbours(fork):
+    old, base = "first(); last()", "first(); audit(); last()"
+    upstream, head = block("if c.On", "first()", "last()"), block("if c.On", "first()", "audit()", "last()")
+    assert shown(audit(fork, old, base, head, f"{upstream}; tail()")) == []
+
+
+@pytest.mark.parametrize("line", LOGGERS)
+def test_a_lost_log_line_is_a_warning_that_says_why(fork, line):
+    [finding] = audit(fork, "work()", f"{line}; work()", "work()").findings
+    assert finding.severity == "warning"
+    assert "It is only wording: a comment, a log line or the text of an error." in finding.evidence
+
+
+@pytest.mark.parametrize(("before", "ours", "said"), [("true", '"true"', "a string"), ('"80"', "80", "a number")])
+def test_a_value_that_lost_its_type(fork, before, ours, said):
+    def values(value, replicas=1):
+        return {"deploy/values.yaml": f"replicas: {replicas}\nmode: {value}\n"}
+
+    [finding] = fork.sync(values(before), values(ours), values(before, 2)).verify("carries").findings
+    assert finding.severity == "error"
+    assert f".mode was {said}, and is" in finding.message
+
+
+def chart(routes="", ingresses="", inside="", outside=""):
+    return {
+        "chart/templates/role.yaml": "kind: Role\nmetadata:\n  name: {{ .Release.Name }}-role\n"
+        '  labels: {{- include "labels" . | nindent 4 }}\n{{/* what it may do */}}\nrules:\n'
+        f"- resources: [routes]\n  verbs:\n  - get\n{routes}{{{{- if .Values.ingress }}}}\n"
+        f"- resources: [ingresses]\n  verbs:\n  - list\n{ingresses}{inside}{{{{- end }}}}\n{outside}"
+    }
+
+
+SECRETS = "- resources: [secrets]\n  verbs: [get]\n"
+
+
+def test_a_template_is_read_as_the_yaml_that_it_gives(fork):
+    report = fork.sync(chart(), chart(routes="  - delete\n"), chart(ingresses="  - delete\n")).verify("carries")
+    assert [(f.severity, f.symbol, f.message) for f in report.findings] == [
+        ("error", "Role/{{ .Release.Name }}-role", "The sync lost the permission to delete routes.")
+    ]
+
+
+def test_a_rule_that_left_its_template_condition(fork):
+    trees = chart(), chart(inside=SECRETS), chart("  - watch\n"), chart("  - watch\n", outside=SECRETS)
+    [finding] = fork.sync(*trees).verify("carries").findings
+    assert "took get secrets out of the condition {{ if .Values.ingress }}" in finding.message
+
+
+BROKEN = {
+    "serve.go": ("package app\n\nfunc Serve() {\n", "listen()\n}\n", "if secure() {\ntls()\n}\n", "}\n"),
+    "run.sh": ("#!/bin/sh\n", "serve\n", "if secure; then\n  tls\nfi\n", "fi\n"),
+    "values.yaml": ("a: 1\n", "z: 1\n", "tls: [on,\n  strict\n]\n", "]\n"),
+}
+
+
+@pytest.mark.parametrize("path", BROKEN)
+def test_a_file_that_the_merge_broke(fork, path):
+    top, end, carry, closer = BROKEN[path]
+    theirs = end + "\n// new\n".replace("//", "//" if path.endswith(".go") else "#")
+    trees = (top + end, top + carry + end, top + theirs, top + carry.removesuffix(closer) + theirs)
+    report = fork.sync(*({path: text} for text in trees)).verify("carries")
+    assert ("error", "syntax-broken", path, "") in shown(report)
+
+
+def test_what_no_side_could_parse_is_only_not_checked(fork):
+    old = "package app\n\nfunc Serve() {\nlisten(?)\n}\n"
+    trees = (old, old.replace("listen", "tls()\nlisten"), old.replace("listen", "warm()\nlisten"))
+    report = fork.sync(*({"a.go": text} for text in trees)).verify("carries")
+    assert (shown(report), [each.path for each in report.not_checked]) == ([], ["a.go"])
+
+
+def test_a_file_with_conflict_markers_is_audited_around_them(fork):
+    conflict = "<<<<<<< ours; second(2); =======; second(3); >>>>>>> theirs"
+    trees = "first(); second(1)", "guard(); first(); second(2)", "first(); second(3)", f"first(); {conflict}"
+    report = fork.sync(*map(go, trees)).verify("carries")
+    assert [f.message for f in report.findings] == [
+        "The file still has the markers of 1 conflict.",
+        "The sync lost the call to guard.",
+    ]
+    assert "lines 5 to 9 stand between conflict markers" in report.not_checked[0].reason
+
+
+@pytest.mark.parametrize("format", ["terminal", "markdown", "github"])
+def test_a_run_that_compared_nothing_says_so(fork, format):
+    fork.sync(go("work()"), upstream=go("work(); more()"))
+    assert "with no carry compared" in carrycheck("verify", *fork.flags, "--format", format).stdout
