@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from carrycheck import checks, inputs, waivers, workers
+from carrycheck import checks, files, inputs, waivers, workers
 from carrycheck import config as configuration
 from carrycheck.errors import CarrycheckError
 from carrycheck.findings import Finding, Hotspot, NotChecked, Remark, Report, Result, Revision, Rule, Tally
@@ -17,9 +18,37 @@ from carrycheck.git.inference import Chooser, Wish
 from carrycheck.git.repository import Repository
 from carrycheck.model.carry import Carry
 from carrycheck.model.findings import LedgerLine
+from carrycheck.waivers.binding import with_facts
 
 if TYPE_CHECKING:
+    from datetime import date
+
+    from carrycheck.config.editing import Document
     from carrycheck.model.inventory import Inventory
+    from carrycheck.waivers.revising import Edit
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What to audit, as the arguments of `verify` say it. `revisions` are by tree, such as `old_upstream`."""
+
+    repo: str | Path = "."
+    revisions: Mapping[str, str | None] = field(default_factory=dict)
+    config: str | Path | None = None
+    companions: Mapping[str, str | Path] = field(default_factory=dict)
+    pull_request: PullRequest | None = None
+    only: tuple[str, ...] = checks.NAMES
+    fetch: bool = False
+    upstream_url: str | None = None
+    parallel: bool = False
+
+
+@dataclass(frozen=True)
+class _Run:
+    report: Report
+    context: checks.Context
+    found: list[Finding]  # Also those that `ignore` and `rules` leave out.
+    file: Path | None  # Where waivers are written.
 
 
 def verify(
@@ -44,19 +73,78 @@ def verify(
     `pull_request` supplies the base and the head where neither is named. `parallel` allows `os.fork`.
     `explain_all` fills the report's `ledger`.
     """
-    request, names = pull_request or PullRequest(), _check_names(only)
     named = {"old_upstream": old_upstream, "base": base, "upstream": upstream, "head": head}
-    file = Path(config) if config else None
-    with Repository(repo) as repository:
-        sync, settings = inputs.gather(repository, named, request, file, fetch, upstream_url)
+    scope = Scope(repo, named, config, companions or {}, pull_request, tuple(only), fetch, upstream_url, parallel)
+    return _run(scope, progress, explain_all).report
+
+
+def waive(scope: Scope, ids: Sequence[str], reason: str, until: date | None = None) -> Edit:
+    """Writes a waiver, bound to its facts, for each finding that these ids of findings or carries name."""
+    from carrycheck.waivers import revising
+
+    today, reason = waivers.current_date(), reason.strip()
+    if not any(map(str.isalnum, reason)):
+        raise CarrycheckError("A waiver needs a reason. Say why the finding is acceptable.")
+    if until and until < today:
+        raise CarrycheckError(f"A waiver that ends on {until} would accept nothing: that day has passed.")
+    run = _run(scope)
+    with _edited(run.file) as document:
+        return revising.accept(document, run.report, ids, reason, until, today)
+
+
+def prune(scope: Scope) -> Edit:
+    """Removes the waivers that have ended, and those that match nothing though this run looked for it."""
+    from carrycheck.waivers import revising
+
+    run = _run(scope)
+    if run.report.crashes:
+        raise CarrycheckError(f"{run.report.crashes[0]} No waiver can be called unused after that.")
+    findings = [*run.found, *run.report.findings]
+    unchecked = [each.path for each in run.report.not_checked if each.path]
+    with _edited(run.file) as document:
+        return revising.prune(document, run.context, findings, unchecked, waivers.current_date())
+
+
+def _run(scope: Scope, progress: checks.Progress = checks.Context.progress, explain_all: bool = False) -> _Run:
+    request, names = scope.pull_request or PullRequest(), _check_names(scope.only)
+    file = Path(scope.config) if scope.config else None
+    with Repository(scope.repo) as repository:
+        sync, settings = inputs.gather(repository, scope.revisions, request, file, scope.fetch, scope.upstream_url)
         root = repository.folder if settings.in_tree else Path()
         folders = {name: root / folder for name, folder in settings.companions.items()}
-        folders |= {name: Path(folder) for name, folder in (companions or {}).items()}
-        context = checks.Context(sync, settings, folders, request, progress, names, parallel, explain_all)
+        folders |= {name: Path(folder) for name, folder in scope.companions.items()}
+        context = checks.Context(sync, settings, folders, request, progress, names, scope.parallel, explain_all)
         harvest = workers.run(context)
-        report = collect(waivers.apply([*sync.notes, *harvest.results], context))
+        found = [with_facts(each) if isinstance(each, Finding) else each for each in harvest.results]
+        report = collect(waivers.apply([*sync.notes, *found], context))
+        if settings.carries:
+            from carrycheck.checks.declared.losses import joined
+
+            again = collect(joined(report.findings, report.carries, settings))
+            report = replace(report, findings=again.findings, carries=again.carries)
         web_url = request.web_url or inputs.web_url(repository)
-        return replace(report, revisions=sync.revisions, crashes=tuple(harvest.crashes), web_url=web_url)
+        report = replace(report, revisions=sync.revisions, crashes=tuple(harvest.crashes), web_url=web_url)
+        file = file.resolve() if file else repository.work_tree and configuration.file_in(repository.work_tree)
+        return _Run(report, context, [each for each in found if isinstance(each, Finding)], file)
+
+
+@contextmanager
+def _edited(file: Path | None) -> Iterator[Document]:
+    from carrycheck.config.editing import Document
+
+    if file is None:
+        raise CarrycheckError("This repository has no working tree. Name the file to edit with --config.")
+    if file.is_symlink():
+        raise CarrycheckError(f"{file} is a link, which is never followed. Make it a regular file.")
+    data = files.read(file) if file.exists() else b"version: 1\n"
+    document = Document(str(file), data)
+    waivers.validate(document.config)
+    yield document
+    try:
+        if document.data != data:
+            files.replace(file, document.data)
+    except OSError as error:
+        raise CarrycheckError(f"Cannot write {file}: {error.strerror}.") from error
 
 
 def inventory(

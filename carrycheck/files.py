@@ -24,6 +24,8 @@ def replace(file: Path, data: bytes) -> None:
     draft = file.with_name(f".{file.name}.{os.getpid()}.part")
     try:
         draft.write_bytes(data)
+        if file.exists():
+            draft.chmod(file.stat().st_mode)
         draft.replace(file)
     finally:
         draft.unlink(missing_ok=True)

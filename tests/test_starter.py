@@ -1,3 +1,5 @@
+import re
+
 import pytest
 import yaml
 
@@ -48,8 +50,8 @@ def test_the_draft_pins_each_kind_of_carry_in_order(carried):
         {"symbol": "ShopSpec.Secure"},
         {"yaml": ".spec.containers[name=manager].args", "in": "config/manager.yaml", "contains": "--secure"},
         {"test": "TestProxy"},
-        {"file": "config/route.yaml"},
         {"line": "scripts/tool", "in": ".gitignore"},
+        {"file": "config/route.yaml"},
         {"absent": {"file": "/config/telemetry.yaml"}},
     ]
 
@@ -74,6 +76,47 @@ def test_it_never_overwrites_unasked(carried):
     assert (done.returncode, "--force" in done.stderr, file.read_text()) == (2, True, "mine")
     assert carrycheck(*command, "--force").returncode == 0
     assert file.read_text() == carrycheck(*command, "--output", "-").stdout
+
+
+def test_force_keeps_what_people_wrote_and_renews_the_rest(carried):
+    carried.git("checkout", "--force", "main")
+    file, command = carried.path / "carries.yaml", ("init", "--repo", carried.path, "--upstream", "v1.0.0", "--force")
+    carrycheck(*command)
+    mine = "  # Ours.\n  - {id: proxy, why: Safety., require: [{call: proxy.Inject, in: Reconciler.buildPod}]}\n"
+    waivers = "waivers:\n  - {rule: carry-lost, match: a, reason: Agreed.}  # In March.\n"
+    text = re.sub(r"(?m)^  #.*\n  - id: reconciler-build-pod\n(    .*\n)+", mine, file.read_text())
+    file.write_text(re.sub(r"(id: gitignore\n +why: ).*", r"\1Keeps the tree clean.", text) + waivers)
+    files = {".gitignore": "bin/\n", "config/route.yaml": None, "deploy/quota.yaml": "kind: Quota\n"}
+    later = carried.commit("Tidy up", files, carried.revisions["base"])
+
+    done = carrycheck(*command, "--head", later)
+    text = file.read_text()
+    ids = [carry["id"] for carry in yaml.safe_load(text)["carries"]]
+    assert mine in text and waivers in text and "route.yaml" not in text and "never edited: config." in done.stderr
+    assert {"proxy", "gitignore", "deploy"} <= set(ids) and "reconciler-build-pod" not in ids
+    assert (carrycheck(*command, "--head", later).returncode, file.read_text()) == (0, text)
+
+
+def test_force_leaves_a_file_with_a_mistake_alone(carried):
+    file, text = carried.path / "carries.yaml", "waivers:\n  - {rule: carry-lost, mtach: a, reason: Agreed.}\n"
+    file.write_text(text)
+    done = carrycheck("init", "--repo", carried.path, "--head", "main", "--upstream", "v1.0.0", "--force")
+    assert (done.returncode, "carries.yaml:2" in done.stderr, file.read_text()) == (2, True, text)
+
+
+def test_it_pins_values_set_in_code_and_replaced_modules(fork):
+    code = "package app\nfunc Fill(p map[string]string, s *Spec) {\n\tp[key()] = name()\n}\n"
+    ours = code.replace("}\n", '\tp["address"] = "a"\n\ts.Secure = true\n}\n')
+    replace = "replace a.example/b v1.0.0 => a.example/b v1.0.1"
+    module = FILES["go.mod"]
+    carried = {"app/a.go": ours, "go.mod": f"{module}\nrequire c.example/d v1.0.0\n{replace} // A flaw.\n"}
+    fork.sync({"app/a.go": code, "go.mod": module}, base=carried, upstream={"NEWS": "1.1"})
+    text = starter.draft(fork.path, head="main", upstream="v1.0.0", parallel=True).text
+    assert [item for carry in yaml.safe_load(text)["carries"] for item in carry["require"]] == [
+        {"pattern": '$_["address"] = $_', "in": "app.Fill"},
+        {"pattern": "$_.Secure = $_", "in": "app.Fill"},
+        {"line": replace, "in": "go.mod"},
+    ]
 
 
 def test_its_names_outlast_a_namesake_in_another_package(fork, tmp_path):

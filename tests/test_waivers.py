@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 import yaml
 from hypothesis import given
@@ -9,9 +7,11 @@ from carrycheck import config, waivers
 from carrycheck.checks import Context
 from carrycheck.checks.network.rules import POLICY_LOST
 from carrycheck.errors import CarrycheckError
-from carrycheck.findings import Finding, NotChecked
+from carrycheck.findings import Finding, NotChecked, Report
 from carrycheck.git.repository import Repository
 from carrycheck.git.sync import Sync
+from carrycheck.report import snippet
+from carrycheck.waivers.binding import with_facts
 
 FINDING = POLICY_LOST.finding("deploy/a.yaml", "It is gone.", symbol=".items[*].name")
 WAIVER = {"rule": "policy-lost", "match": ".items[*].name", "reason": "It was meant to go."}
@@ -30,16 +30,17 @@ def applied(fork, head, base=None, *, is_sync=True, results=(FINDING,), **contex
 
 
 OPEN, WAIVED = ("policy-lost", "error", False), ("policy-lost", "error", True)
+UNBOUND = ("waiver-unbound", "warning", False)
 UNUSED = ("waiver-unused", "warning", False)
 
 
 @pytest.mark.parametrize(
     ("settings", "expected"),
     [
-        ({"waivers": [WAIVER]}, [WAIVED]),
-        ({"waivers": [WAIVER | {"match": "deploy/*"}]}, [WAIVED]),
-        ({"waivers": [WAIVER | {"until": "2999-01-01", "path": "deploy/a.yaml"}]}, [WAIVED]),
-        ({"waivers": [{"id": FINDING.id, "reason": "Fine."}]}, [WAIVED]),
+        ({"waivers": [WAIVER]}, [WAIVED, UNBOUND]),
+        ({"waivers": [WAIVER | {"match": "deploy/*"}]}, [WAIVED, UNBOUND]),
+        ({"waivers": [WAIVER | {"until": "2999-01-01", "path": "deploy/a.yaml"}]}, [WAIVED, UNBOUND]),
+        ({"waivers": [{"id": FINDING.id, "reason": "Fine."}]}, [WAIVED, UNBOUND]),
         ({"waivers": [WAIVER | {"match": ".items"}]}, [OPEN, UNUSED]),
         ({"waivers": [WAIVER | {"path": "b.yaml"}]}, [OPEN, UNUSED]),
         ({"waivers": [WAIVER | {"rule": "flow-open"}]}, [OPEN, UNUSED]),
@@ -87,7 +88,21 @@ def test_an_unknown_rule_is_refused(fork):
 
 @given(st.text(), st.text(), st.sampled_from(["", "key"]))
 def test_the_suggested_waiver_accepts_its_finding(path, symbol, key):
-    finding = POLICY_LOST.finding(path, "It is gone.", symbol=symbol, key=key)
-    (waiver,) = config.parse("carries.yaml", f"waivers:\n{waivers.suggestion(finding)}".encode()).waivers
-    assert waivers.covers(waiver, finding)
-    assert not waivers.covers(waiver, replace(finding, rule="other"))
+    finding, other = (
+        with_facts(POLICY_LOST.finding(path, message, symbol=symbol, key=key))
+        for message in ("One is gone.", "Two are.")
+    )
+    for form in (snippet.block, snippet.one_line):
+        (waiver,) = config.parse("carries.yaml", f"waivers:\n{form(finding, Report())}".encode()).waivers
+        assert waivers.covers(waiver, finding) and not waivers.covers(waiver, other)
+
+
+def test_a_fingerprint_outlasts_shifted_lines_and_new_commits():
+    one, other = (POLICY_LOST.finding("a", f"Gone from a.yaml:{n} in {n}2f0c9a1e.", line=n) for n in (3, 40))
+    assert with_facts(one).facts == with_facts(other).facts
+
+
+@pytest.mark.parametrize("facts", ["[]", "", "[zz]"])
+def test_a_waiver_with_no_valid_facts_is_not_read_as_one_for_anything(facts):
+    with pytest.raises(CarrycheckError, match=r"carries.yaml:2: .*`facts`"):
+        config.parse("carries.yaml", f"waivers:\n- {{rule: a, match: b, reason: c, facts: {facts} }}".encode())

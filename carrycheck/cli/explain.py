@@ -32,7 +32,6 @@ def command(
     elif found := rules.get(rule):
         typer.echo(f"{found.id}: {found.severity} by default, from the {found.check} check\n")
         typer.echo(f"{found.summary}\n\nWhat to do: {found.remedy}\n")
-        typer.echo("To accept one finding, add to carries.yaml:\n")
-        typer.echo(f"waivers:\n  - rule: {found.id}\n    match: its symbol or path\n    reason: why it is acceptable")
+        typer.echo('To accept one finding: carrycheck waive ID --reason "..."')
     else:
         raise CarrycheckError(f"There is no rule `{rule}`. {hint(rule, rules)} `carrycheck explain` lists them all.")

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from carrycheck.errors import CarrycheckError
 from carrycheck.findings import Severity
 from carrycheck.report import FORMATS
 
@@ -48,3 +49,19 @@ Repo = Annotated[Path, typer.Option(metavar="DIR", help="The fork: a clone, a ba
 Head = Annotated[str | None, typer.Option(metavar="REV", help="What is about to merge. By default the working tree.")]
 Upstream = Annotated[str | None, typer.Option(metavar="REV", help="The upstream commit that the head is built on.")]
 ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Use this in place of the head's carries.yaml.")]
+Base = Annotated[str | None, typer.Option(metavar="REV", help="The target branch before the sync.")]
+OldUpstream = Annotated[str | None, typer.Option(metavar="REV", help="The one that the base is built on.")]
+Fetch = Annotated[bool, typer.Option("--fetch", help="Fetch upstream, and deepen a shallow clone.")]
+UpstreamUrl = Annotated[str | None, typer.Option(metavar="URL", help="In place of upstream.url.")]
+Companions = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=DIR", help="Another repository whose pipelines name these paths.")
+]
+
+
+def companion_of(flag: str) -> tuple[str, Path]:
+    name, _, folder = flag.partition("=")
+    if not name or not folder:
+        raise CarrycheckError(f"--companion takes NAME=DIR, not {flag!r}.")
+    if not Path(folder).is_dir():
+        raise CarrycheckError(f"--companion {name}: {folder} is not a folder.")
+    return name, Path(folder)

@@ -64,8 +64,8 @@ def say(message: str) -> None:
         print("carrycheck: " + "\n".join(lines_of(message)), file=sys.stderr)
 
 
-def write(text: str, file: Path | None) -> None:
-    data = text.encode("utf-8", "backslashreplace")
+def write(text: str | bytes, file: Path | None) -> None:
+    data = text if isinstance(text, bytes) else text.encode("utf-8", "backslashreplace")
     try:
         if file is None:
             _to_stdout(data)

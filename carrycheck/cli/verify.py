@@ -10,35 +10,39 @@ import typer
 from carrycheck import files
 from carrycheck.cli import progress
 from carrycheck.cli.flags import (
+    Base,
     Comment,
+    Companions,
     ConfigFile,
     FailOn,
+    Fetch,
     Formats,
     Head,
     Number,
+    OldUpstream,
     Output,
     Repo,
     Strict,
     Upstream,
+    UpstreamUrl,
     Verbose,
+    companion_of,
 )
 from carrycheck.cli.output import finish
-from carrycheck.errors import CarrycheckError, ParseError, Unreadable
+from carrycheck.errors import ParseError, Unreadable
 
 
 def command(
     repo: Repo = Path("."),
-    base: Annotated[str | None, typer.Option(metavar="REV", help="The target branch before the sync.")] = None,
+    base: Base = None,
     head: Head = None,
     upstream: Upstream = None,
-    old_upstream: Annotated[str | None, typer.Option(metavar="REV", help="The one that the base is built on.")] = None,
+    old_upstream: OldUpstream = None,
     config: ConfigFile = None,
-    companion: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=DIR", help="Another repository whose pipelines name these paths.")
-    ] = None,
+    companion: Companions = None,
     check: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run only this check. Repeatable.")] = None,
-    fetch: Annotated[bool, typer.Option("--fetch", help="Fetch upstream, and deepen a shallow clone.")] = False,
-    upstream_url: Annotated[str | None, typer.Option(metavar="URL", help="In place of upstream.url.")] = None,
+    fetch: Fetch = False,
+    upstream_url: UpstreamUrl = None,
     pr_title: Annotated[str | None, typer.Option(metavar="TEXT", help="The pull request's title.")] = None,
     pr_body: Annotated[str | None, typer.Option(metavar="TEXT", help="Its description.")] = None,
     pr_body_file: Annotated[Path | None, typer.Option(metavar="FILE", help="A file with its description.")] = None,
@@ -68,7 +72,7 @@ def command(
             upstream=upstream,
             old_upstream=old_upstream,
             config=config,
-            companions=dict(map(_companion, companion or ())),
+            companions=dict(map(companion_of, companion or ())),
             pull_request=request,
             only=check or checks.NAMES,
             fetch=fetch,
@@ -78,15 +82,6 @@ def command(
             explain_all=explain_all,
         )
     finish(report, formats, output, fail_on, strict, verbose=verbose, comment=comment, number=number)
-
-
-def _companion(flag: str) -> tuple[str, Path]:
-    name, _, folder = flag.partition("=")
-    if not name or not folder:
-        raise CarrycheckError(f"--companion takes NAME=DIR, not {flag!r}.")
-    if not Path(folder).is_dir():
-        raise CarrycheckError(f"--companion {name}: {folder} is not a folder.")
-    return name, Path(folder)
 
 
 def _description(file: Path) -> str:

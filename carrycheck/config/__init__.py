@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from carrycheck.config.network import Network
 from carrycheck.errors import CarrycheckError
 from carrycheck.git.snapshot import Snapshot
 
-__all__ = ["NAMES", "Config", "ConfigError", "load", "load_flows", "parse", "read_tree"]
+__all__ = ["NAMES", "Config", "ConfigError", "file_in", "load", "load_flows", "parse", "read_tree"]
 
 NAMES = ("carries.yaml", "carries.yml")
 
@@ -24,6 +25,11 @@ def load(head: Snapshot, file: Path | None = None) -> Config:
     config = parse(str(file), files.read(file))
     companions = {name: file.parent / folder for name, folder in config.companions.items()}
     return replace(config, companions=companions, in_tree=False)
+
+
+def file_in(folder: Path) -> Path:
+    """The one that is there, or else the one to create."""
+    return next((folder / name for name in NAMES if os.path.lexists(folder / name)), folder / NAMES[0])
 
 
 def read_tree(tree: Snapshot, names: tuple[str, ...] = NAMES) -> Config:

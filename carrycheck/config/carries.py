@@ -47,12 +47,17 @@ _WAIVER = Record(
         "match": Key(Text(types=SCALAR), "The finding's symbol or path. `*` stands for any text."),
         "path": Key(Text(), "The finding's path. `*` stands for any text."),
         "id": Key(Text(types=("string", "number")), "The id of one finding."),
+        "facts": Key(
+            Items(Text("a fingerprint", r"[0-9a-f]{10}", types=("string", "number")), at_least_one=True),
+            "The fingerprints of what it accepts, as `carrycheck waive` writes them. It accepts nothing else.",
+            may_be_null=False,
+        ),
         "reason": Key(Text(), "Say why the finding is acceptable.", required=True),
         "until": Key(
             Text("a date such as 2027-06-30", r"\d{4}-\d\d-\d\d", date.fromisoformat), "The last day on which it holds."
         ),
     },
-    {"anyOf": [{"required": keys} for keys in (["id"], ["rule", "match"], ["rule", "path"])]},
+    {"anyOf": [{"required": keys} for keys in (["id"], ["facts"], ["rule", "match"], ["rule", "path"])]},
 )
 CONFIG = Record(
     _config,

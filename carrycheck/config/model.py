@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from carrycheck.config.network import Network
 from carrycheck.findings import Severity
+from carrycheck.prose import count
 
 if TYPE_CHECKING:
     from carrycheck.config.requirements import Requirement
@@ -26,21 +27,26 @@ class Carry:
 
 @dataclass(frozen=True)
 class Waiver:
+    """With `facts` it is bound: those alone decide what it accepts, and the other keys say what it is about."""
+
     reason: str
     rule: str | None = None
     match: str | None = None
     path: str | None = None
     id: str | None = None
     until: date | None = None
+    facts: tuple[str, ...] = ()
     line: int = field(default=0, compare=False)
 
     def __post_init__(self) -> None:
-        if not self.id and not (self.rule and (self.match or self.path)):
-            raise ValueError("a waiver needs a finding's `id`, or a `rule` together with `match` or `path`")
+        if not self.id and not self.facts and not (self.rule and (self.match or self.path)):
+            raise ValueError(
+                "a waiver needs a finding's `id`, its `facts`, or a `rule` together with `match` or `path`"
+            )
 
     def __str__(self) -> str:
         parts = (("", self.rule), ("for ", self.match), ("in ", self.path), ("finding ", self.id))
-        return " ".join(f"{word}{value}" for word, value in parts if value)
+        return " ".join(f"{word}{value}" for word, value in parts if value) or count(len(self.facts), "fact")
 
 
 @dataclass(frozen=True)

@@ -193,6 +193,7 @@ class Key:
     description: str
     required: bool = False
     attribute: str = ""  # By default the key, with `_` for `-`.
+    may_be_null: bool = True  # And then means the same as no key.
 
 
 @dataclass(frozen=True)
@@ -209,7 +210,7 @@ class Record:
         values, meant = {}, set()
         for word, value in entries.items():
             if key := self.keys.get(word):
-                if value.value is not None or key.required or isinstance(key.shape, Data):
+                if value.value is not None or key.required or not key.may_be_null or isinstance(key.shape, Data):
                     values[key.attribute or word.replace("-", "_")] = key.shape.read(value, f"`{word}`", problems)
             elif not word.startswith("x-"):  # A place for anchors.
                 problems.append((value.line, f"unknown key `{word}`. {hint(word, self.keys)}"))
@@ -228,7 +229,7 @@ class Record:
         properties = {}
         for word, key in self.keys.items():
             properties[word] = {"description": key.description, **key.shape.schema()}
-            if properties[word].get("type") == "array" and not key.required:
+            if properties[word].get("type") == "array" and key.may_be_null and not key.required:
                 properties[word]["type"] = ["array", "null"]
         required = [word for word, key in self.keys.items() if key.required]
         return {

@@ -88,6 +88,7 @@ class Finding:
     waiver_reason: str = ""
     carry: str | None = None  # The id of the carry that it belongs to.
     facts: tuple[str, ...] = ()  # A fingerprint of each fact that it stands for, or of each whole unit.
+    folded: tuple[str, ...] = ()  # The ids of other findings that it speaks for.
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from carrycheck import waivers
 from carrycheck.model.findings import Finding, Report, Severity
 from carrycheck.prose import count
-from carrycheck.report import Style, summary
+from carrycheck.report import Style, snippet, summary
 from carrycheck.report.escaping import code, fenced, lines_of, markup
 
 # GitHub's limit, less room for the marker that makes it carrycheck's comment.
@@ -162,8 +161,8 @@ class _Page:
                 if lines := [_cut(line) for item in items for line in lines_of(item)]:
                     yield fenced(lines[:_MOST_CODE_LINES] + ["…"] * (len(lines) > _MOST_CODE_LINES), language)
             if finding.severity is Severity.ERROR:
-                yield "To accept it instead, add to `waivers` in `carries.yaml`:"
-                yield fenced([_cut(line) for line in lines_of(waivers.suggestion(finding))], "yaml")
+                yield f"To accept it instead, run {code(_cut(snippet.command(finding)))}, or add to `waivers`:"
+                yield fenced([_cut(line) for line in lines_of(snippet.block(finding, self._report))], "yaml")
         if len(findings) > most:
             yield f"The details of {len(findings) - most:,} more are left out here. The JSON report has them all."
 

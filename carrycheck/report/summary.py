@@ -83,7 +83,8 @@ def condensed(findings: Iterable[Finding]) -> list[Finding]:
         places = [f"Also in {location(each)} {each.symbol}".strip() for each in others[:_MOST_NAMED]]
         if len(others) > _MOST_NAMED:
             places.append(left_out(len(others) - _MOST_NAMED))
-        kept.append(replace(first, message=message, evidence=(*first.evidence, *places)))
+        folded = (*first.folded, *(each.id for each in others))
+        kept.append(replace(first, message=message, evidence=(*first.evidence, *places), folded=folded))
     return kept
 
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from carrycheck import waivers
 from carrycheck.model.findings import Finding, Report, Severity
-from carrycheck.report import Style, summary
+from carrycheck.report import Style, snippet, summary
 from carrycheck.report.escaping import visible
 
 Line = list[tuple[str, str]]  # Pieces of text, each with its rich style.
@@ -33,7 +32,7 @@ def render(report: Report, style: Style) -> str:
     shown += [each for each in report.findings if each.waived and not each.pinned]
 
     while shown and (style.verbose or len(lines) < _BRIEF_LINES):
-        lines += _finding(shown.pop(0), is_detailed=style.verbose or len(lines) < _DETAILED_LINES)
+        lines += _finding(shown.pop(0), report, is_detailed=style.verbose or len(lines) < _DETAILED_LINES)
     lines += _closing(report, [*shown, *folded], None if style.verbose else _MOST_LISTED)
     return paint([*lines, *_ledger(report)], style)
 
@@ -57,7 +56,7 @@ def _heading(report: Report) -> Iterator[Line]:
         yield [(f"  {tree.replace('_', ' '):13}{revision.sha[:9]}  ", ""), (visible(name + revision.why), "dim")]
 
 
-def _finding(finding: Finding, is_detailed: bool) -> Iterator[Line]:
+def _finding(finding: Finding, report: Report, is_detailed: bool) -> Iterator[Line]:
     label = ("waived", "dim") if finding.waived else (finding.severity.value, _COLOURS[finding.severity])
     yield []
     yield [
@@ -71,8 +70,8 @@ def _finding(finding: Finding, is_detailed: bool) -> Iterator[Line]:
     for text in summary.body(finding) if is_detailed else ():
         yield [(f"  {text}", {"- ": "red", "+ ": "green"}.get(text[:2], "dim"))]
     if is_detailed and finding.severity is Severity.ERROR and not finding.waived:
-        keys = ", ".join(line.strip() for line in waivers.suggestion(finding).removeprefix("- ").split("\n"))
-        yield [(visible(f"  Or waive: - {{{keys}}}"), "dim")]
+        yield [(visible(f"  To accept it: {snippet.command(finding)}"), "dim")]
+        yield [(visible(f"  Or waive: {snippet.one_line(finding, report)}"), "dim")]
 
 
 def _closing(report: Report, folded: list[Finding], most: int | None) -> Iterator[Line]:

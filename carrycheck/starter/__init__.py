@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import count, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import yaml
-
-from carrycheck import config
-from carrycheck.checks.declared.prover import Prover
-from carrycheck.checks.declared.verdict import State
+from carrycheck import config, forking
+from carrycheck.config import writing
 from carrycheck.git.inference import Chooser, Wish
 from carrycheck.git.refs import Refs
 from carrycheck.git.repository import Repository
+from carrycheck.model.inventory import CarriedUnit, Inventory
+from carrycheck.prover import Prover
+from carrycheck.prover.verdict import State
+from carrycheck.starter.entries import Entry, free_id
 from carrycheck.starter.proposals import Proposal, Proposer, Worth
 from carrycheck.starter.settings import Item
 from carrycheck.starter.stages import Stages
@@ -30,16 +32,11 @@ _HEADER = """\
 #
 # Drafted by `carrycheck init` from what differs from upstream ({upstream}), the most valuable first.
 # Each requirement holds on this branch and fails on upstream. Delete those that do not matter, and rewrite each `why`
-# to say what breaks without the carry: reports show it to whoever breaks it.
+# to say what breaks without the carry: reports show it to whoever breaks it. `init --force` keeps what you change.
 version: 1
 """
 _FOOTER = """
-# Findings that are accepted. Each error in a report shows the waiver for it.
-# waivers:
-#   - rule: carry-lost
-#     match: a symbol or path
-#     reason: Why it may go.
-#     until: 2030-01-31
+# Findings that are accepted go under `waivers`: `carrycheck waive` writes them.
 
 # Paths whose findings are left out, as in .gitignore.
 # ignore: [docs/]
@@ -51,10 +48,27 @@ class Draft:
     text: str
     carries: int
     not_checked: int = 0
+    entries: tuple[Entry, ...] = ()
 
 
-def draft(repo: str | Path = ".", *, head: str | None = None, upstream: str | None = None, limit: int = 40) -> Draft:
-    """Raises `CarrycheckError`."""
+class _Pin(NamedTuple):
+    """A proposal with the requirements that were proved."""
+
+    title: str
+    worth: Worth
+    carry: CarriedUnit
+    items: list[Item]
+
+
+def draft(
+    repo: str | Path = ".",
+    *,
+    head: str | None = None,
+    upstream: str | None = None,
+    limit: int = 40,
+    parallel: bool = False,
+) -> Draft:
+    """`parallel` allows `os.fork`. Raises `CarrycheckError`."""
     given = {"head": head, "upstream": upstream}
     with Repository(repo) as repository:
         chooser = Chooser(repository, {tree: Wish(name, f"from --{tree}") for tree, name in given.items() if name})
@@ -63,31 +77,45 @@ def draft(repo: str | Path = ".", *, head: str | None = None, upstream: str | No
         stages = Stages(repository, fork, origin)
         here = Prover(fork, config.Config(), quick=True)
         there = Prover(origin, config.Config(), like=here, quick=True)
-        proposals = Proposer(stages, here.code).proposals()
-        proved = ((each, items) for each in proposals if (items := _requirements(each, here, there)))
-        chosen = list(islice(proved, limit))
+        proposer = Proposer(stages, here.code)
+
+        def pins(take: Callable[[], Inventory]) -> tuple[list[_Pin], int]:
+            """One more than the limit shows that there are more."""
+            with repository:
+                inventory = take()
+                proved = (_pin(each, here, there) for each in proposer.proposals(inventory.carries))
+                return list(islice(filter(None, proved), limit + 1)), len(inventory.not_checked)
+
+        with ExitStack() as stack:
+            is_forked = parallel and forking.is_possible()
+            aside = stack.enter_context(forking.forked(lambda: pins(stages.other_edits))) if is_forked else None
+            taken = [pins(stages.code), (aside and aside()) or pins(stages.other_edits)]
+        taken += [pins(stages.whole_files)] if sum(len(each) for each, _ in taken) <= limit else []
+        found = sorted((pin for each, _ in taken for pin in each), key=lambda pin: pin.worth)
+        not_checked = sum(number for _, number in taken)
+        entries = tuple(_entries(found[:limit]))
         parts = [_HEADER.format(upstream=_printable(built_on.name[:40]))]
         url = Refs(repository).remotes.get("upstream", "")
         if re.match(r"https?://", url):  # Less any credentials.
-            parts.append(_dump({"upstream": {"url": re.sub(r"//[^/]*@", "//", url)}}))
-        parts += ["carries:", *_carries(chosen)] if chosen else ["carries: []\n"]
-        if next(proved, None):
+            parts.append(writing.block({"upstream": {"url": re.sub(r"//[^/]*@", "//", url)}}))
+        parts += ["carries:", *(each.text for each in entries)] if entries else ["carries: []\n"]
+        if found[limit:]:
             parts.append("\n# There are more. `carrycheck list` shows all, and `init --limit` drafts more of them.\n")
-        return Draft("".join([*parts, _FOOTER]), len(chosen), stages.not_checked)
+        return Draft("".join([*parts, _FOOTER]), len(entries), not_checked, entries)
 
 
-def _requirements(proposal: Proposal, here: Prover, there: Prover) -> list[Item]:
+def _pin(proposal: Proposal, here: Prover, there: Prover) -> _Pin | None:
     found = (_first_that_pins(ways, here, there) for ways in proposal.options[:_TRIES_A_CARRY])
-    most = _REQUIREMENTS_OF_WIRING if proposal.worth is Worth.WIRING else _REQUIREMENTS_A_CARRY
-    return list({_dump(item): item for item in islice(filter(None, found), most)}.values())
+    most = _REQUIREMENTS_OF_WIRING if proposal.worth in (Worth.WIRING, Worth.REPLACEMENTS) else _REQUIREMENTS_A_CARRY
+    items = list({writing.block(item): item for item in islice(filter(None, found), most)}.values())
+    return _Pin(proposal.title, proposal.worth, proposal.carry, items) if items else None
 
 
 def _first_that_pins(ways: Iterable[Item], here: Prover, there: Prover) -> Item | None:
     """It is read back as a user's file would be, so that what is proved is what is written."""
     for item in ways:
-        text = _dump({"carries": [{"id": "draft", "why": "draft", "require": [item]}]})
         try:
-            (requirement,) = config.parse("draft", text.encode(errors="replace")).carries[0].require
+            (requirement,) = Entry("draft", "draft", [item]).declared.require
         except config.ConfigError:
             continue
         if here.prove(requirement).state is State.HOLDS:
@@ -95,17 +123,15 @@ def _first_that_pins(ways: Iterable[Item], here: Prover, there: Prover) -> Item 
     return None
 
 
-def _carries(chosen: list[tuple[Proposal, list[Item]]]) -> Iterator[str]:
+def _entries(chosen: Iterable[_Pin]) -> Iterator[Entry]:
     taken: set[str] = set()
-    for proposal, items in chosen:
-        carry, stem = proposal.carry, _slug(proposal.title)
-        name = next(name for number in count(1) if (name := f"{stem}-{number}" if number > 1 else stem) not in taken)
+    for title, _, carry, items in chosen:
+        name = free_id(_slug(title), taken)
         taken.add(name)
         commit = carry.commits[0] if carry.commits else None
         why = _printable(commit.subject).strip() if commit else ""
         place = f"{carry.path}, since {commit.sha[:9]}" if commit else carry.path
-        body = _dump([{"id": name, "why": why or f"The fork changes {_printable(proposal.title)}.", "require": items}])
-        yield f"\n  # {_printable(place)}\n" + "".join(f"  {line}\n" for line in body.splitlines())
+        yield Entry(name, why or f"The fork changes {_printable(title)}.", items, _printable(place))
 
 
 def _slug(title: str) -> str:
@@ -115,17 +141,3 @@ def _slug(title: str) -> str:
 
 def _printable(text: str) -> str:
     return "".join(each if each.isprintable() else " " for each in text)
-
-
-class _Dumper(yaml.SafeDumper):
-    """Indents the items of a list, as people do."""
-
-    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
-        super().increase_indent(flow, False)
-
-    def ignore_aliases(self, data: Any) -> bool:
-        return True
-
-
-def _dump(data: Any) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 
-from carrycheck.checks.declared.code import Code
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.findings import Impact
 from carrycheck.languages.go.program import Declaration, Kind
@@ -14,6 +13,7 @@ from carrycheck.languages.go.syntax import line, text
 from carrycheck.model.facts import Kind as FactKind
 from carrycheck.model.inventory import CarriedUnit, Change
 from carrycheck.netpol.kinds import SUFFIXES
+from carrycheck.prover.code import Code
 from carrycheck.starter import settings, wiring
 from carrycheck.starter.settings import Item
 from carrycheck.starter.stages import Stages
@@ -24,13 +24,15 @@ class Worth(IntEnum):
 
     WIRING = auto()
     FIELDS = auto()
+    VALUES = auto()
+    REPLACEMENTS = auto()
     SETTINGS = auto()
     TESTS = auto()
     OTHER_CALLS = auto()
+    BUILD = auto()
     POLICIES = auto()
     OWN_TESTS = auto()
     OWN_MANIFESTS = auto()
-    BUILD = auto()
     OWN_FILES = auto()
     DELETIONS = auto()
 
@@ -54,16 +56,10 @@ class Proposer:
         self._stages = stages
         self._fork, self._upstream = stages.fork, stages.upstream
         self._code = code
-        self._edits = stages.edits()
-        self._own = {(carry.path, carry.symbol) for carry in self._edits if carry.change is Change.ADDED}
+        self._own: set[tuple[str, str]] = set()
 
-    def proposals(self) -> Iterator[Proposal]:
-        edits = self._merged(self._edits)
-        yield from (each for each in edits if each.worth < Worth.OWN_TESTS)
-        rest = [each for each in edits if each.worth >= Worth.OWN_TESTS] + self._merged(self._stages.whole_files())
-        yield from sorted(rest, key=Proposal.rank)
-
-    def _merged(self, carries: Iterable[CarriedUnit]) -> list[Proposal]:
+    def proposals(self, carries: Sequence[CarriedUnit]) -> list[Proposal]:
+        self._own |= {(carry.path, carry.symbol) for carry in carries if carry.change is Change.ADDED}
         merged: dict[tuple[str, Worth], Proposal] = {}
         for carry in carries:
             for proposal in self._of(carry):
@@ -84,6 +80,9 @@ class Proposer:
         elif not is_shared:
             worth = Worth.OWN_MANIFESTS if is_shipped else Worth.OWN_FILES
             yield Proposal(folder or path, worth, carry, [[{"file": path}]], 1)
+        elif path.rpartition("/")[2] == "go.mod":
+            options: list[Iterable[Item]] = [[item] for item in settings.replacements(self._fork, carry)]
+            yield Proposal(f"{path} replace", Worth.REPLACEMENTS, carry, options)
         elif carry.added:
             items = settings.values(self._fork, carry) if path.endswith(SUFFIXES) else settings.lines(self._fork, carry)
             yield Proposal(path, Worth.SETTINGS if is_shipped else Worth.BUILD, carry, [[item] for item in items])
@@ -101,8 +100,9 @@ class Proposer:
             own, other = reader.calls()
             gates = reader.gates()
             title = found.symbol if found.owner else f"{unit.file.package}.{found.name}"
-            worth = Worth.WIRING if own or gates else Worth.OTHER_CALLS
-            yield Proposal(title, worth, carry, [*gates, *own, *other], 2 * len(gates) + len(own))
+            values = reader.values()
+            worth = Worth.WIRING if own or gates else Worth.VALUES if values else Worth.OTHER_CALLS
+            yield Proposal(title, worth, carry, [*gates, *own, *values, *other], 2 * len(gates) + len(own))
         elif found.kind is Kind.TYPE and carry.change is Change.CHANGED:
             names = dict.fromkeys(fact.name for fact in carry.added if fact.kind is FactKind.FIELD)
             fields = [each for each in unit.declarations if each.owner == found.name and each.name in names]
@@ -113,7 +113,8 @@ class Proposer:
             yield Proposal(found.symbol, Worth.POLICIES, carry, [[item | {"allows-egress": each} for each in needs]])
 
     def _is_own(self, declaration: Declaration) -> bool:
-        return (declaration.unit.path, declaration.symbol) in self._own
+        path = declaration.unit.path
+        return self._stages.is_own_file(path) or (path, declaration.symbol) in self._own
 
     def _symbol(self, declaration: Declaration) -> Iterator[Item]:
         yield {"symbol": self._code.names.lasting(declaration) or declaration.symbol}

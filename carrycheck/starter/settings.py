@@ -9,7 +9,7 @@ from typing import Any
 
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages import yaml
+from carrycheck.languages import gomod, yaml
 from carrycheck.languages.yaml import Node
 from carrycheck.model.inventory import CarriedUnit
 
@@ -33,6 +33,18 @@ def lines(fork: Snapshot, carry: CarriedUnit) -> Iterator[Item]:
         text = " ".join(written[number - 1].split())
         if len(text) >= _SHORTEST_LINE and text.isprintable() and not _VOLATILE.search(text):
             yield {"line": text, "in": carry.path}
+
+
+def replacements(fork: Snapshot, carry: CarriedUnit) -> Iterator[Item]:
+    """`replace` lines are how a fork fixes a flaw in a dependency, and there the version is the point."""
+    try:
+        written, module = fork.text(carry.path).split("\n"), fork.parsed(carry.path, gomod.parse)
+    except Unreadable:
+        return
+    added = {fact.line for fact in carry.added}
+    for each in module.directives:
+        if each.verb == "replace" and each.line in added:
+            yield {"line": " ".join(written[each.line - 1].partition("//")[0].split()), "in": carry.path}
 
 
 def values(fork: Snapshot, carry: CarriedUnit) -> Iterator[Item]:

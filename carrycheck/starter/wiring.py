@@ -1,4 +1,4 @@
-"""The calls and gates that the fork put into one of upstream's functions."""
+"""The calls, gates and values that the fork put into one of upstream's functions."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from carrycheck.checks.declared.code import Code
 from carrycheck.languages.go.calls import call_of, is_reference
 from carrycheck.languages.go.names import last_name
 from carrycheck.languages.go.program import Declaration, Kind
 from carrycheck.languages.go.resolve import External
 from carrycheck.languages.go.scopes import Local
-from carrycheck.languages.go.syntax import end_line, line, text, walk
+from carrycheck.languages.go.syntax import children, end_line, line, text, walk
 from carrycheck.model.facts import Kind as FactKind
 from carrycheck.model.inventory import CarriedUnit
+from carrycheck.prover.code import Code
 from carrycheck.starter.settings import Item
 
 # Logging, formatting and error plumbing come and go with every refactoring, and pin nothing.
@@ -71,6 +71,12 @@ class Reader:
                 for name in self._symbols(condition):
                     found.setdefault(name, self._ways({"gate": name}, self._next_call(node)))
         return list(found.values())
+
+    def values(self) -> list[Iterable[Item]]:
+        """Keys and fields that the fork sets, whatever their holder is called and whatever they are set to."""
+        lines = {fact.line for fact in self._carry.added if fact.kind in (FactKind.ASSIGNMENT, FactKind.ENTRY)}
+        nodes = (node for node in self._code.flow.of(self._function).nodes if line(node) in lines) if lines else ()
+        return [self._ways({"pattern": each}) for each in dict.fromkeys(filter(None, map(_setting, nodes)))]
 
     def _references(self) -> Iterator[Node]:
         return filter(is_reference, self._code.flow.of(self._function).nodes)
@@ -134,3 +140,18 @@ class Reader:
 
 def _is_incidental(node: Node, found: External | None) -> bool:
     return bool(_INCIDENTAL_NAME.fullmatch(last_name(node)) or (found and _INCIDENTAL_PACKAGE.search(found.package)))
+
+
+def _setting(node: Node) -> str | None:
+    if node.type == "keyed_element":
+        key, value = node.child_by_field_name("key"), node.child_by_field_name("value")
+        is_leaf = value and all(each.type != "literal_value" for each in walk(value))
+        return f"{text(key)}: $_" if is_leaf else None
+    left = children(node.child_by_field_name("left")) if node.type == "assignment_statement" else []
+    if len(left) != 1 or text(node.child_by_field_name("operator")) != "=":
+        return None
+    if field := left[0].child_by_field_name("field"):
+        return f"$_.{text(field)} = $_"
+    index = left[0].child_by_field_name("index")
+    is_constant = index and (index.type.endswith("string_literal") or last_name(index)[:1].isupper())
+    return f"$_[{text(index)}] = $_" if is_constant else None

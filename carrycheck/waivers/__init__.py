@@ -4,37 +4,46 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from carrycheck.checks import Context
 from carrycheck.config import Config, ConfigError, history
 from carrycheck.findings import Finding, NotChecked, Result
-from carrycheck.waivers.matching import covers, suggestion, waived
+from carrycheck.waivers.binding import with_facts
+from carrycheck.waivers.matching import covers, waived
 from carrycheck.waivers.rules import RULES, all_rules
 
-__all__ = ["RULES", "all_rules", "apply", "covers", "suggestion", "validate"]
+__all__ = ["RULES", "all_rules", "apply", "covers", "current_date", "validate"]
 
 
 def apply(results: Iterable[Result], context: Context) -> list[Result]:
     """The configuration has passed `validate`."""
-    config, raw = context.config, list(results)
+    config, raw = context.config, [with_facts(each) if isinstance(each, Finding) else each for each in results]
     if not config.path:
         return raw
-    from carrycheck.waivers.filters import filtered, findings_of
+    from carrycheck.waivers.filters import filtered, findings_of, without_own_edits
     from carrycheck.waivers.loosening import added_waivers, loosened
     from carrycheck.waivers.staleness import stale_waivers
+    from carrycheck.waivers.unbound import unbound_waivers
 
-    today = datetime.now(UTC).date()
-    kept, added = list(filtered(raw, config)), []
+    today = current_date()
     change = history.change(context.sync, config)
+    own = change if isinstance(change, history.Change) and change.head is config else None
+    checked = list(without_own_edits(raw, config)) if own else raw
+    kept, added = list(filtered(checked, config)), []
     if isinstance(change, NotChecked):
         kept.append(change)
-    elif change and change.head is config:
-        kept += loosened(change, findings_of(raw), today)
-        added = list(added_waivers(change, findings_of(kept)))
+    elif own:
+        kept += map(with_facts, loosened(own, findings_of(checked), today))
+        added = list(added_waivers(own, findings_of(kept)))
     judged = [waived(each, config, today) if isinstance(each, Finding) else each for each in kept]
     stale = list(stale_waivers(context, [*raw, *kept], today))
+    stale += unbound_waivers(context, own, findings_of(kept), today)
     return [*judged, *added, *filtered(stale, replace(config, ignore=()))]
+
+
+def current_date() -> date:
+    return datetime.now(UTC).date()
 
 
 def validate(config: Config) -> None:

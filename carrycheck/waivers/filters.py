@@ -31,6 +31,18 @@ def filtered(results: Sequence[Result], config: Config) -> Iterator[Result]:
         yield Remark(f"`ignore` and `rules` in {config.path} left out {counted(left_out)}.")
 
 
+def without_own_edits(results: Sequence[Result], config: Config) -> Iterator[Result]:
+    """The configuration is compared by meaning. Else each waiver that a sync adds or binds would be a finding."""
+    from carrycheck.checks.carries import rules
+
+    edits = {rule.id for rule in (rules.LOST, rules.CHANGED, rules.RETIRED, rules.DIVERGENCE)}
+    for each in results:
+        if isinstance(each, Finding) and each.path == config.path and each.rule in edits:
+            yield Remark(f"{config.path} is compared with the base's by what it asks for, not line by line.")
+        else:
+            yield each
+
+
 def ignorer(patterns: Sequence[str]) -> Callable[[Result], bool]:
     """What the file itself declares, and what changes the gate, is never ignored."""
     if not patterns:

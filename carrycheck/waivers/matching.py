@@ -1,18 +1,23 @@
-"""Which findings a waiver accepts, and the waiver that accepts one finding."""
+"""Which findings a waiver accepts."""
 
 from __future__ import annotations
 
-import json
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from fnmatch import fnmatchcase
 
 from carrycheck.config.model import Config, Waiver
-from carrycheck.findings import Finding, Rule
+from carrycheck.findings import Finding
+from carrycheck.prose import count
+from carrycheck.waivers.binding import seal, unaccepted
 
 
 def covers(waiver: Waiver, finding: Finding) -> bool:
+    """Whether it accepts the finding or, if it is bound, any part of it."""
+    if waiver.facts:
+        return seal(finding) in waiver.facts or not set(waiver.facts).isdisjoint(finding.facts)
     return (
         waiver.rule in (None, finding.rule)
         and waiver.id in (None, finding.id)
@@ -31,31 +36,18 @@ def in_force(waiver: Waiver, today: date) -> bool:
 
 
 def waived(finding: Finding, config: Config, today: date) -> Finding:
-    waiver = next((each for each in config.waivers if in_force(each, today) and covers(each, finding)), None)
-    return replace(finding, waived=True, waiver_reason=waiver.reason) if waiver else finding
+    """Bound waivers add up. A finding that they accept only in part stays open, and says so."""
+    matching = [each for each in config.waivers if in_force(each, today) and covers(each, finding)]
+    bound = [each for each in matching if each.facts]
+    rest = unaccepted(finding, {fact for each in bound for fact in each.facts})
+    if accepting := bound if bound and not rest else [each for each in matching if not each.facts][:1]:
+        return replace(finding, waived=True, waiver_reason=" ".join(dict.fromkeys(x.reason for x in accepting)))
+    if bound:
+        note = f"The waiver on line {bound[0].line} of {config.path} does not accept {len(rest):,} of its"
+        return replace(finding, evidence=(*finding.evidence, f"{note} {count(len(finding.facts), 'fact')}."))
+    return finding
 
 
-def suggestion(finding: Finding) -> str:
-    """The item for `waivers:` that accepts this finding and no other."""
-    keys = {"rule": finding.rule, "match": finding.symbol or finding.path}
-    if finding.symbol and finding.path:
-        keys["path"] = finding.path
-    if _may_have_namesakes(finding) or not all(map(_is_writable, keys.values())):
-        keys = {"rule": finding.rule, "id": finding.id}
-    lines = [f"{key}: {_scalar(value)}" for key, value in keys.items()]
-    return "- " + "\n  ".join([*lines, "reason: Say here why this is acceptable."])
-
-
-def _may_have_namesakes(finding: Finding) -> bool:
-    """Whether it takes more than its rule, path and symbol to make its id."""
-    rule = Rule(finding.rule, finding.check, finding.severity, summary="", remedy="")
-    return rule.finding(finding.path, "", symbol=finding.symbol).id != finding.id
-
-
-def _is_writable(text: str) -> bool:
-    return bool(text) and text == text.strip() and text.isprintable()
-
-
-def _scalar(text: str) -> str:
-    is_plain = re.fullmatch(r"[A-Za-z_.][\w./-]*", text, re.ASCII) and text.lower() != "null"
-    return text if is_plain else json.dumps(text, ensure_ascii=False)
+def is_bound(finding: Finding, waivers: Iterable[Waiver], today: date) -> bool:
+    """Whether bound waivers alone accept it."""
+    return not unaccepted(finding, {fact for each in waivers if in_force(each, today) for fact in each.facts})

@@ -31,9 +31,30 @@ WAIVER_UNUSED = Rule(
     check="declared",
     severity=Severity.WARNING,
     summary="A waiver matches no finding, and could hide a later one.",
-    remedy="Delete it, or correct its `match`.",
+    remedy="Delete it, as `carrycheck waive --prune` does, or correct its `match`.",
 )
-RULES: tuple[Rule, ...] = (WAIVER_ADDED, GATE_LOOSENED, WAIVER_EXPIRED, WAIVER_UNUSED)
+WAIVER_UNBOUND = Rule(
+    id="waiver-unbound",
+    check="declared",
+    severity=Severity.WARNING,
+    summary="A waiver from before this sync lists no facts, and so accepts whatever this sync lost at its place.",
+    remedy="Read what it hides. Restore what should be there, and bind the waiver to the rest with `carrycheck waive`.",
+)
+WAIVER_UNEXPLAINED = Rule(
+    id="waiver-unexplained",
+    check="declared",
+    severity=Severity.WARNING,
+    summary="A waiver's reason is still the placeholder that a report offered.",
+    remedy="Say in its `reason` why the finding is acceptable.",
+)
+RULES: tuple[Rule, ...] = (
+    WAIVER_ADDED,
+    GATE_LOOSENED,
+    WAIVER_EXPIRED,
+    WAIVER_UNUSED,
+    WAIVER_UNBOUND,
+    WAIVER_UNEXPLAINED,
+)
 
 
 @cache

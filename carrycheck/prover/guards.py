@@ -8,15 +8,15 @@ from itertools import takewhile
 
 from tree_sitter import Node
 
-from carrycheck.checks.declared.calls import sites
-from carrycheck.checks.declared.code import Code
-from carrycheck.checks.declared.dependence import HELPER_DEPTH, Dependence, Frame, is_error_check
 from carrycheck.config.requirements import Gate
 from carrycheck.languages.go.calls import call_of
 from carrycheck.languages.go.names import Name
 from carrycheck.languages.go.program import Declaration
 from carrycheck.languages.go.scopes import CASES, FUNCTIONS, JUMPS, SWITCHES, ancestors, enclosing, holds, operator
 from carrycheck.languages.go.syntax import children, line, text, walk
+from carrycheck.prover.calls import sites
+from carrycheck.prover.code import Code
+from carrycheck.prover.dependence import HELPER_DEPTH, Dependence, Frame, is_error_check
 
 
 @dataclass(frozen=True)

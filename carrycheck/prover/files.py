@@ -7,12 +7,12 @@ import re
 from typing import Any
 
 from carrycheck import files
-from carrycheck.checks.declared.verdict import Settled, State, Verdict
 from carrycheck.config.requirements import UNSET, File, Line, YamlValue
 from carrycheck.config.shapes import nearest
 from carrycheck.conventions.roles import is_vendored
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages import yaml, yaml_path
+from carrycheck.prover.verdict import Settled, State, Verdict
 
 _LISTED = 10
 

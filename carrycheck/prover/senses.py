@@ -11,8 +11,6 @@ from collections.abc import Iterator, Mapping
 
 from tree_sitter import Node
 
-from carrycheck.checks.declared.dependence import Frame, conditions, is_error_check, picked
-from carrycheck.checks.declared.guards import Guard, Search
 from carrycheck.languages.go.scopes import (
     CASES,
     FUNCTIONS,
@@ -25,6 +23,8 @@ from carrycheck.languages.go.scopes import (
     returned,
 )
 from carrycheck.languages.go.syntax import children, line, text
+from carrycheck.prover.dependence import Frame, conditions, is_error_check, picked
+from carrycheck.prover.guards import Guard, Search
 
 _EITHER = (False, True)
 # Each comparison as `==` or `<`: whether its sides change places, and whether that negates it.

@@ -8,9 +8,6 @@ from posixpath import dirname
 
 from tree_sitter import Node
 
-from carrycheck.checks.declared.arguments import has_arguments
-from carrycheck.checks.declared.code import LISTED, Code, proved
-from carrycheck.checks.declared.verdict import State, Verdict
 from carrycheck.config.requirements import Call, Pattern
 from carrycheck.config.shapes import nearest
 from carrycheck.languages.go import patterns
@@ -18,6 +15,9 @@ from carrycheck.languages.go.calls import Chain, call_of, is_reference
 from carrycheck.languages.go.names import Name, last_name
 from carrycheck.languages.go.program import Declaration, Kind
 from carrycheck.languages.go.syntax import line, text, walk
+from carrycheck.prover.arguments import has_arguments
+from carrycheck.prover.code import LISTED, Code, proved
+from carrycheck.prover.verdict import State, Verdict
 
 # Code that lies more calls deep than this is no helper of the function any more, but merely reachable from it.
 _HELPER_DEPTH = 4

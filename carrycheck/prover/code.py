@@ -9,7 +9,6 @@ from itertools import islice
 
 from tree_sitter import Node
 
-from carrycheck.checks.declared.verdict import Settled, State, Verdict
 from carrycheck.config.requirements import Symbol
 from carrycheck.config.shapes import nearest
 from carrycheck.languages.go import patterns, testing
@@ -22,6 +21,7 @@ from carrycheck.languages.go.resolve import Resolver
 from carrycheck.languages.go.scopes import How, Local
 from carrycheck.languages.go.sources import Sources
 from carrycheck.languages.go.syntax import line, text
+from carrycheck.prover.verdict import Settled, State, Verdict
 
 LISTED = 5
 # A controller reaches some hundreds of functions. The bound keeps a search of a vast program to seconds.

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from tree_sitter import Node
 
-from carrycheck.checks.declared.code import Code
 from carrycheck.languages.go import patterns
 from carrycheck.languages.go.calls import Chain, call_of
 from carrycheck.languages.go.program import Declaration
 from carrycheck.languages.go.scopes import arguments, bare
+from carrycheck.prover.code import Code
 
 
 def has_arguments(code: Code, wanted: Sequence[str] | None, function: Declaration, name: Node, chain: Chain) -> bool:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
-from carrycheck.checks.declared.code import Code
 from carrycheck.languages.go.calls import is_reference
 from carrycheck.languages.go.names import Name
 from carrycheck.languages.go.program import Declaration, Kind
@@ -25,6 +24,7 @@ from carrycheck.languages.go.scopes import (
     returned,
 )
 from carrycheck.languages.go.syntax import children, text
+from carrycheck.prover.code import Code
 
 # Predicates are followed this many calls deep. Further down, nearly every error depends on nearly everything.
 HELPER_DEPTH = 3

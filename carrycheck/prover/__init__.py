@@ -7,10 +7,6 @@ from dataclasses import replace
 from functools import cached_property
 from posixpath import dirname
 
-from carrycheck.checks.declared import calls, gates, go_tests
-from carrycheck.checks.declared.code import Code, prove_symbol
-from carrycheck.checks.declared.files import Files
-from carrycheck.checks.declared.verdict import Settled, State, Verdict
 from carrycheck.config import Config
 from carrycheck.config import requirements as kinds
 from carrycheck.config.requirements import Requirement
@@ -19,6 +15,10 @@ from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.go.names import Name
 from carrycheck.languages.go.sources import Sources
+from carrycheck.prover import calls, gates, go_tests
+from carrycheck.prover.code import Code, prove_symbol
+from carrycheck.prover.files import Files
+from carrycheck.prover.verdict import Settled, State, Verdict
 
 
 class Prover:
@@ -131,7 +131,7 @@ class Prover:
             case kinds.YamlValue():
                 return self._files.prove_yaml(requirement)
             case kinds.PolicyAllows():
-                from carrycheck.checks.declared.policies import prove_policy
+                from carrycheck.prover.policies import prove_policy
 
                 return prove_policy(code, requirement, self._config.network)
         raise TypeError(requirement)

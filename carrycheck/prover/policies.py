@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from carrycheck.checks.declared.code import Code
-from carrycheck.checks.declared.verdict import State, Verdict
 from carrycheck.config.network import Direction, Network
 from carrycheck.config.requirements import PolicyAllows, egress_target
 from carrycheck.errors import Unreadable
@@ -15,6 +13,8 @@ from carrycheck.netpol.go_policies import Reader
 from carrycheck.netpol.model import Connection, Deployment, Pod, Policy, Variants
 from carrycheck.netpol.truth import Maybe
 from carrycheck.netpol.world import NoPods, UnknownEnd, World
+from carrycheck.prover.code import Code
+from carrycheck.prover.verdict import State, Verdict
 
 
 def prove_policy(code: Code, requirement: PolicyAllows, network: Network) -> Verdict:

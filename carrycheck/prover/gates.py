@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from tree_sitter import Node
 
-from carrycheck.checks.declared.code import LISTED, Code, proved
-from carrycheck.checks.declared.guards import Guard, Search
-from carrycheck.checks.declared.senses import Sense
-from carrycheck.checks.declared.verdict import Settled, State, Verdict
 from carrycheck.config.requirements import Gate
 from carrycheck.languages.go.syntax import line, text, walk
+from carrycheck.prover.code import LISTED, Code, proved
+from carrycheck.prover.guards import Guard, Search
+from carrycheck.prover.senses import Sense
+from carrycheck.prover.verdict import Settled, State, Verdict
 
 # Why there is no gate: a sentence, the place to look at, and evidence.
 Diagnosis = tuple[str, Node, tuple[str, ...]]

@@ -9,8 +9,6 @@ from posixpath import dirname
 
 from tree_sitter import Node
 
-from carrycheck.checks.declared.code import LISTED, Code
-from carrycheck.checks.declared.verdict import State, Verdict
 from carrycheck.config.requirements import GoTest
 from carrycheck.config.shapes import nearest
 from carrycheck.conventions.roles import is_go_test
@@ -19,6 +17,8 @@ from carrycheck.languages.go.constants import literal
 from carrycheck.languages.go.program import Declaration, Unit
 from carrycheck.languages.go.scopes import arguments, holds
 from carrycheck.languages.go.syntax import line, text
+from carrycheck.prover.code import LISTED, Code
+from carrycheck.prover.verdict import State, Verdict
 
 _FUNCTION = re.compile(r"(?:(?P<suite>\w+)\.)?(?P<name>\w+)(?:/(?P<subtest>.+))?")
 _MAY_FOCUS = re.compile(rb"\b(?:Focus|F(?:It|Specify|Entry|Describe|Context|When))")
