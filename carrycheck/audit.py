@@ -85,6 +85,8 @@ def waive(scope: Scope, ids: Sequence[str], reason: str, until: date | None = No
     today, reason = waivers.current_date(), reason.strip()
     if not any(map(str.isalnum, reason)):
         raise CarrycheckError("A waiver needs a reason. Say why the finding is acceptable.")
+    if any("\ud800" <= each <= "\udfff" for each in reason):
+        raise CarrycheckError("The reason has bytes that are no text in this locale. Use a UTF-8 locale.")
     if until and until < today:
         raise CarrycheckError(f"A waiver that ends on {until} would accept nothing: that day has passed.")
     run = _run(scope)

@@ -11,7 +11,7 @@ from carrycheck.findings import Finding, NotChecked, Report
 from carrycheck.git.repository import Repository
 from carrycheck.git.sync import Sync
 from carrycheck.report import snippet
-from carrycheck.waivers.binding import with_facts
+from carrycheck.waivers.binding import unaccepted, with_facts
 
 FINDING = POLICY_LOST.finding("deploy/a.yaml", "It is gone.", symbol=".items[*].name")
 WAIVER = {"rule": "policy-lost", "match": ".items[*].name", "reason": "It was meant to go."}
@@ -100,6 +100,11 @@ def test_the_suggested_waiver_accepts_its_finding(path, symbol, key):
 def test_a_fingerprint_outlasts_shifted_lines_and_new_commits():
     one, other = (POLICY_LOST.finding("a", f"Gone from a.yaml:{n} in {n}2f0c9a1e.", line=n) for n in (3, 40))
     assert with_facts(one).facts == with_facts(other).facts
+
+
+def test_a_second_fault_in_the_evidence_is_not_accepted():
+    one, both = (with_facts(POLICY_LOST.finding("a", "Rules are gone.", evidence=x)) for x in (["DNS"], ["DNS", "API"]))
+    assert not unaccepted(one, both.facts) and len(unaccepted(both, one.facts)) == 1
 
 
 @pytest.mark.parametrize("facts", ["[]", "", "[zz]"])

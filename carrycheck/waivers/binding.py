@@ -21,12 +21,15 @@ _SHIFTING = re.compile(r"(?<=\S):\d+\b|\blines? \d+|\b(?=[a-f]*\d)[0-9a-f]{7,40}
 
 
 def with_facts(finding: Finding) -> Finding:
-    """Where a check names no facts, they are what the finding says, the code that it shows, and its other files."""
+    """Where a check names no facts, they are what the finding says, its evidence, and its other files."""
     if finding.facts:
         return finding
     values = json.dumps([finding.old, finding.new], sort_keys=True, default=str)
     said = [_SHIFTING.sub("", finding.message) + values]
-    said += [line for line in finding.evidence if line.startswith(("- ", "+ "))]
+    # Without the two values, the evidence is all that lists what is wrong.
+    has_values, credits = (finding.old, finding.new) != (None, None), set(map(str, finding.commits))
+    shown = (line for line in finding.evidence if line.startswith(("- ", "+ ")) or not has_values)
+    said += [_SHIFTING.sub("", line) for line in shown if line not in credits]
     said += [place.path for place in finding.places if not place.revision and place.path != finding.path]
     return replace(finding, facts=tuple(sorted({fingerprint(finding.id, each) for each in said})))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -37,11 +38,14 @@ def accept(
     named = [finding for name in ids for finding in _named(name, report)]
     chosen = binding.with_folded(named, report.findings)
     before, added = document.config.waivers, list[Waiver]()
+    alike: defaultdict[tuple[str, ...], list[Finding]] = defaultdict(list)
     for finding in chosen:
-        waiver = binding.bound([finding], reason, until, most=_MOST_LISTED)
+        alike[finding.rule, finding.path, finding.symbol].append(finding)
+    for findings in alike.values():
+        waiver = binding.bound(findings, reason, until, most=_MOST_LISTED)
         # The same waiver with another reason or date is replaced.
         is_restated = any(each.facts == waiver.facts for each in before) and waiver not in before
-        if is_restated or not is_bound(finding, (*before, *added), today):
+        if is_restated or not all(is_bound(each, (*before, *added), today) for each in findings):
             added.append(waiver)
 
     def gives_way(waiver: Waiver) -> bool:
