@@ -68,7 +68,7 @@ class Sync:
             )
             yield seeds.File(path, texts[0] or "", *texts[1:], patch)
 
-    def findings(self, changes):
+    def merged(self, changes):
         """With the changes made in a merge, so that they count as the sync's and not as a choice."""
         self.git("read-tree", self.revisions["head"])
         modes = dict(line.split("\t")[::-1] for line in self.git("ls-files", "--stage", "-z").split("\0")[:-1])
@@ -79,8 +79,10 @@ class Sync:
         self.git("update-index", "-z", "--index-info", stdin="".join(rows).encode())
         tree = self.git("write-tree", "--missing-ok").strip()
         parents = ("-p", self.revisions["head"], "-p", self.revisions["upstream"])
-        head = self.git("commit-tree", tree, *parents, "-m", "Merge upstream").strip()
-        report = audit.verify(self.folder, **self.revisions | {"head": head}, only=["carries"])
+        return self.revisions | {"head": self.git("commit-tree", tree, *parents, "-m", "Merge upstream").strip()}
+
+    def findings(self, changes):
+        report = audit.verify(self.folder, **self.merged(changes), only=["carries"])
         assert not report.crashes, report.crashes
         return [finding for finding in report.findings if finding.severity != "note"]
 
@@ -146,14 +148,18 @@ def measure(sync, kinds, count, rng, keep):
         print(f"{kind}: {flagged[kind]} of {tried[kind]} {'found' if is_loss else 'reported as errors'}")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def command_line(description):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("repo")
     parser.add_argument("revisions", nargs=4, metavar="REV")
     parser.add_argument("--count", type=int, default=130, help="seeds of each sort")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--keep", type=Path, help="a folder for the files of each miss and false alarm")
-    args = parser.parse_args()
+    parser.add_argument("--keep", type=Path, help="a folder for the files of each surprise")
+    return parser.parse_args()
+
+
+def main():
+    args = command_line(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         sync = Sync(args.repo, args.revisions, Path(folder))
         for kinds in (seeds.LOSSES, seeds.HARMLESS):

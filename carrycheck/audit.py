@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from carrycheck.config.editing import Document
     from carrycheck.model.inventory import Inventory
+    from carrycheck.model.repairs import Restoration
     from carrycheck.waivers.revising import Edit
 
 
@@ -107,27 +108,69 @@ def prune(scope: Scope) -> Edit:
         return revising.prune(document, run.context, findings, unchecked, waivers.current_date())
 
 
+def restore(
+    scope: Scope,
+    only: Collection[str] = (),
+    *,
+    apply: bool = False,
+    branch: str | None = None,
+    progress: checks.Progress = checks.Context.progress,
+) -> Restoration:
+    """Repairs the errors of `carries` and `declared`, or the findings and carries with these ids.
+
+    Nothing is written unless `apply` asks for the working tree, or `branch` for a new branch.
+    """
+    from carrycheck.git import writing
+    from carrycheck.model.repairs import Restoration
+    from carrycheck.restore import plan
+
+    if apply and branch is not None:
+        raise CarrycheckError("Give --apply or --branch, not both.")
+    with Repository(scope.repo) as repository:
+        if branch is not None:
+            writing.check_branch(repository, branch)
+        context = _context(replace(scope, only=("carries", "declared")), repository, progress)
+        head, done = context.sync.head, plan(context, _assess, only)
+        patch, paths = writing.patch(head, done.repaired), done.repaired.differs_from(head)
+        if apply:
+            writing.apply(repository, head, paths, patch)
+        commits = writing.branch(repository, branch, head, done.steps) if branch is not None else []
+        gaps = done.report.not_checked
+        return Restoration(done.repairs, patch, context.sync.revisions, gaps, tuple(paths), tuple(commits))
+
+
 def _run(scope: Scope, progress: checks.Progress = checks.Context.progress, explain_all: bool = False) -> _Run:
+    with Repository(scope.repo) as repository:
+        context = replace(_context(scope, repository, progress), explain_all=explain_all)
+        harvest = workers.run(context)
+        web_url = context.pull_request.web_url or inputs.web_url(repository)
+        report = _assess(context, harvest.results)
+        report = replace(report, revisions=context.sync.revisions, crashes=tuple(harvest.crashes), web_url=web_url)
+        in_tree = repository.work_tree and configuration.file_in(repository.work_tree)
+        found = [with_facts(each) for each in harvest.results if isinstance(each, Finding)]
+        return _Run(report, context, found, Path(scope.config).resolve() if scope.config else in_tree)
+
+
+def _context(scope: Scope, repository: Repository, progress: checks.Progress) -> checks.Context:
     request, names = scope.pull_request or PullRequest(), _check_names(scope.only)
     file = Path(scope.config) if scope.config else None
-    with Repository(scope.repo) as repository:
-        sync, settings = inputs.gather(repository, scope.revisions, request, file, scope.fetch, scope.upstream_url)
-        root = repository.folder if settings.in_tree else Path()
-        folders = {name: root / folder for name, folder in settings.companions.items()}
-        folders |= {name: Path(folder) for name, folder in scope.companions.items()}
-        context = checks.Context(sync, settings, folders, request, progress, names, scope.parallel, explain_all)
-        harvest = workers.run(context)
-        found = [with_facts(each) if isinstance(each, Finding) else each for each in harvest.results]
-        report = collect(waivers.apply([*sync.notes, *found], context))
-        if settings.carries:
-            from carrycheck.checks.declared.losses import joined
+    sync, settings = inputs.gather(repository, scope.revisions, request, file, scope.fetch, scope.upstream_url)
+    root = repository.folder if settings.in_tree else Path()
+    folders = {name: root / folder for name, folder in settings.companions.items()}
+    folders |= {name: Path(folder) for name, folder in scope.companions.items()}
+    return checks.Context(sync, settings, folders, request, progress, names, scope.parallel)
 
-            again = collect(joined(report.findings, report.carries, settings))
-            report = replace(report, findings=again.findings, carries=again.carries)
-        web_url = request.web_url or inputs.web_url(repository)
-        report = replace(report, revisions=sync.revisions, crashes=tuple(harvest.crashes), web_url=web_url)
-        file = file.resolve() if file else repository.work_tree and configuration.file_in(repository.work_tree)
-        return _Run(report, context, [each for each in found if isinstance(each, Finding)], file)
+
+def _assess(context: checks.Context, results: list[Result]) -> Report:
+    """What the checks found, once the configuration has had its say."""
+    found = [with_facts(each) if isinstance(each, Finding) else each for each in results]
+    report = collect(waivers.apply([*context.sync.notes, *found], context))
+    if not context.config.carries:
+        return report
+    from carrycheck.checks.declared.losses import joined
+
+    again = collect(joined(report.findings, report.carries, context.config))
+    return replace(report, findings=again.findings, carries=again.carries)
 
 
 @contextmanager

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from carrycheck.engine.tracks import Located
 from carrycheck.model.facts import Fact
+
+# Facts this many lines apart, or fewer, are one passage.
+_PASSAGE_GAP = 3
 
 
 def landmarks(source: Located, head: Located) -> list[tuple[int, int]]:
@@ -21,3 +24,14 @@ def lines_in_head(passage: Sequence[Fact], source: Located, head: Located) -> tu
     marks = landmarks(source, head)
     first = next((now for line, now in reversed(marks) if line < passage[0].line), 0)
     return first, next((now for line, now in marks if line > passage[-1].line and now >= first), math.inf)
+
+
+def passages(facts: Iterable[Fact]) -> Iterator[list[Fact]]:
+    passage: list[Fact] = []
+    for fact in facts:
+        if passage and fact.line - passage[-1].line > _PASSAGE_GAP:
+            yield passage
+            passage = []
+        passage.append(fact)
+    if passage:
+        yield passage

@@ -37,6 +37,10 @@ class Trees:
         self._names = cache(self._read_names)
         self.moves = cache(Moves)  # Between two of the trees.
 
+    def share(self, other: Trees) -> None:
+        """Takes over what was parsed, which goes by blob id."""
+        self._outlines, self._names = other._outlines, other._names
+
     def entry(self, tree: Snapshot, path: str) -> Entry | None:
         if path in self.unpatched and tree is self.old:
             return self.unpatched[path]

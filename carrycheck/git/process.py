@@ -13,7 +13,7 @@ from carrycheck.errors import CarrycheckError
 
 # An older git ignores GIT_CONFIG_COUNT, which switches the repository's filters off.
 _OLDEST_VERSION = (2, 31)
-_SETTINGS = (
+SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.fsmonitor=false",
     "core.quotePath=false",
@@ -57,7 +57,7 @@ def check_version(folder: Path) -> None:
 
 def start(folder: Path, *args: str, env: Mapping[str, str] | None = None) -> subprocess.Popen[bytes]:
     """A running git with all three streams piped. The caller ends it."""
-    command = ["git", *(word for setting in _SETTINGS for word in ("-c", setting)), *args]
+    command = ["git", *(word for setting in SETTINGS for word in ("-c", setting)), *args]
     inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     environment = inherited | _ENVIRONMENT | _OFFLINE | dict(env or {})
     try:

@@ -26,13 +26,8 @@ def read(repo: Repository, root: Path, commit: str) -> tuple[Snapshot, tuple[str
         if stage != "0":
             unmerged[path] = None
 
-    # git would pass a file whose time is in doubt through its `clean` filter, which is the repository's own code.
-    names = repo.git("config", "--name-only", "-z", "--get-regexp", r"^filter\.", ok=(0, 1)).split("\0")[:-1]
-    given = int(os.environ.get("GIT_CONFIG_COUNT") or 0)  # CI may mark the folder as safe this way.
-    unfiltered = {"GIT_CONFIG_COUNT": str(given + len(names))}
-    for number, name in enumerate(names, given):
-        unfiltered |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": ""}
-    touched = repo.git("diff-files", "--name-only", "-z", "--ignore-submodules=all", env=unfiltered if names else None)
+    # git would pass a file whose time is in doubt through its `clean` filter.
+    touched = repo.git("diff-files", "--name-only", "-z", "--ignore-submodules=all", env=unfiltered(repo))
     untracked = repo.git("ls-files", "--others", "--exclude-standard", "-z")
     trusts_modes = repo.git("config", "--type=bool", "core.fileMode", ok=(0, 1)).strip() != "false"
     for path in dict.fromkeys((touched + untracked).split("\0")[:-1]):
@@ -44,6 +39,16 @@ def read(repo: Repository, root: Path, commit: str) -> tuple[Snapshot, tuple[str
     if entries == committed.entries and not unmerged:
         return committed, ()
     return Snapshot(repo.objects, commit, lambda: entries, uncommitted=True), tuple(unmerged)
+
+
+def unfiltered(repo: Repository) -> dict[str, str]:
+    """An environment that switches off every filter, which is the repository's own code."""
+    names = repo.git("config", "--name-only", "-z", "--get-regexp", r"^filter\.", ok=(0, 1)).split("\0")[:-1]
+    given = int(os.environ.get("GIT_CONFIG_COUNT") or 0)  # CI may mark the folder as safe this way.
+    settings = {"GIT_CONFIG_COUNT": str(given + len(names))} if names else {}
+    for number, name in enumerate(names, given):
+        settings |= {f"GIT_CONFIG_KEY_{number}": name, f"GIT_CONFIG_VALUE_{number}": ""}
+    return settings
 
 
 def _entry(repo: Repository, root: Path, path: str, known: Entry | None, id_length: int) -> Entry | None:
@@ -65,8 +70,7 @@ def _entry(repo: Repository, root: Path, path: str, known: Entry | None, id_leng
         data = content()
     except ParseError:
         data = os.fsencode(path) + b"\0unreadable"  # An id of its own, so that a check which needs it says why not.
-    algorithm = "sha1" if id_length == 40 else "sha256"
-    oid, converted = (_object_id(each, algorithm) for each in (data, data.replace(b"\r\n", b"\n")))
+    oid, converted = (object_id(each, id_length) for each in (data, data.replace(b"\r\n", b"\n")))
     if known and known.oid in (oid, converted):  # `core.autocrlf` changes line ends on the way out.
         return Entry(mode, known.oid)
     repo.objects.add(oid, content)
@@ -84,5 +88,6 @@ def _content(file: Path) -> bytes:
         raise ParseError(f"it cannot be read: {error.strerror}") from error
 
 
-def _object_id(data: bytes, algorithm: str) -> str:
+def object_id(data: bytes, id_length: int) -> str:
+    algorithm = "sha1" if id_length == 40 else "sha256"
     return hashlib.new(algorithm, b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()

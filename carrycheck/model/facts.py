@@ -70,6 +70,7 @@ class Fact(NamedTuple):
     noise: Noise | None = None
     # For a condition, counted from `line`: the first and last line that it guards, and the last line of its `else`.
     reach: tuple[int, int, int] | None = None
+    said_in: range | None = None  # The lines that together say it, where its own span is only the most telling part.
     read_as: str = ""  # The type of a value whose text does not tell it, such as a quoted `true`.
 
     @property

@@ -13,7 +13,7 @@ from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.checks.carries.places import Address, Places
 from carrycheck.checks.carries.rules import RULES
 from carrycheck.conventions.roles import impact_of
-from carrycheck.engine.account import draw_up
+from carrycheck.engine.account import Account, draw_up
 from carrycheck.engine.phrases import listing
 from carrycheck.engine.trees import Trees
 from carrycheck.engine.wiring import Wiring
@@ -25,12 +25,12 @@ __all__ = ["RULES", "Draft", "examine", "run"]
 
 def run(context: Context) -> Iterator[Result]:
     return (
-        each.finding if isinstance(each, Draft) else each for each in examine(context) if not isinstance(each, Trees)
+        each.finding if isinstance(each, Draft) else each for each in examine(context) if not isinstance(each, Account)
     )
 
 
-def examine(context: Context) -> Iterator[Result | Draft | Trees]:
-    """The check's results, with the trees and the facts behind them, which a repair needs."""
+def examine(context: Context, earlier: Account | None = None) -> Iterator[Result | Draft | Account]:
+    """The check's results, with the facts behind them. What was read for an `earlier` head is not read again."""
     sync = context.sync
     conflicts = list(damage.conflicts(sync))
     yield from conflicts
@@ -39,10 +39,12 @@ def examine(context: Context) -> Iterator[Result | Draft | Trees]:
     if not (sync.old_upstream and sync.base and sync.seen_base and sync.upstream):
         return  # The choice of trees says why, and what would settle it.
     trees = Trees(sync.repo, sync.old_upstream, sync.seen_base, sync.upstream, sync.head)
+    if earlier:
+        trees.share(earlier.books.trees)
     for finding in conflicts:
         trees.note_conflicts(finding.path)
-    yield trees
     account = draw_up(sync, trees, context.progress, context.parallel)
+    yield account
     ledgers, files, judge = account.ledgers, account.files, Judge(account.books)
 
     outcomes = [outcome for each in ledgers for outcome in judge.outcomes(each)]

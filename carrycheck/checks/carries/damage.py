@@ -17,7 +17,7 @@ from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import EXECUTABLE, REGULAR, Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.languages.facts import language_of
-from carrycheck.model.findings import Finding, Impact, NotChecked, Severity
+from carrycheck.model.findings import Finding, Impact, NotChecked, Place, Severity
 from carrycheck.prose import count
 
 _SCRIPTS = (".sh", ".bash", ".py")
@@ -90,7 +90,8 @@ def doubled(trees: Trees, paths: Iterable[str], ledgers: Iterable[Ledger]) -> It
         twice[path].append((name, line))
     for path, found in twice.items():
         message = f"The merge left {listing(name for name, _ in found)} twice."
-        yield rules.DOUBLED.finding(path, message, line=found[0][1], impact=impact_of(path))
+        places = tuple(Place("also twice", path, line) for _, line in found[1:])
+        yield rules.DOUBLED.finding(path, message, line=found[0][1], places=places, impact=impact_of(path))
 
 
 def _times(name: str, doubled: list[tuple[str, int]]) -> int:

@@ -47,6 +47,7 @@ BY_CONTENT: tuple[Step, ...] = (
     equivalent.same_lines_upstream,
     equivalent.logged_another_way,
     equivalent.inlined,
+    equivalent.spelled_out,
     superseded.note_successors,
     superseded.requirement_lapsed,
     superseded.filled,

@@ -7,13 +7,14 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
 from carrycheck.engine.books import Books
-from carrycheck.engine.explanation import claimed, explanation, pairs
+from carrycheck.engine.explanation import claimed, explanation, pairs, swapped
 from carrycheck.engine.ledger import Claim, Ledger, Side
 from carrycheck.engine.tracks import Located, facts_of
 from carrycheck.engine.trees import Trees
 from carrycheck.git.patches import tidied
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.model.facts import Fact, Kind
+from carrycheck.languages.facts import language_of
+from carrycheck.model.facts import NAME, Fact, Kind
 
 # Both sides write `{` and `return nil, err` by chance.
 _SHORTEST_LINE = 20
@@ -59,6 +60,32 @@ def inlined(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
                     yield Claim(side, fact)
                     back = (each for each in ledger.returned if _text(trees, trees.head, head, each) == line)
                     yield from claimed(Side.RETURNED, back)
+
+
+@explanation("spelled-out", "The head has a constant's value in place of its name, or the reverse.")
+def spelled_out(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    if not (_is_code(ledger) and (ledger.fresh or ledger.returned)):
+        return
+    values = books.index(_constants)
+
+    def with_values(fact: Fact) -> str:
+        return NAME.sub(lambda name: values.get(name[0], name[0]), fact.shape)
+
+    facts = ledger.missing
+    for other_side in (Side.FRESH, Side.RETURNED):
+        found = pairs(facts, ledger.open(other_side), with_values, lambda one, other: one.shape != other.shape)
+        yield from swapped(side, other_side, found)
+        facts = tuple(fact for fact in facts if fact not in dict(found))
+
+
+def _constants(books: Books) -> dict[str, str]:
+    """In the files that the fork has changed. A name with two values, as in two packages or two trees, is left out."""
+    trees, found = books.trees, defaultdict(set)
+    for path in (path for path in trees.changed(trees.old, trees.base) if language_of(path).is_code):
+        for tree in {tree.oid(path): tree for tree in (trees.base, trees.head)}.values():
+            for name, value in language_of(path).constants(trees.read(tree, path)).items():
+                found[name].add(value)
+    return {name: min(values) for name, values in found.items() if len(values) == 1}
 
 
 def _is_code(ledger: Ledger) -> bool:

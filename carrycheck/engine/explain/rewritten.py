@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import cycle
 
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import LACKING, claimed, explanation
-from carrycheck.engine.landmarks import lines_in_head
+from carrycheck.engine.landmarks import lines_in_head, passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.model.facts import Fact, Kind, telling
+from carrycheck.model.facts import Kind, telling
 
-# Facts this many lines apart, or fewer, are one passage.
-_PASSAGE_GAP = 3
 # A library call can stand for a loop, but one new line does not stand for a page.
 _LEAST_SHARE = 0.2
 # Data has no other way to say the same: a new entry beside a missing one is another entry.
@@ -30,7 +28,7 @@ def rewritten(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
     source, head = ledger.home(side), ledger.track.head
     if not (written and source and head):
         return
-    for passage in _passages(ledger.open(side)):
+    for passage in passages(fact for fact in ledger.open(side) if fact.kind not in (*_DATA, Kind.COMMENT)):
         first, last = lines_in_head(passage, source, head)
         wanted = [fact for fact in telling(passage) if not fact.noise]
         # A log line stands in for a log line, and for nothing else.
@@ -46,15 +44,3 @@ def rewritten(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
         else:
             yield from claimed(side, passage)
             yield from claimed(Side.STALE, (fact for fact in ledger.stale if first <= fact.line <= last))
-
-
-def _passages(facts: Iterable[Fact]) -> Iterator[list[Fact]]:
-    passage: list[Fact] = []
-    for fact in facts:
-        if fact.kind not in (*_DATA, Kind.COMMENT):
-            if passage and fact.line - passage[-1].line > _PASSAGE_GAP:
-                yield passage
-                passage = []
-            passage.append(fact)
-    if passage:
-        yield passage

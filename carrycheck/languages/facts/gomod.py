@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from carrycheck.conventions import versions
 from carrycheck.languages import gomod
+from carrycheck.languages.facts.editing import Editor
 from carrycheck.languages.facts.language import Language
 from carrycheck.languages.facts.units import Outline, Unit
 from carrycheck.model.facts import Fact, Kind
@@ -25,6 +26,11 @@ class _GoMod(Language):
             seen.add(fact.slot)
         result.add(Unit("", 1, "\n".join(fact.key for fact in facts), lambda: facts))
         return result
+
+    def editor(self) -> Editor:
+        from carrycheck.languages.facts.data_editing import GoModEditor
+
+        return GoModEditor()
 
     def is_dependency(self, fact: Fact) -> bool:
         return fact.slot.startswith("require ")

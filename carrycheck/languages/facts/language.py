@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from carrycheck.errors import ParseError
 from carrycheck.files import is_binary
+from carrycheck.languages.facts.editing import Editor
 from carrycheck.languages.facts.units import Outline, Unit
 from carrycheck.model.facts import Fact, Kind
 
@@ -33,6 +34,10 @@ class Language:
         except ParseError as error:
             return error
         return None
+
+    def editor(self) -> Editor:
+        """How to splice it. Import one late: only `restore` asks."""
+        return Editor()
 
     # The identity of a symbol.
 
@@ -73,6 +78,10 @@ class Language:
     def definitions(self, source: str) -> Iterable[tuple[str, str]]:
         """Each local that a line sets, with the expression as it is written."""
         return ()
+
+    def constants(self, data: bytes) -> dict[str, str]:
+        """A quick look at the names that a file gives to strings, each with its string as a fact words it."""
+        return {}
 
     # Noise. A reader also marks it on each fact.
 

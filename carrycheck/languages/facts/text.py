@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from carrycheck.errors import ParseError
 from carrycheck.files import decode
+from carrycheck.languages.facts.editing import Editor
 from carrycheck.languages.facts.language import Language
 from carrycheck.languages.facts.units import Outline, Unit
 from carrycheck.model.facts import Fact, Kind, comment
@@ -27,6 +28,11 @@ class Dialect(Language):
 
     def read(self, data: bytes) -> Outline:
         return _outline(data, self)
+
+    def editor(self) -> Editor:
+        editor = Editor()
+        editor.comments, editor.is_ordered = self.comment, self.name not in ("config", "sections", "prose")
+        return editor
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         return {name.decode().lower() for name in self.declares.findall(data)} if self.declares else set()

@@ -11,6 +11,7 @@ from itertools import product
 from carrycheck.errors import ParseError
 from carrycheck.languages import yaml
 from carrycheck.languages.facts import templates
+from carrycheck.languages.facts.editing import Editor
 from carrycheck.languages.facts.language import Language
 from carrycheck.languages.facts.text import DIALECTS, line_fact
 from carrycheck.languages.facts.units import Outline, Unit
@@ -47,6 +48,11 @@ class _Yaml(Language):
 
     def fault(self, data: bytes) -> ParseError | None:
         return None if b"{{" in data else super().fault(data)  # Only its values tell what a template gives.
+
+    def editor(self) -> Editor:
+        from carrycheck.languages.facts.data_editing import YamlEditor
+
+        return YamlEditor()
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         return {name.decode().lower() for name in _NAMED.findall(data)}
@@ -174,7 +180,8 @@ def _grants(rule: Node, path: str) -> Iterator[Fact]:
             for grant in permissions(
                 texts("apiGroups") or [""], [resource.text], texts("verbs"), texts("resourceNames")
             ):
-                yield Fact(Kind.PERMISSION, f"{holder}: {grant}", resource.line, f"may {grant}", name=grant)
+                said, lines = f"{holder}: {grant}", range(rule.line, rule.end_line + 1)
+                yield Fact(Kind.PERMISSION, said, resource.line, f"may {grant}", name=grant, said_in=lines)
 
 
 def _doubled(document: Node) -> Iterator[tuple[str, int]]:

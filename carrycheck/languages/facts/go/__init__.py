@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from itertools import pairwise
 from posixpath import dirname
 
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.errors import ParseError
+from carrycheck.files import decode
+from carrycheck.languages.facts.editing import Editor
 from carrycheck.languages.facts.go import declarations
 from carrycheck.languages.facts.language import Language
 from carrycheck.languages.facts.units import Outline, Unit
@@ -16,6 +19,7 @@ from carrycheck.languages.go import functions as go_functions
 from carrycheck.model.facts import SIGNATURE
 
 _VALUE = re.compile(rb"\n(?:type |var |const |\t(?=\w+ +(?:[\w.]+ +)?= ))(\w+)")
+_CONSTANT = re.compile(rb'\n(?:const |var |\t)(\w+) +(?:[\w.]+ +)?= ("[^"\n]*")(?= *(?://|\r?\n))')
 _DEFINITION = re.compile(r"(?m)^[ \t]*+(?:var )?(\w++) \W{0,2}= (.*)")
 # Some forks run a linter of their own, which adds blank lines to most functions.
 _LAYOUT = re.compile(r"\n\s+")
@@ -35,8 +39,16 @@ class _Go(Language):
         return declarations.outline(data, self)
 
     def fault(self, data: bytes) -> ParseError | None:
-        line = syntax.parse(data).error_line
+        file = syntax.parse(data)
+        code = [node for node in file.root.named_children if node.type not in ("comment", "package_clause")]
+        late = (node for above, node in pairwise(code) if node.type == "import_declaration" != above.type)
+        line = file.error_line or next(map(syntax.line, late), None)
         return ParseError("not valid Go", line) if line else None
+
+    def editor(self) -> Editor:
+        from carrycheck.languages.facts.go.editing import GoEditor
+
+        return GoEditor()
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         if functions:
@@ -66,6 +78,9 @@ class _Go(Language):
 
     def definitions(self, source: str) -> Iterable[tuple[str, str]]:
         return _DEFINITION.findall(source)
+
+    def constants(self, data: bytes) -> dict[str, str]:
+        return {name.decode(): decode(value) for name, value in _CONSTANT.findall(data)}
 
     def without_layout(self, source: str) -> str:
         return _LAYOUT.sub("\n", source)

@@ -21,7 +21,7 @@ from carrycheck.languages.facts.units import Outline, Unit
 from carrycheck.languages.go import functions, syntax
 from carrycheck.model.facts import Fact, Kind
 
-_NOT_CODE = re.compile(
+NOT_CODE = re.compile(
     r"""("[^"\\\n]*(?:\\.[^"\\\n]*)*"|//[^\n]*|`[^`]*`|'[^'\\\n]*(?:\\.[^'\\\n]*)*'|/\*.*?(?:\*/|\Z))""", re.DOTALL
 )
 _START = re.compile(r"\n[ \t]*(?:func|type|var|const|import)\b")
@@ -39,7 +39,7 @@ Imports = Callable[[], dict[str, str]]
 
 def blanked(source: str) -> str:
     """The code alone: comments and the insides of strings are gone, and every line keeps its number."""
-    pieces = _NOT_CODE.split(source)
+    pieces = NOT_CODE.split(source)
     pieces[1::2] = ['""' if each[0] == '"' else "\n" * each.count("\n") for each in pieces[1::2]]
     return "".join(pieces)
 
@@ -165,7 +165,7 @@ def _file_facts(preamble: list[_Piece], markers: list[tuple[str, int]]) -> Itera
     for piece in preamble:
         if piece.code.count("(") != piece.code.count(")"):
             raise ParseError("not valid Go", piece.line)
-        for found in _NOT_CODE.finditer(piece.source):
+        for found in NOT_CODE.finditer(piece.source):
             if found[0].startswith("/"):
                 yield from remark(found[0], piece.line_at(found.start()))
     for name, path, line in _imports(preamble):
@@ -177,7 +177,7 @@ def _file_facts(preamble: list[_Piece], markers: list[tuple[str, int]]) -> Itera
 def _imports(preamble: list[_Piece]) -> Iterator[tuple[str, str, int]]:
     """The name, path and line of each. Every file that is opened needs them, so they are found without parsing."""
     for piece in preamble:
-        for found in _NOT_CODE.finditer(piece.source):
+        for found in NOT_CODE.finditer(piece.source):
             if found[0].startswith(('"', "`")):
                 path, named = found[0][1:-1], _ALIAS.search(piece.source, max(0, found.start() - 80), found.start())
                 name = named[1] if named and named[1] != "import" else syntax.default_alias(path)

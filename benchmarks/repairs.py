@@ -1,0 +1,75 @@
+"""Seeds losses into the head of a real sync, restores them, and compares each file with what it was before.
+
+    python -m benchmarks.repairs REPO OLD_UPSTREAM BASE UPSTREAM HEAD [--count N] [--seed N]
+
+A file that has a warning or an error before any seeding gets no seeds: restoring it would rightly give more.
+"""
+
+import random
+import re
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from benchmarks import accuracy, seeds
+from carrycheck import audit
+
+TOKEN = re.compile(r"\w+|[^\w\s,]")
+
+
+def lines(text):
+    """The tokens of each line, without comments."""
+    code = (line for line in text.splitlines() if not seeds.COMMENT.match(line))
+    return [tuple(TOKEN.findall(re.sub(r"\s(//|#) .*", "", line))) for line in code]
+
+
+def outcome(before, after, repairs):
+    if not repairs:
+        return "not found"
+    if any(each.status == "manual" for each in repairs):
+        return "manual"
+    if [word for line in lines(before) for word in line] == [word for line in lines(after) for word in line]:
+        return "token for token"
+    return "restored, in another order" if Counter(lines(before)) == Counter(lines(after)) else "restored, and differs"
+
+
+def restore(sync, changes):
+    """The repairs of what is new, and the files that result."""
+    revisions, news = sync.merged(changes), sync.news(changes, is_loss=True)
+    if not news:
+        return [], {}
+    done = audit.restore(audit.Scope(sync.folder, revisions), [each.id for each in news])
+    sync.git("read-tree", revisions["head"])
+    sync.git("apply", "--cached", "--allow-empty", stdin=done.patch)
+    about = {each.id: each for each in news}
+    texts = {path: sync.git("cat-file", "blob", f":{path}") for path in changes if path in done.files}
+    return [(about[each.finding], each) for each in done.repairs], texts
+
+
+def main():
+    args, totals = accuracy.command_line(__doc__), Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        sync = accuracy.Sync(args.repo, args.revisions, Path(folder))
+        sync.files = [each for each in sync.files if not any(accuracy.names(f, [each.path]) for f in sync.baseline)]
+        heads = {each.path: each.head for each in sync.files}
+        for batch in accuracy.batches(sync, seeds.LOSSES, args.count, random.Random(args.seed)):
+            together = restore(sync, {path: edit[path] for path, (_, edit) in batch.items()})
+            for path, (kind, edit) in batch.items():
+                for run in (lambda: together, lambda: restore(sync, edit)):  # noqa: B023
+                    repairs, texts = run()  # One seed can get in another's way, so a surprise is tried alone.
+                    about = [repair for finding, repair in repairs if accuracy.names(finding, [path])]
+                    after = texts.get(path, edit[path] or "")
+                    if (result := outcome(heads[path], after, about)) == "token for token":
+                        break
+                totals[result] += 1
+                if result != "token for token":
+                    reasons = " ".join(each.reason for each in about if each.status == "manual")
+                    print(f"{result}: {kind} {path} ({totals.total()}) {reasons}", flush=True)
+                    for name, text in (("before", heads[path]), ("seeded", edit[path] or ""), ("after", after)):
+                        if args.keep:
+                            (args.keep / f"{totals.total()}.{Path(path).name}.{name}").write_text(text)
+    print(*(f"{result}: {number}" for result, number in totals.most_common()), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

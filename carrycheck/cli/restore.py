@@ -1,0 +1,63 @@
+"""`carrycheck restore`."""
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from carrycheck.cli import progress
+from carrycheck.cli.flags import Base, ConfigFile, Fetch, Head, OldUpstream, Repo, Upstream, UpstreamUrl
+from carrycheck.cli.output import write
+
+_FORMS = ("patch", "json")
+
+
+def _known(values: list[str] | None) -> list[str] | None:
+    for value in values or ():
+        if value.partition("=")[0] not in _FORMS or value.endswith("="):
+            raise typer.BadParameter(f"{value!r} is neither patch nor json, alone or as FORMAT=FILE.")
+    if sum("=" not in value for value in values or ()) > 1:
+        raise typer.BadParameter("Only one format can go to stdout. Give the other a file: FORMAT=FILE.")
+    return values
+
+
+def command(
+    repo: Repo = Path("."),
+    base: Base = None,
+    head: Head = None,
+    upstream: Upstream = None,
+    old_upstream: OldUpstream = None,
+    config: ConfigFile = None,
+    fetch: Fetch = False,
+    upstream_url: UpstreamUrl = None,
+    only: Annotated[list[str] | None, typer.Option(metavar="ID", help="A finding or a carry. Repeatable.")] = None,
+    formats: Annotated[
+        list[str] | None,
+        typer.Option("--format", metavar="F[=FILE]", callback=_known, help="patch or json. Repeat it with files."),
+    ] = None,
+    apply: Annotated[bool, typer.Option("--apply", help="Write the repairs to the working tree.")] = False,
+    branch: Annotated[str | None, typer.Option(metavar="NAME", help="Commit them on a new branch, by carry.")] = None,
+) -> None:
+    """Put back what a sync lost, as a patch for `git apply`."""
+    from carrycheck import audit
+    from carrycheck.forge import ci
+    from carrycheck.report import repairs
+
+    named = {"old_upstream": old_upstream, "base": base, "upstream": upstream, "head": head}
+    request = ci.pull_request(os.environ)
+    scope = audit.Scope(
+        repo, named, config, pull_request=request, fetch=fetch, upstream_url=upstream_url, parallel=True
+    )
+    with progress.bar() as advance:
+        done = audit.restore(scope, only or (), apply=apply, branch=branch, progress=advance)
+    pairs = [value.partition("=")[::2] for value in formats or ()]
+    if not apply and branch is None and not any(form == "patch" or not file for form, file in pairs):
+        pairs.append(("patch", ""))
+    for form, file in pairs:
+        write(done.patch if form == "patch" else repairs.as_json(done), Path(file) if file else None)
+    with suppress(OSError):
+        sys.stderr.write(repairs.as_text(done) + f"They are on the branch {branch}.\n" * bool(done.commits))
+    raise typer.Exit(int(bool(done.manual)))

@@ -1,0 +1,230 @@
+"""Turns what a finding says of one unit or file into edits of the head."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import PurePosixPath
+
+from carrycheck.checks.carries import Draft, rules
+from carrycheck.checks.carries.outcomes import Outcome
+from carrycheck.checks.carries.places import Places
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.account import Account
+from carrycheck.engine.landmarks import passages
+from carrycheck.engine.ledger import Ledger, Side
+from carrycheck.engine.tracks import Located
+from carrycheck.errors import Unreadable
+from carrycheck.files import is_binary
+from carrycheck.git.repository import Commit
+from carrycheck.git.snapshot import Entry, Snapshot
+from carrycheck.languages.facts import OPAQUE
+from carrycheck.languages.facts.editing import Editor, Site
+from carrycheck.model.facts import NAME, Fact, Kind
+from carrycheck.model.findings import Impact
+from carrycheck.restore import copies, wishes, words
+from carrycheck.restore.blocks import Block, Text
+from carrycheck.restore.edits import Edit, Refusal, source_of
+from carrycheck.restore.grafting import Graft
+
+UNDOABLE = (rules.LOST, rules.RESURRECTED, rules.UPSTREAM_LOST)
+
+
+@dataclass(eq=False)
+class Piece:
+    """All of one finding's edits to one unit, or to one file as such."""
+
+    path: str
+    donor: Site
+    editor: Editor
+    unit: str | None = None  # In the head.
+    edits: list[Edit] = field(default_factory=list)
+    file: list[Entry | None] = field(default_factory=list)  # In place of edits: the file's new entry, or its removal.
+    mode: str = ""
+    names: frozenset[str] = frozenset()  # In the code that comes back.
+    outcomes: Sequence[Outcome] = ()
+    is_narrow: bool = False
+    refusal: str = ""
+
+
+class Cutter:
+    def __init__(self, account: Account) -> None:
+        self._trees, self._history = account.books.trees, account.books.history
+        self._places = Places(self._trees, account.ledgers)
+        self._made: dict[int, list[Piece]] = {}
+        self._texts: dict[tuple[str, str], Text] = {}
+        self._source: Callable[[Snapshot, str, Snapshot, str], str] = cache(self._adapted)
+
+    def pieces(self, draft: Draft) -> list[Piece]:
+        if id(draft) not in self._made:
+            groups: defaultdict[tuple[object, Snapshot, bool], list[Outcome]] = defaultdict(list)
+            for each in (each for each in draft.outcomes if each.rule in UNDOABLE):
+                is_file = draft.is_file and (each.source.path not in self._trees.head or each.tree is self._trees.head)
+                groups[each.source.path if is_file else each.ledger.track, self._donor(each), is_file].append(each)
+            made = [self._piece(group, is_file) for (*_, is_file), group in groups.items()]
+            self._made[id(draft)] = made or self._of_file(draft)
+        return self._made[id(draft)]
+
+    def narrowed(self, piece: Piece) -> Piece:
+        """The same one, unless a narrow repair would be another."""
+        if piece.is_narrow or piece.unit is None or not piece.outcomes or piece.outcomes[0].is_whole:
+            return piece
+        narrow = self._piece(list(piece.outcomes), is_narrow=True)
+        return piece if narrow.refusal or sorted(narrow.edits) == sorted(piece.edits) else narrow
+
+    def apart(self, pieces: list[Piece]) -> list[list[Piece]]:
+        """Groups that do not need each other: tests and files one by one, and the rest by the commit that added it."""
+        groups: defaultdict[object, list[Piece]] = defaultdict(list)
+        for piece in pieces:
+            authors = self._by_author(piece.outcomes) if piece.unit is not None else {}
+            is_alone = piece.unit is None or impact_of(piece.path) is Impact.TESTS
+            for author, outcomes in authors.items() or [(None, [])]:
+                groups[author, is_alone and piece].append(self._piece(outcomes) if len(authors) > 1 else piece)
+        return list(groups.values()) if len(groups) > 1 else []
+
+    def _by_author(self, outcomes: Sequence[Outcome]) -> dict[Commit | None, list[Outcome]]:
+        found = defaultdict(list)
+        for each in outcomes:
+            if each.rule is rules.UPSTREAM_LOST or each.is_whole:
+                return {each.author: list(outcomes)}
+            for facts in passages(each.facts):
+                author = self._history.author(
+                    each.ledger, Side.MISSING if each.rule is rules.LOST else Side.RETURNED, facts
+                )
+                undone = [replacement for replacement in each.replacements if replacement.fact in facts]
+                found[author].append(replace(each, facts=facts, author=author, replacements=undone))
+        return found
+
+    def manifest_piece(self, ledger: Ledger, facts: list[Fact]) -> Piece:
+        """Dependencies that had gone with the code that is now back."""
+        assert ledger.track.base
+        return self._piece(
+            [Outcome(rules.LOST, rules.LOST.severity, ledger, facts, ledger.track.base, self._trees.base)]
+        )
+
+    def _donor(self, outcome: Outcome) -> Snapshot:
+        return self._trees.upstream if outcome.rule is rules.UPSTREAM_LOST else self._trees.base
+
+    def _of_file(self, draft: Draft) -> list[Piece]:
+        finding, trees = draft.finding, self._trees
+        piece = Piece(finding.path, Site(trees.base, finding.path), Editor())
+        if finding.rule == rules.DOUBLED.id:
+            piece.editor = trees.language(finding.path).editor()
+            text = Text(source_of(trees.read(trees.head, finding.path)), piece.editor)
+            piece.edits = copies.removals(text, [finding.line, *(place.line for place in finding.places)])
+            piece.refusal = "" if piece.edits else "the two copies differ, so somebody must choose"
+        elif finding.rule in (rules.LOST.id, rules.UPSTREAM_LOST.id) and finding.path in trees.head:
+            piece.mode = finding.old
+        else:
+            return []
+        return [piece]
+
+    def _piece(self, outcomes: list[Outcome], is_file: bool = False, is_narrow: bool = False) -> Piece:
+        first, trees = outcomes[0], self._trees
+        track, donor = first.ledger.track, self._donor(first)
+        source = track.upstream if donor is trees.upstream else track.base
+        path = first.source.path if is_file else self._places.address(track.latest)[0]
+        unit = None if is_file else track.latest.unit.name
+        site = Site(donor, (source or first.source).path, source.unit.name if source and not is_file else unit)
+        piece = Piece(path, site, first.source.language.editor(), unit, outcomes=outcomes, is_narrow=is_narrow)
+        try:
+            if is_file or first.source.language is OPAQUE:
+                self._whole_file(piece, donor)
+            elif path not in trees.head or (first.ledger.host_is_gone and donor is trees.base):
+                raise Refusal("upstream removed the code that held it")
+            elif is_binary(trees.head.read(path)):
+                raise Refusal("the file is not UTF-8")
+            else:
+                piece.edits = self._edits(piece, outcomes, donor, source)
+                if not piece.edits:
+                    raise Refusal("its lines are all there, but not where they do their work")
+                piece.names = _names(piece.edits, trees.lines(trees.head, path), first.source)
+        except Refusal as refusal:
+            piece.refusal = str(refusal)
+        except Unreadable as error:
+            piece.refusal = str(error)
+        except RecursionError:
+            piece.refusal = "the file nests too deeply"
+        return piece
+
+    def _whole_file(self, piece: Piece, donor: Snapshot) -> None:
+        trees, path = self._trees, piece.path
+        if trees.head.oid(path) not in (None, trees.old.oid(path)):
+            raise Refusal("the other side has changed the file too")
+        if blocked := next((each for each in map(str, PurePosixPath(path).parents) if each in trees.head), None):
+            raise Refusal(f"{blocked} is no folder in the head")
+        if path in trees.head.folders:
+            raise Refusal("the head has a folder of that name")
+        piece.file = [donor.entries.get(piece.donor.path)]
+        if (entry := piece.file[0]) and entry.is_file:
+            language = piece.outcomes[0].source.language
+            code = language.code_of(donor.text(piece.donor.path)) if language.is_code else ""
+            piece.names = frozenset(NAME.findall(code))
+
+    def _adapted(self, tree: Snapshot, path: str, head: Snapshot, target: str) -> str:
+        entry = self._trees.entry(tree, path)
+        source = source_of(self._trees.repo.objects.read(entry.oid)) if entry and entry.is_file else ""
+        editor = self._trees.language(target).editor()
+        return source if tree is head or not source else editor.adapted(source, Site(tree, path), Site(head, target))
+
+    def _edits(self, piece: Piece, outcomes: list[Outcome], donor: Snapshot, source: Located | None) -> list[Edit]:
+        trees, ledger = self._trees, outcomes[0].ledger
+        track, other = ledger.track, trees.base if donor is trees.upstream else trees.upstream
+        versions = (track.old, source, track.base if donor is trees.upstream else track.upstream, track.head)
+        wish = wishes.of(ledger, outcomes, source, donor is trees.upstream, piece.is_narrow)
+        names = _renames(source, track.head)
+        is_new = bool(source and not track.head)
+        texts, slices = [], []
+        for tree, located in zip((trees.old, donor, other, trees.head), versions, strict=True):
+            path = piece.path if tree is trees.head else located.path if located else piece.donor.path
+            text = self._source(tree, path, trees.head, piece.path)
+            if names and located and not located.unit.locals & set(names.values()):
+                text = piece.editor.renamed(text, names)
+            if (piece.path, text) not in self._texts:
+                self._texts[piece.path, text] = Text(text, piece.editor)
+            texts.append(self._texts[piece.path, text])
+            slices.append(texts[-1].root.children if is_new else _slice(texts[-1], located))
+        if is_new and source and piece.editor.separator and source.unit.name:
+            return [_document(_slice(texts[1], source), texts[3])]
+        if not source and track.head:
+            return copies.unit_removal(slices[0], slices[3])
+        old, ours, theirs, now = slices
+        return Graft(old, ours, theirs, now, wish).edits(texts[3])
+
+
+def _names(edits: list[Edit], head: list[str], source: Located) -> frozenset[str]:
+    """In the lines that are new."""
+    replaced = {line.strip() for edit in edits for line in head[edit.start : edit.end]}
+    code = (source.language.code_of("\n".join(edit.lines)).split("\n") for edit in edits)
+    rows = (row for edit, each in zip(edits, code, strict=True) for row in zip(edit.lines, each, strict=False))
+    return frozenset(name for line, bare in rows if line.strip() not in replaced for name in NAME.findall(bare))
+
+
+def _slice(text: Text, located: Located | None) -> list[Block]:
+    if located is None:
+        return []
+    return text.slice(located.unit.line - 1, wishes.rows(f for f in located.unit.facts if f.kind is not Kind.COMMENT))
+
+
+def _renames(source: Located | None, head: Located | None) -> dict[str, str]:
+    if not source or not head:
+        return {}
+    gone, new = (one.unit.locals - other.unit.words for one, other in ((source, head), (head, source)))
+    return words.renames(source.unit.source.split("\n"), head.unit.source.split("\n"), gone, new) if gone else {}
+
+
+def _document(blocks: list[Block], head: Text) -> Edit:
+    """A document of a file that has several goes before the one that followed it, or else at the end."""
+    text, separator = blocks[0].text, head.editor.separator
+    breaks = [row for row, line in enumerate(text.lines) if line.startswith(separator)]
+    first = max((row + 1 for row in breaks if row < blocks[0].row), default=0)
+    last = min((row for row in breaks if row >= blocks[-1].end), default=blocks[-1].end)
+    lines, following = text.lines[first:last], "\n".join(text.lines[last + 1 :]).partition(f"\n{separator}")[0]
+    now = "\n".join(head.lines)
+    if following.strip() and now.count(following) == 1:
+        row = now.count("\n", 0, now.index(following))
+        return Edit(row, row, first, (*lines, separator))
+    row = len(head.lines) - (not head.lines[-1])
+    return Edit(row, row, first, (separator, *lines))

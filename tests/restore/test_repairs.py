@@ -1,0 +1,329 @@
+"""Each row is a sync and the file that `restore` must make of it, byte for byte."""
+
+import pytest
+
+from carrycheck import audit
+from tests.support import Mode
+
+
+def go(*statements, imports=(), signature="Run(c Config) error", after="", package="app"):
+    body = "".join(f"\t{line}\n" if line else "\n" for each in statements for line in each.split("\n"))
+    block = "import (\n" + "".join(f"\t{each}\n" if each else "\n" for each in imports) + ")\n\n" if imports else ""
+    return f"package {package}\n\n{block}func {signature} {{\n{body}}}\n{after}"
+
+
+def restored(fork, *trees):
+    """The repairs, and the head's files once git has applied the patch."""
+    fork.sync(*trees)
+    done = audit.restore(audit.Scope(fork.path, fork.revisions))
+    fork.git("checkout", "--quiet", "sync")
+    if done.patch:
+        fork.git("apply", stdin=done.patch)
+    return done.repairs, lambda path: (fork.path / path).read_bytes().decode()
+
+
+GATE = "if !c.Ready() {\n\treturn wait(c)\n}"
+END = "return nil"
+STRUCT = "package app\n\ntype Config struct {{\n{}}}\n"
+LITERAL = "package app\n\nvar defaults = Config{{\n{}}}\n"
+POD = "kind: Pod\nmetadata:\n  name: app\nspec:\n  containers:\n  - name: app\n    image: app:{}\n{}"
+MODULE = "module example.com/app\n\ngo 1.22\n\nrequire (\n{})\n{}"
+ROLE = "kind: Role\nmetadata:\n  name: {}\nrules:\n- resources: [pods]\n  verbs: [{}]\n"
+
+# The path, then the old upstream, the base, upstream (which the sync took whole), and the right result.
+ROWS = {
+    "between the statements that surrounded it": (
+        "a.go",
+        go("load(c)", "serve(c)", END),
+        go("load(c)", "", "// Not before it is ready.", GATE, "", "serve(c)", END),
+        go("open(c)", "load(c)", "serve(c)", "note(c)", END),
+        go("open(c)", "load(c)", "", "// Not before it is ready.", GATE, "", "serve(c)", "note(c)", END),
+    ),
+    "after the check that upstream gave its neighbour": (
+        "a.go",
+        go("err := load(c)", "return err"),
+        go("err := load(c)", "audit(c)", "return err"),
+        go("err := load(c)", "if err != nil {\n\treturn wrap(err)\n}", "return err"),
+        go("err := load(c)", "if err != nil {\n\treturn wrap(err)\n}", "audit(c)", "return err"),
+    ),
+    "inside the block that upstream put around it": (
+        "a.go",
+        go("first(c)", "last(c)", END),
+        go("first(c)", "audit(c)", "last(c)", END),
+        go("if c.On {\n\tfirst(c)\n\tlast(c)\n}", END),
+        go("if c.On {\n\tfirst(c)\n\taudit(c)\n\tlast(c)\n}", END),
+    ),
+    "around a statement that upstream changed": (
+        "a.go",
+        go("send(c, 1)", END),
+        go("if c.Consent {\n\tsend(c, 1)\n}", END),
+        go("send(c, 1, true)", END),
+        go("if c.Consent {\n\tsend(c, 1, true)\n}", END),
+    ),
+    "an else": (
+        "a.go",
+        go("if c.On {\n\tstart(c)\n}", END),
+        go("if c.On {\n\tstart(c)\n} else {\n\tstop(c)\n}", END),
+        go("if c.On {\n\tstart(c, 2)\n}", END),
+        go("if c.On {\n\tstart(c, 2)\n} else {\n\tstop(c)\n}", END),
+    ),
+    "a case": (
+        "a.go",
+        go("switch c.Kind {\ncase 1:\n\tone()\n}", END),
+        go("switch c.Kind {\ncase 7:\n\tseven()\ncase 1:\n\tone()\n}", END),
+        go("switch c.Kind {\ncase 1:\n\tone()\ncase 2:\n\ttwo()\n}", END),
+        go("switch c.Kind {\ncase 7:\n\tseven()\ncase 1:\n\tone()\ncase 2:\n\ttwo()\n}", END),
+    ),
+    "an argument beside upstream's new one": (
+        "a.go",
+        go('dial(c, "http")', END),
+        go('dial(c, "https")', END),
+        go('dial(c, "http", 3)', END),
+        go('dial(c, "https", 3)', END),
+    ),
+    "under the local's new name": (
+        "a.go",
+        go("pod := build(c)", "return create(pod)"),
+        go("pod := build(c)", "inject(pod)", "return create(pod)"),
+        go("made := build(c)", "return create(made)"),
+        go("made := build(c)", "inject(made)", "return create(made)"),
+    ),
+    "with its import and helper": (
+        "a.go",
+        go("fmt.Println(c)", END, imports=['"fmt"']),
+        go("limit(c)", "fmt.Println(c)", END, imports=['"fmt"', '"os"'], after="\nfunc limit(Config) { os.Exit(1) }\n"),
+        go("fmt.Println(c, time.Now())", END, imports=['"fmt"', '"time"']),
+        go(
+            "limit(c)",
+            "fmt.Println(c, time.Now())",
+            END,
+            imports=['"fmt"', '"os"', '"time"'],
+            after="\nfunc limit(Config) { os.Exit(1) }\n",
+        ),
+    ),
+    "under the head's import alias": (
+        "a.go",
+        go("use(core.Pod{})", END, imports=['core "k8s.io/api/core/v1"']),
+        go("use(core.Pod{})", "guard(core.Secret{})", END, imports=['core "k8s.io/api/core/v1"']),
+        go("use(corev1.Pod{})", END, imports=['corev1 "k8s.io/api/core/v1"']),
+        go("use(corev1.Pod{})", "guard(corev1.Secret{})", END, imports=['corev1 "k8s.io/api/core/v1"']),
+    ),
+    "without the import that it replaced": (
+        "a.go",
+        go("c.Sum = md5.Sum(c.Data)", END, imports=['"crypto/md5"']),
+        go("c.Sum = sha256.Sum256(c.Data)", END, imports=['"crypto/sha256"']),
+        go("c.Sum = md5.Sum(c.Data)", "note(c)", END, imports=['"crypto/md5"']),
+        go("c.Sum = sha256.Sum256(c.Data)", "note(c)", END, imports=['"crypto/sha256"']),
+    ),
+    "a field, lined up": (
+        "a.go",
+        STRUCT.format("\tName string\n"),
+        STRUCT.format('\tName       string\n\tTLSProfile int `json:"tls"`\n'),
+        STRUCT.format("\tID   int // Unique.\n\tName string\n"),
+        STRUCT.format('\tID         int // Unique.\n\tName       string\n\tTLSProfile int `json:"tls"`\n'),
+    ),
+    "an entry, lined up": (
+        "a.go",
+        LITERAL.format("\tPort: 80,\n"),
+        LITERAL.format("\tPort:   80,\n\tSecure: true,\n"),
+        LITERAL.format("\tID:   1,\n\tPort: 80,\n"),
+        LITERAL.format("\tID:     1,\n\tPort:   80,\n\tSecure: true,\n"),
+    ),
+    "what the fork had deleted": (
+        "a.go",
+        go("load(c)", "phoneHome(c)", END),
+        go("load(c)", END),
+        go("load(c, 2)", "phoneHome(c)", END),
+        go("load(c, 2)", END),
+    ),
+    "YAML, with its comments": (
+        "pod.yaml",
+        POD.format(1, ""),
+        POD.format(1, "    # For FIPS.\n    env:\n    - name: FIPS\n      value: 'on'\n"),
+        POD.format(2, "  - name: other  # New.\n"),
+        POD.format(2, "    # For FIPS.\n    env:\n    - name: FIPS\n      value: 'on'\n  - name: other  # New.\n"),
+    ),
+    "YAML that upstream indented anew": (
+        "values.yaml",
+        "server:\n  port: 80\n",
+        "server:\n  port: 80\n  tls: true\n",
+        "server:\n    port: 81\n",
+        "server:\n    port: 81\n    tls: true\n",
+    ),
+    "a list on one line": (
+        "role.yaml",
+        ROLE.format("a", "get"),
+        ROLE.format("a", "delete, get"),
+        ROLE.format("a", "get, watch"),
+        ROLE.format("a", "delete, get, watch"),
+    ),
+    "a document": (
+        "roles.yaml",
+        ROLE.format("a", "get"),
+        ROLE.format("a", "get") + "---\n# Ours.\n" + ROLE.format("b", "list"),
+        ROLE.format("a", "get, watch"),
+        ROLE.format("a", "get, watch") + "---\n# Ours.\n" + ROLE.format("b", "list"),
+    ),
+    "JSON, with its commas": (
+        "deploy/a.json",
+        '{\n  "a": 1\n}\n',
+        '{\n  "a": 1,\n  "tls": true\n}\n',
+        '{\n  "z": 0,\n  "a": 1\n}\n',
+        '{\n  "z": 0,\n  "a": 1,\n  "tls": true\n}\n',
+    ),
+    "go.mod": (
+        "go.mod",
+        MODULE.format("\ta.io/a v1.0.0\n", ""),
+        MODULE.format("\ta.io/a v1.0.0\n", "\n// For a CVE.\nreplace b.io/b => c.io/b v1.2.3\n"),
+        MODULE.format("\ta.io/a v1.1.0\n", ""),
+        MODULE.format("\ta.io/a v1.1.0\n", "\n// For a CVE.\nreplace b.io/b => c.io/b v1.2.3\n"),
+    ),
+    "a Dockerfile's long command": (
+        "Dockerfile",
+        "FROM a:1\nRUN prepare && \\\n    build\nUSER 1\n",
+        "FROM a:1\nRUN prepare && \\\n    build && \\\n    harden --all\nUSER 1\n",
+        "FROM a:2\nRUN prepare && \\\n    build\nUSER 1\n",
+        "FROM a:2\nRUN prepare && \\\n    build && \\\n    harden --all\nUSER 1\n",
+    ),
+    "a Makefile": (
+        "Makefile",
+        "all: build\n\nbuild:\n\tgo build\n",
+        "all: build sign\n\nbuild:\n\tgo build\n\n.PHONY: sign\nsign:\n\tcosign it\n",
+        "all: vet build\n\nbuild:\n\tgo build -v\n",
+        "all: vet build sign\n\nbuild:\n\tgo build -v\n\n.PHONY: sign\nsign:\n\tcosign it\n",
+    ),
+    "CRLF, a byte-order mark and no last newline": (
+        "app.conf",
+        "\ufeffa=1\r\nb=2".encode(),
+        "\ufeffa=1\r\nb=2\r\ntls=on".encode(),
+        "\ufeffa=3\r\nb=2".encode(),
+        "\ufeffa=3\r\nb=2\r\ntls=on",
+    ),
+}
+
+
+@pytest.mark.parametrize(("path", "old", "base", "upstream", "right"), ROWS.values(), ids=ROWS)
+def test_it_comes_back(fork, path, old, base, upstream, right):
+    repairs, read = restored(fork, {path: old}, {path: base}, {path: upstream})
+    assert {(each.status, each.reason[:8]) for each in repairs} == {("restored", "Put back")}
+    assert read(path) == right
+
+
+GUARDED = "if c.Consent {\n\tnote(c)\n\tsend(c)\n}"
+# The old upstream's and the base's statements, and the head's. Upstream only adds a last one.
+MANGLED = {
+    "commented out": (["load(c)"], ["load(c)", "audit(c)"], ["load(c)", "// audit(c)"]),
+    "out of its guard": (["send(c)"], [GUARDED], ["if c.Consent {\n\tnote(c)\n}", "send(c)"]),
+    "swapped back": (["copyTree(c.A, c.B)"], ["copyTree(c.B, c.A)"], ["copyTree(c.A, c.B)"]),
+    "in upstream's order": (["serve(c)", "secure(c)"], ["secure(c)", "serve(c)"], ["serve(c)", "secure(c)"]),
+    "half a block": (["load(c)"], ["load(c)", GUARDED], ["load(c)", "if c.Consent {\n\tnote(c)\n}"]),
+}
+
+
+@pytest.mark.parametrize(("old", "base", "head"), MANGLED.values(), ids=MANGLED)
+def test_a_mangled_carry_is_made_right(fork, old, base, head):
+    trees = go(*old, END), go(*base, END), go(*old, "tail(c)", END), go(*head, "tail(c)", END)
+    _, read = restored(fork, *({"a.go": each} for each in trees))
+    assert read("a.go") == go(*base, "tail(c)", END)
+
+
+def test_upstreams_change_comes_back(fork):
+    base = {"a.go": go("audit(c)", "load(c)", END)}
+    repairs, read = restored(fork, {"a.go": go("load(c)", END)}, base, {"a.go": go("load(c)", GATE, END)}, base)
+    assert ([each.status for each in repairs], read("a.go")) == (["restored"], go("audit(c)", "load(c)", GATE, END))
+
+
+def test_it_follows_a_function_into_another_package(fork):
+    module, body = {"go.mod": "module example.com/app\n"}, ["body := read(c)", "check(body)", "return parse(body)"]
+    helper = "\nfunc Limit(string) {}\n"
+    util = {"util/util.go": "package util\n\nfunc Trim(string) {}\n"}
+    imports = ['"example.com/app/util"']
+    _, read = restored(
+        fork,
+        module | util | {"util/fetch.go": go(*body, package="util")},
+        {"util/fetch.go": go(body[0], "Trim(body)", "Limit(body)", *body[1:], package="util", after=helper)},
+        {"util/fetch.go": None, "web/fetch.go": go("util.Trim(c)", *body, package="web", imports=imports)},
+    )
+    right = go("util.Trim(c)", body[0], "util.Trim(body)", "Limit(body)", *body[1:], package="web", imports=imports)
+    assert read("web/fetch.go") == right + helper
+
+
+def test_whole_files_links_and_run_bits(fork):
+    ours = {"deploy/é x.yaml": "a: 1\n", "logo.bin": b"\0\1", "link.sh": Mode("120000", "run.sh")}
+    ours |= {"run.sh": Mode("100755", "#!/bin/sh\n"), "deploy/spy.yaml": None}
+    repairs, _ = restored(fork, {"run.sh": "#!/bin/sh\n", "deploy/spy.yaml": "spy: true\n"}, ours, {"NOTES": "2"})
+    fork.git("add", "--all")
+    assert {each.status for each in repairs} == {"restored"}
+    assert fork.git("diff", "--cached", "--name-only", "main") == "NOTES"
+
+
+def test_a_second_copy_goes_if_it_is_the_same(fork):
+    trees = "a: 1\n", "a: 1\ntls: true\n", "tls: true\na: 1\n", "tls: true\na: 1\ntls: true\n"
+    assert restored(fork, *({"values.yaml": each} for each in trees))[1]("values.yaml") == "tls: true\na: 1\n"
+
+
+HELPER = "\nfunc check({}) {{}}\n"
+GENERATED = "// Code generated by mockgen. DO NOT EDIT.\n"
+# The old upstream, the base, upstream, and a part of the reason.
+MANUAL = {
+    "a signature changed": (
+        go(END, after=HELPER.format("a int")),
+        go("check(1)", END, after=HELPER.format("a int")),
+        go(END, after=HELPER.format("a string")),
+        "upstream has changed check",
+    ),
+    "a variable is gone": (
+        go("n := size(c)", "use(n)", "last(c)", END),
+        go("n := size(c)", "use(n)", "last(c)", "audit(n)", END),
+        go("last(c)", END),
+        "nothing in the head declares n",
+    ),
+    "the results changed": (
+        go("load(c)", END),
+        go(GATE, "load(c)", END),
+        go("load(c)", "return 0, nil", signature="Run(c Config) (int, error)"),
+        "the results",
+    ),
+    "both sides changed one argument": (
+        go("dial(c, plain())", END),
+        go("dial(c, secure())", END),
+        go("dial(c, pooled())", END),
+        "both sides changed `dial(c, plain())`",
+    ),
+    "its neighbours are gone": (
+        go("start(c)", "one(c)", "two(c)", "stop(c)", END),
+        go("start(c)", "one(c)", "audit(c)", "two(c)", "stop(c)", END),
+        go("start(c)", "x := plan()", "x.Do()", "stop(c)", END),
+        "on both sides of it",
+    ),
+}
+
+
+@pytest.mark.parametrize(("old", "base", "upstream", "reason"), MANUAL.values(), ids=MANUAL)
+def test_what_has_no_one_reading_is_left_to_do_by_hand(fork, old, base, upstream, reason):
+    [repair], read = restored(fork, {"a.go": old}, {"a.go": base}, {"a.go": upstream})
+    assert (repair.status, read("a.go")) == ("manual", upstream)
+    assert reason in repair.reason
+    assert repair.line and repair.lines[0].startswith("+ ")
+    assert [each.subject for each in repair.commits] == ["Add the carry"]
+
+
+def test_a_generated_file_names_its_generator(fork):
+    old = {"Makefile": "generate:\n\tmockgen all\n", "a.go": go(END)}
+    [repair], _ = restored(fork, old, {"mock.go": GENERATED + go(END, signature="Mock() error")}, {"NOTES": "2"})
+    assert (repair.status, repair.commands) == ("manual", ("make generate",))
+
+
+def test_of_two_carries_in_one_function_one_can_come_back(fork):
+    pad = ["a(c)", "b(c)", "d(c)", "e(c)"]
+    old = fork.commit("Release 1.0", {"a.go": go(*pad, "dial(plain())", END)})
+    first = fork.commit("Audit it", {"a.go": go("audit(c)", *pad, "dial(plain())", END)}, old)
+    base = fork.commit("Secure it", {"a.go": go("audit(c)", *pad, "dial(secure())", END)}, first)
+    upstream = fork.commit("Release 1.1", {"a.go": go(*pad, "dial(pooled())", END)}, old)
+    head = fork.commit("Merge", {}, base, upstream, tree_of=upstream)
+    done = audit.restore(
+        audit.Scope(fork.path, {"old_upstream": old, "base": base, "upstream": upstream, "head": head})
+    )
+    [repair] = done.repairs
+    assert (repair.status, repair.lines) == ("manual", ("+ \tdial(secure())",))
+    assert repair.reason.startswith("Put back in part.") and b"+\taudit(c)\n" in done.patch
