@@ -18,8 +18,8 @@ TOKEN = re.compile(r"\w+|[^\w\s,]")
 
 
 def lines(text):
-    """The tokens of each line, without comments."""
-    code = (line for line in text.splitlines() if not seeds.COMMENT.match(line))
+    """The tokens of each line, without comments and the indirect requirements that `go mod tidy` writes."""
+    code = (line for line in text.splitlines() if not seeds.COMMENT.match(line) and "// indirect" not in line)
     return [tuple(TOKEN.findall(re.sub(r"\s(//|#) .*", "", line))) for line in code]
 
 

@@ -110,6 +110,11 @@ class Text:
             below = below if own.is_comment else own
         return levels
 
+    @cached_property
+    def step(self) -> str:
+        """One level of indentation."""
+        return next((each.children[0].indent for each in self.root.children if each.children), "\t")
+
     def slice(self, first: int, rows: Collection[int]) -> list[Block]:
         """The neighbouring blocks that make up a unit, which begins at `first` and has facts in `rows`."""
         blocks = self.root.children

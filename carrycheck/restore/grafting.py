@@ -47,6 +47,9 @@ class Graft:
         origins, now = matched(donor, old), matched(old, head)
         now |= {each: far for each in old if each not in now and (far := self._far(each, self._old, now))}
         found = self._counterparts(donor, head, origins, now)
+        for block, origin in list(origins.items()):
+            if block not in found and self._other.count(origin) and block.holds(self._wish.needed):
+                del origins[block]  # Both sides have it, and the sync dropped it whole.
         for block in donor:
             if block in found or block in origins:
                 with self._unless_wording(block):

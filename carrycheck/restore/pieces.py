@@ -138,7 +138,7 @@ class Cutter:
                 raise Refusal("the file is not UTF-8")
             else:
                 piece.edits = self._edits(piece, outcomes, donor, source)
-                if not piece.edits:
+                if not piece.edits and any(fact.kind is not Kind.COMMENT for each in outcomes for fact in each.facts):
                     raise Refusal("its lines are all there, but not where they do their work")
                 piece.names = _names(piece.edits, trees.lines(trees.head, path), first.source)
         except Refusal as refusal:

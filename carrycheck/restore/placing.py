@@ -73,7 +73,10 @@ def _indent(block: Block) -> str:
     """A comment's own tells nothing."""
     siblings = _siblings(block)
     at = siblings.index(block)
-    return next((each for each in (*siblings[at:], *siblings[:at][::-1]) if not each.is_comment), block).indent
+    code = next((each for each in (*siblings[at:], *siblings[:at][::-1]) if not each.is_comment), None)
+    if code or not block.parent or len(block.indent) > len(block.parent.indent) or block.parent.row < 0:
+        return (code or block).indent
+    return block.parent.indent + block.text.step
 
 
 def _inside(home: Block, first: Block) -> Spot:

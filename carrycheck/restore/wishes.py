@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from carrycheck.checks.carries.outcomes import Outcome
-from carrycheck.engine.explain import chosen, noise, superseded
+from carrycheck.engine.explain import chosen, noise, restyled, superseded
 from carrycheck.engine.ledger import Ledger, Side
 from carrycheck.engine.tracks import Located, facts_of
 from carrycheck.model.facts import RELATIONS, Fact, Kind, Noise, telling
 
 # What these explain is no choice of anybody's, so it comes back with the code around it.
-_INCIDENTAL = (noise.comment, noise.miscounted, noise.common, superseded.older_form)
+_INCIDENTAL = (noise.comment, noise.miscounted, noise.common, restyled.style_undone, superseded.older_form)
 
 
 @dataclass(frozen=True)

@@ -233,6 +233,12 @@ def test_upstreams_change_comes_back(fork):
     assert ([each.status for each in repairs], read("a.go")) == (["restored"], go("audit(c)", "load(c)", GATE, END))
 
 
+def test_what_both_sides_had_comes_back(fork):
+    trees = go("lock(c)", "load(c)", END), go("lock(c)", "load(c)", "audit(c)", END), go("lock(c)", "load(c, 2)", END)
+    _, read = restored(fork, *({"a.go": each} for each in (*trees, go("load(c, 2)", "audit(c)", END))))
+    assert read("a.go") == go("lock(c)", "load(c, 2)", "audit(c)", END)
+
+
 def test_it_follows_a_function_into_another_package(fork):
     module, body = {"go.mod": "module example.com/app\n"}, ["body := read(c)", "check(body)", "return parse(body)"]
     helper = "\nfunc Limit(string) {}\n"

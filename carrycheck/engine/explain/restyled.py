@@ -11,6 +11,8 @@ from carrycheck.model.facts import WORD, Fact, Kind
 
 # Kinds whose key also says where they stand (under which condition, in which entry), which may change freely.
 PLACED = (Kind.EXIT, Kind.ENTRY, Kind.VALUE, Kind.LINE, Kind.PERMISSION)
+# Under which condition these stand is all that they say.
+_VERDICTS = ("return true", "return false")
 
 
 @explanation("restyled", "The head has it with other local names, or in another place of the same unit.", *LACKING)
@@ -49,7 +51,7 @@ def only_in_style(ledger: Ledger, side: Side) -> Callable[[Fact, Fact], bool]:
             return False
         changed = [(a, b) for a, b in zip(fact.locals, other.locals, strict=False) if a != b]
         if fact.kind in PLACED and not changed:
-            return True
+            return fact.shape not in _VERDICTS
         return bool(changed) and all(a not in head.unit.locals and b not in source.unit.locals for a, b in changed)
 
     return allowed

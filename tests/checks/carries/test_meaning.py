@@ -43,6 +43,12 @@ LOSSES = {
         "dial(nil); idle(c); own()",
         "nil in place of c",
     ),
+    "two verdicts traded": (
+        block("if c.Open", "return false") + "; f(); " + block("if c.Shut", "return true"),
+        block("if c.Open", "return true") + "; f(); " + block("if c.Shut", "return false"),
+        None,
+        "return",
+    ),
     "left its guard": ("send()", GUARDED, block("if c.Consent", "note()") + "; send()", "took send out of"),
     "went to the else": (
         "send()",

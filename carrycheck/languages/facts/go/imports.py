@@ -26,7 +26,7 @@ def mended(lines: list[str], head: Site, donors: Sequence[Site]) -> list[str]:
     was_used = _free_names(then[key] for key in then.keys() - now.keys())
     rest = blanked("\n".join(text(now[key]) for key in now.keys() & then.keys()))
     gone = {name for name in was_used - used if not re.search(rf"(?<![\w.]){name}\.", rest)}
-    wanted: dict[str, str] = {}
+    wanted: dict[str, tuple[str, list[list[str]]]] = {}
     for donor in map(View, donors):
         for name, path, node in donor.file.import_specs:
             if name == ".":
@@ -34,9 +34,9 @@ def mended(lines: list[str], head: Site, donors: Sequence[Site]) -> list[str]:
             else:
                 is_needed = name in used and name not in file.imports and not top_level(before.own, name)
             if is_needed and (name, path) not in (each[:2] for each in file.import_specs):
-                wanted.setdefault(name if name != "." else path, text(node))
-    for spec in wanted.values():
-        lines = _with_import(lines, spec)
+                wanted.setdefault(name if name != "." else path, (text(node), _groups(donor.file)))
+    for spec, groups in wanted.values():
+        lines = _with_import(lines, spec, groups)
     idle = {node.start_point[0] for name, _, node in _header(lines).import_specs if name in gone}
     lines = [line for row, line in enumerate(lines) if row not in idle]
     return _sorted(lines, {text(node) for *_, node in before.file.import_specs})
@@ -76,13 +76,32 @@ def _needs_dot(path: str, names: set[str], donor: View, head: View) -> bool:
     return bool(unknown) and {*foreign} - {each for _, each, _ in head.file.import_specs} == {path}
 
 
-def _with_import(lines: list[str], spec: str) -> list[str]:
-    """Beside the import whose path is most like its own, which keeps the file's groups."""
+def _groups(file: syntax.GoFile) -> list[list[str]]:
+    """The import paths that no blank line parts."""
+    groups: list[list[str]] = []
+    lines = file.source.split(b"\n")
+    for _, path, node in file.import_specs:
+        if not groups or not lines[node.start_point[0] - 1].strip():
+            groups.append([])
+        groups[-1].append(path)
+    return groups
+
+
+def _with_import(lines: list[str], spec: str, groups: list[list[str]]) -> list[str]:
+    """In the group that it had in `groups`, or else beside the import whose path is most like its own."""
     file, path = _header(lines), spec.partition('"')[2]
     is_standard = "." not in path.partition("/")[0]
     grouped = [(other, node) for _, other, node in file.import_specs if _SPEC.match(lines[node.start_point[0]])]
     kin = [each for each in grouped if ("." not in each[0].partition("/")[0]) == is_standard]
-    if kin:
+    own = next((at for at, group in enumerate(groups) if path[:-1] in group), 0)
+    mates = [each for each in grouped if each[0] in groups[own]]
+    earlier = [node for other, node in grouped if any(other in group for group in groups[:own])]
+    if earlier and not mates and all(any(other in group for group in groups) for other, _ in kin):
+        row = earlier[-1].end_point[0] + 1
+        while _SPEC.match(lines[row]):
+            row += 1
+        return [*lines[:row], "", f"\t{spec}", *lines[row:]]
+    if kin := mates or kin:
         _, node = max(kin, key=lambda each: sum(takewhile(bool, map(str.__eq__, each[0], path))))
         row, column = node.start_point
         return [*lines[: row + 1], lines[row][:column] + spec, *lines[row + 1 :]]
@@ -92,7 +111,7 @@ def _with_import(lines: list[str], spec: str) -> list[str]:
     if file.import_specs and (node := file.import_specs[-1][2]) and lines[node.start_point[0]].startswith("import "):
         row, only = node.start_point[0], lines[node.start_point[0]].removeprefix("import ")
         if _SPEC.match(only) and only.partition('"')[2] != 'C"':
-            return _with_import([*lines[:row], "import (", f"\t{only}", ")", *lines[row + 1 :]], spec)
+            return _with_import([*lines[:row], "import (", f"\t{only}", ")", *lines[row + 1 :]], spec, groups)
     clause = next((node for node in file.root.named_children if node.type == "package_clause"), file.root)
     row = clause.end_point[0] + 1
     return [*lines[:row], "", f"import {spec}", *lines[row:]]
