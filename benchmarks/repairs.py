@@ -35,7 +35,8 @@ def outcome(before, after, repairs):
 
 def restore(sync, changes):
     """The repairs of what is new, and the files that result."""
-    revisions, news = sync.merged(changes), sync.news(changes, is_loss=True)
+    revisions = sync.merged(changes)
+    news = [each for each in sync.news(changes, is_loss=True) if each.restorable or each.severity == "error"]
     if not news:
         return [], {}
     done = audit.restore(audit.Scope(sync.folder, revisions), [each.id for each in news])

@@ -237,13 +237,15 @@ def collect(results: Iterable[Result]) -> Report:
 
 
 def _carries(found: list[Result], ranked: list[Finding]) -> tuple[Carry, ...]:
-    """In the order of their worst findings. One whose findings the configuration has switched off is left out."""
+    """The most serious first. One whose findings the configuration has switched off is left out."""
     known = {result.id: result for result in found if isinstance(result, Carry)}
     members: defaultdict[str, list[str]] = defaultdict(list)
     for finding in ranked:
         if finding.carry and finding.carry in known:
             members[finding.carry].append(finding.id)
-    return tuple(replace(known[carry], findings=tuple(ids)) for carry, ids in members.items())
+    worst = {each.carry: each for each in sorted(ranked, key=lambda each: each.waived)[::-1]}
+    carries = (replace(known[carry], findings=tuple(ids)) for carry, ids in members.items())
+    return tuple(sorted(carries, key=lambda c: (worst[c.id].waived, worst[c.id].severity.order, c.concern.order)))
 
 
 def _check_names(only: Iterable[str]) -> tuple[str, ...]:

@@ -23,6 +23,18 @@ class Fate(StrEnum):
     KEPT = "kept"
 
 
+class Concern(StrEnum):
+    """What is at stake, from the most serious."""
+
+    SECURITY = "security"
+    BEHAVIOUR = "behaviour"
+    TESTS = "tests and CI"
+
+    @property
+    def order(self) -> int:
+        return list(Concern).index(self)
+
+
 @dataclass(frozen=True)
 class Part:
     """A carry's facts in one unit of one file."""
@@ -42,3 +54,14 @@ class Carry:
     commits: tuple[str, ...] = ()
     findings: tuple[str, ...] = ()
     parts: tuple[Part, ...] = field(default=(), compare=False, repr=False)  # A stored report has none.
+    concern: Concern = Concern.BEHAVIOUR
+    names: tuple[str, ...] = ()  # Its key identifiers. A title that is a commit's subject ends with the first of them.
+    pull_requests: tuple[int, ...] = ()  # Of the fork, that brought its commits.
+
+    @property
+    def short_title(self) -> str:
+        return self.title.removesuffix(titled("", self.names))
+
+
+def titled(subject: str, names: tuple[str, ...]) -> str:
+    return f"{subject} ({', '.join(names[:2])})" if names else subject

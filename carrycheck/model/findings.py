@@ -89,6 +89,8 @@ class Finding:
     carry: str | None = None  # The id of the carry that it belongs to.
     facts: tuple[str, ...] = ()  # A fingerprint of each fact that it stands for, or of each whole unit.
     folded: tuple[str, ...] = ()  # The ids of other findings that it speaks for.
+    names: tuple[str, ...] = ()  # The identifiers by which a maintainer knows what it is about.
+    restorable: bool = False  # `restore` has lines to put back, and a place to try them in.
 
 
 @dataclass(frozen=True)

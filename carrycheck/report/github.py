@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from carrycheck.model.findings import Report, Severity
 from carrycheck.report import Style, summary
+from carrycheck.report.entries import by_carry
 from carrycheck.report.escaping import visible
 
 _COMMANDS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
@@ -19,9 +20,9 @@ def render(report: Report, style: Style) -> str:
             [visible(finding.message), *summary.body(finding)],
             file=finding.path,
             line=str(finding.line or ""),
-            title=f"{finding.rule} {finding.symbol}".strip(),
+            title=f"{carry}{': ' * bool(carry)}{finding.rule} {finding.symbol}".strip(),
         )
-        for finding in report.findings
+        for finding, carry in by_carry(report)
         if not finding.waived and (finding.severity is not Severity.NOTE or finding.pinned or style.verbose)
     ]
     lines += [_command("warning", [visible(why)], file=path, title="not checked") for path, why in summary.gaps(report)]

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from carrycheck import __version__
 from carrycheck.errors import ParseError
-from carrycheck.model.carry import Carry, Fate
+from carrycheck.model.carry import Carry, Concern, Fate
 from carrycheck.model.findings import (
     TREES,
     Credit,
@@ -103,6 +103,7 @@ def _finding(saved: dict[str, Any]) -> Finding:
             "impact": Impact[saved.get("impact", "deployment").upper()],
             "evidence": tuple(map(str, saved.get("evidence", ()))),
             "facts": tuple(map(str, saved.get("facts", ()))),
+            "names": tuple(map(str, saved.get("names", ()))),
             "folded": tuple(map(str, saved.get("folded", ()))),
             "places": tuple(_record(Place, each) for each in saved.get("places", ())),
             "commits": tuple(_record(Credit, each) for each in saved.get("commits", ())),
@@ -111,8 +112,9 @@ def _finding(saved: dict[str, Any]) -> Finding:
 
 
 def _carry(saved: dict[str, Any]) -> Carry:
-    lists = {name: tuple(map(str, saved.get(name, ()))) for name in ("commits", "findings")}
-    return _record(Carry, saved | lists | {"fate": Fate(saved["fate"]), "parts": ()})
+    lists = {name: tuple(map(str, saved.get(name, ()))) for name in ("commits", "findings", "names")}
+    typed = {"fate": Fate(saved["fate"]), "concern": Concern(saved.get("concern", Concern.BEHAVIOUR)), "parts": ()}
+    return _record(Carry, saved | lists | typed | {"pull_requests": tuple(map(int, saved.get("pull_requests", ())))})
 
 
 def _record(kind: type[T], saved: dict[str, Any]) -> T:

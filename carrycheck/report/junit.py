@@ -6,6 +6,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from carrycheck.model.findings import Report
 from carrycheck.report import Style, summary
+from carrycheck.report.entries import by_carry
 from carrycheck.report.escaping import visible
 
 
@@ -22,11 +23,12 @@ def render(report: Report, style: Style) -> str:
 
     # A file with no case at all is read as a broken run.
     SubElement(case("verdict", summary.verdict(report)), "system-out").text = summary.tally(report)
-    for finding in report.findings:
+    for finding, carry in by_carry(report):
         element = case(
             finding.check, f"{finding.rule} {finding.path} {finding.symbol} [{finding.id}]", file=visible(finding.path)
         )
         text = "\n".join([visible(summary.location(finding)), visible(finding.message), *summary.body(finding)])
+        text = f"Carry: {visible(carry)}\n" * bool(carry) + text
         if finding.waived:
             SubElement(element, "skipped", message=visible(f"Waived: {finding.waiver_reason}"))
         elif report.fail_on and finding.severity.order <= report.fail_on.order:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from carrycheck import __version__, audit
 from carrycheck.model.findings import Finding, Report, Rule, Severity
 from carrycheck.report import Style, summary
+from carrycheck.report.entries import by_carry
 from carrycheck.report.escaping import as_json, visible
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -23,16 +24,16 @@ def render(report: Report, style: Style) -> str:
         {"level": "warning" if path else "error", "message": _message(f"Not checked: {path} {why}")}
         for path, why in summary.gaps(report)
     ]
-    findings = list(report.findings)
+    findings = by_carry(report)
     if (surplus := len(findings) - _MOST_RESULTS) > 0:
-        findings = sorted(findings, key=lambda f: (f.waived, f.severity.order))[:_MOST_RESULTS]
+        findings = findings[:_MOST_RESULTS]
         why = f"Code scanning takes {_MOST_RESULTS:,} results, so the {surplus:,} least severe are left out."
         notifications.append({"level": "warning", "message": _message(why, "The JSON report has them all.")})
     indexes = {rule: index for index, rule in enumerate(rules)}
     run = {
         "tool": {"driver": {"name": "carrycheck", "version": __version__, "rules": list(map(_rule, rules.values()))}},
         "invocations": [{"executionSuccessful": not report.crashes, "toolExecutionNotifications": notifications}],
-        "results": [_result(finding, indexes[finding.rule]) for finding in findings],
+        "results": [_result(finding, carry, indexes[finding.rule]) for finding, carry in findings],
     }
     return as_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
@@ -48,7 +49,7 @@ def _rule(rule: Rule) -> dict[str, Any]:
     }
 
 
-def _result(finding: Finding, index: int) -> dict[str, Any]:
+def _result(finding: Finding, carry: str, index: int) -> dict[str, Any]:
     # A location is in the analysed tree, so places in the other three are left to the message.
     related = [place for place in finding.places if place.revision is None][: _MOST_LOCATIONS - 1]
     return {
@@ -56,7 +57,7 @@ def _result(finding: Finding, index: int) -> dict[str, Any]:
         "ruleIndex": index,
         # GitHub ignores `suppressions`, and would fail its check on a waived error.
         "level": Severity.NOTE if finding.waived else finding.severity,
-        "message": _message(finding.message, *summary.body(finding)),
+        "message": _message(finding.message, *[f"Carry: {carry}"] * bool(carry), *summary.body(finding)),
         "locations": [_location(finding.path, finding.line)],
         "relatedLocations": [
             {"id": n, **_location(place.path, place.line), "message": _message(place.label)}

@@ -59,20 +59,16 @@ def location(finding: Finding) -> str:
     return f"{finding.path}:{finding.line}" if finding.line else finding.path
 
 
-def together(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Ranked findings, with those of one carry moved up beside the worst of them."""
-    groups: dict[object, list[Finding]] = {}
-    for finding in findings:
-        groups.setdefault(finding.group or finding.id, []).append(finding)
-    return list(groups.values())
-
-
 def condensed(findings: Iterable[Finding]) -> list[Finding]:
     """Findings that say the same of many manifests or scripts, as the first of them. Production code stays apart."""
     alike: dict[object, list[Finding]] = {}
     for each in findings:
         wording = each.message.replace(each.symbol, "") if each.symbol else each.message
-        key = each.id if each.impact is Impact.PRODUCTION else (each.rule, each.severity, each.group, wording)
+        key = (
+            each.id
+            if each.impact is Impact.PRODUCTION or each.waived
+            else (each.rule, each.severity, each.carry, each.group, wording)
+        )
         alike.setdefault(key, []).append(each)
     kept: list[Finding] = []
     for first, *others in alike.values():

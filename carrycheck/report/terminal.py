@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from carrycheck.model.findings import Finding, Report, Severity
+from carrycheck.prose import count
 from carrycheck.report import Style, snippet, summary
+from carrycheck.report.entries import Entry, entries, restore_command
 from carrycheck.report.escaping import visible
 
 Line = list[tuple[str, str]]  # Pieces of text, each with its rich style.
@@ -14,26 +16,26 @@ Line = list[tuple[str, str]]  # Pieces of text, each with its rich style.
 _COLOURS = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "cyan"}
 # Once the report has this many lines, findings get two lines each. Past the second bound they are only counted.
 _DETAILED_LINES, _BRIEF_LINES = 300, 440
-_MOST_LISTED = 8
+_MOST_LISTED, _MOST_CARRIES = 8, 40
 _WIDEST_FACT = 200
 
 
 def render(report: Report, style: Style) -> str:
-    lines = [*_heading(report)]
-    shown = [each for each in report.findings if each.pinned]
-    folded: list[Finding] = []
-    for severity in Severity:
-        unpinned = [each for each in report.active(severity) if not each.pinned]
-        if severity is Severity.NOTE and not style.verbose:
-            folded = unpinned
-        else:
-            groups = summary.together(unpinned if style.verbose else summary.condensed(unpinned))
-            shown += [each for group in groups for each in group]
-    shown += [each for each in report.findings if each.waived and not each.pinned]
+    notes = [] if style.verbose else [each for each in report.active(Severity.NOTE) if not each.pinned]
+    unpinned = [e for e in report.findings if not e.pinned and (style.verbose or e.waived or e.severity != "note")]
+    found = entries(report, unpinned, is_condensed=not style.verbose)
+    lines = [*_heading(report), *_overview(found)]
+    shown: list[tuple[Entry | None, Finding]] = [(None, each) for each in report.findings if each.pinned]
+    shown += [(entry, each) for entry in found for each in entry.findings]
 
     while shown and (style.verbose or len(lines) < _BRIEF_LINES):
-        lines += _finding(shown.pop(0), report, is_detailed=style.verbose or len(lines) < _DETAILED_LINES)
-    lines += _closing(report, [*shown, *folded], None if style.verbose else _MOST_LISTED)
+        entry, finding = shown.pop(0)
+        if entry and entry.carry and finding is entry.lead and finding.severity is Severity.ERROR:
+            lines += [[], [(visible(f"── {entry.heading}"), "bold")]]
+        lines += _finding(finding, report, is_detailed=style.verbose or len(lines) < _DETAILED_LINES)
+    lines += _closing(report, [*(each for _, each in shown), *notes], None if style.verbose else _MOST_LISTED)
+    if command := restore_command(report):
+        lines += [[], [("To put back what was lost, on the sync branch: ", "bold"), (visible(command), "")]]
     return paint([*lines, *_ledger(report)], style)
 
 
@@ -50,10 +52,25 @@ def _heading(report: Report) -> Iterator[Line]:
     colour = "green" if verdict == "Passed" else "red" if report.failed or report.crashes else "yellow"
     yield [(f"{verdict}: ", f"bold {colour}"), (summary.tally(report), "bold")]
     if report.fates:
-        yield [(f"Carries: {summary.fates(report)}", "")]
+        yield [(f"Carried places: {summary.fates(report)}", "")]
     for tree, revision in report.revisions.items():
         name = "" if revision.sha.startswith(revision.name) else f"{revision.name}: "
         yield [(f"  {tree.replace('_', ' '):13}{revision.sha[:9]}  ", ""), (visible(name + revision.why), "dim")]
+
+
+def _overview(found: list[Entry]) -> Iterator[Line]:
+    lost = [(e, e.carry) for e in found if e.carry and e.lead.severity is Severity.ERROR and not e.lead.waived]
+    if lost:
+        yield from ([], [("Lost or broken carries", "bold")])
+    for entry, carry in lost[:_MOST_CARRIES]:
+        places = count(len(entry.findings), "place") + ", tests too" * entry.has_lost_tests
+        yield [
+            (f"  {carry.concern:14}", "red"),
+            (visible(carry.title), ""),
+            (f"  {places}  {visible(carry.id)}", "dim"),
+        ]
+    if lost[_MOST_CARRIES:]:
+        yield [(f"  and {len(lost) - _MOST_CARRIES:,} more", "dim")]
 
 
 def _finding(finding: Finding, report: Report, is_detailed: bool) -> Iterator[Line]:

@@ -12,7 +12,7 @@ from carrycheck.engine.account import Account
 from carrycheck.engine.trees import Trees
 from carrycheck.model.findings import Credit, Finding
 from carrycheck.model.repairs import Repair
-from carrycheck.restore.pieces import UNDOABLE, Piece
+from carrycheck.restore.pieces import Piece
 
 _NEVER = {
     rules.UNWIRED.id: "upstream no longer calls it, so somebody must choose where it is called now",
@@ -27,7 +27,7 @@ _MOST_LINES = 200
 
 
 def why_never(finding: Finding) -> str:
-    return _NEVER.get(finding.rule, "no loss of this sync accounts for it")
+    return _NEVER.get(finding.rule, "this sync lost no lines whose return would mend it")
 
 
 def generator(trees: Trees, piece: Piece) -> str | None:
@@ -55,7 +55,7 @@ def generator(trees: Trees, piece: Piece) -> str | None:
 
 
 def origins(draft: Draft) -> tuple[Credit, ...]:
-    authors = dict.fromkeys(each.author for each in draft.outcomes if each.author and each.rule in UNDOABLE)
+    authors = dict.fromkeys(each.author for each in draft.outcomes if each.author and each.rule in rules.UNDOABLE)
     return tuple(commit.credit("added by") for commit in sorted(authors, key=lambda commit: commit.time))
 
 

@@ -172,7 +172,8 @@ class Graft:
     def _header(self, old: Block | None, donor: Block, head: Block) -> bool:
         """Merges the first line. False if the whole statement had to be merged for that."""
         wish, editor = self._wish, self._text.editor
-        is_asked = donor.row in wish.wanted or head.row in wish.unwanted
+        is_emptied = head.holds(wish.unwanted) and not donor.children
+        is_asked = donor.row in wish.wanted or head.row in wish.unwanted or is_emptied
         before = old or head
         is_companion = wish.is_thorough and old and old.header == head.header and donor.row not in wish.spared
         if donor.header in (before.header, head.header) or not (is_asked or is_companion):

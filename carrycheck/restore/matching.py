@@ -10,6 +10,8 @@ from carrycheck.restore.blocks import Block
 
 # The share of words that two blocks must have in common to be two forms of one.
 _ALIKE = 0.5
+# Blocks of two names are one only if they have this share of at least so many words.
+_NEARLY_ALL, _MANY_WORDS = 0.9, 20
 # Past this many pairs the passage was rewritten, and a likeness would be chance.
 _MOST_PAIRS = 40_000
 
@@ -25,8 +27,13 @@ def matched(before: Sequence[Block], after: Sequence[Block]) -> dict[Block, Bloc
 
 
 def likeness(one: Block, other: Block) -> float:
-    if one.is_comment != other.is_comment or (one.slot and other.slot and one.slot != other.slot):
+    if one.is_comment != other.is_comment:
         return 0.0
+    if one.slot and other.slot and one.slot != other.slot:
+        is_renamed = (
+            one.inner_words.total() >= _MANY_WORDS and _share(one.inner_words, other.inner_words) >= _NEARLY_ALL
+        )
+        return _ALIKE if is_renamed else 0.0
     if any(a.own_words and a.flat == inner.flat for a, b in ((one, other), (other, one)) for inner in b.children):
         return 0.0  # One wraps the other.
     header = 1.0 if one.header == other.header else _share(one.own_words, other.own_words)

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from posixpath import dirname
 
-from carrycheck.checks.carries import Draft
+from carrycheck.checks.carries import Draft, rules
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.engine.account import Account
 from carrycheck.engine.explain import chosen
 from carrycheck.engine.ledger import Ledger
 from carrycheck.languages.facts import bare_name
 from carrycheck.model.facts import SIGNATURE, Fact, Kind
-from carrycheck.restore.pieces import UNDOABLE, Cutter, Piece
+from carrycheck.restore.pieces import Cutter, Piece
 
 
 class Needs:
@@ -24,7 +24,7 @@ class Needs:
         self._calling: defaultdict[str, list[tuple[Draft, Outcome]]] = defaultdict(list)
         for draft in drafts:
             for each in draft.outcomes:
-                if each.rule in UNDOABLE and each.source.language.is_code and each.tree is not self._trees.head:
+                if each.rule in rules.UNDOABLE and each.source.language.is_code and each.tree is not self._trees.head:
                     for name in _declared(each):
                         self._declaring[name].append((draft, each))
                     for name in {bare_name(fact.name) for fact in each.facts if fact.kind is Kind.ARGUMENT}:

@@ -29,8 +29,6 @@ from carrycheck.restore.blocks import Block, Text
 from carrycheck.restore.edits import Edit, Refusal, source_of
 from carrycheck.restore.grafting import Graft
 
-UNDOABLE = (rules.LOST, rules.RESURRECTED, rules.UPSTREAM_LOST)
-
 
 @dataclass(eq=False)
 class Piece:
@@ -52,6 +50,7 @@ class Piece:
 class Cutter:
     def __init__(self, account: Account) -> None:
         self._trees, self._history = account.books.trees, account.books.history
+        self._ledgers = account.ledgers
         self._places = Places(self._trees, account.ledgers)
         self._made: dict[int, list[Piece]] = {}
         self._texts: dict[tuple[str, str], Text] = {}
@@ -60,8 +59,9 @@ class Cutter:
     def pieces(self, draft: Draft) -> list[Piece]:
         if id(draft) not in self._made:
             groups: defaultdict[tuple[object, Snapshot, bool], list[Outcome]] = defaultdict(list)
-            for each in (each for each in draft.outcomes if each.rule in UNDOABLE):
+            for each in (each for each in draft.outcomes if each.rule in rules.UNDOABLE):
                 is_file = draft.is_file and (each.source.path not in self._trees.head or each.tree is self._trees.head)
+                is_file = is_file or (each.rule is rules.LOST and self._is_gone_whole(each.source.path))
                 groups[each.source.path if is_file else each.ledger.track, self._donor(each), is_file].append(each)
             made = [self._piece(group, is_file) for (*_, is_file), group in groups.items()]
             self._made[id(draft)] = made or self._of_file(draft)
@@ -103,6 +103,14 @@ class Cutter:
         return self._piece(
             [Outcome(rules.LOST, rules.LOST.severity, ledger, facts, ledger.track.base, self._trees.base)]
         )
+
+    def _is_gone_whole(self, path: str) -> bool:
+        """A file of the fork's own, of which the head has only namesakes that are upstream's."""
+        trees = self._trees
+        if any(path in tree for tree in (trees.old, trees.upstream, trees.head)):
+            return False
+        tracks = (each.track for each in self._ledgers if each.track.base and each.track.base.path == path)
+        return all(not each.head or (not each.old and each.head.path in trees.upstream) for each in tracks)
 
     def _donor(self, outcome: Outcome) -> Snapshot:
         return self._trees.upstream if outcome.rule is rules.UPSTREAM_LOST else self._trees.base
@@ -191,7 +199,9 @@ class Cutter:
         if not source and track.head:
             return copies.unit_removal(slices[0], slices[3])
         old, ours, theirs, now = slices
-        return Graft(old, ours, theirs, now, wish).edits(texts[3])
+        if (edits := Graft(old, ours, theirs, now, wish).edits(texts[3])) or not source:
+            return edits
+        return Graft(old, ours, theirs, now, wishes.with_copies(wish, texts[1].lines, source)).edits(texts[3])
 
 
 def _names(edits: list[Edit], head: list[str], source: Located) -> frozenset[str]:

@@ -25,6 +25,8 @@ def spot(run: Sequence[Block], siblings: Sequence[Block], found: Mapping[Block, 
     )
     above, below = (next((found[each] for each in side if each in found), None) for side in (earlier, later))
     touches_above, touches_below = (bool(side) and side[0] in found for side in (earlier, later))
+    if home and (place := _in_order(run, siblings, home)):
+        return place
     # Blank lines tell which neighbour it belongs with, and so does a comment, which is about what follows it.
     leans_down = (run[0].is_spaced and touches_below and not later[0].is_spaced) or run[-1].is_comment
     if below and touches_below and (leans_down or not touches_above) and (earlier or not home or below.parent != home):
@@ -44,6 +46,17 @@ def spot(run: Sequence[Block], siblings: Sequence[Block], found: Mapping[Block, 
     if home and (is_free or not home.children):
         return _after(home.children[-1], ()) if home.children else _inside(home, run[0])
     raise Refusal("upstream has rewritten the code on both sides of it")
+
+
+def _in_order(run: Sequence[Block], siblings: Sequence[Block], home: Block) -> Spot | None:
+    """A sorted list whose order means nothing stays sorted."""
+    lists = ([each.header for each in blocks] for blocks in (siblings, home.children))
+    if run[1:] or run[0].children or len(home.children) < 2 or home.text.editor.is_ordered_within(home.header):
+        return None
+    if any(each != sorted(each) for each in lists):
+        return None
+    below = next((each for each in home.children if each.header > run[0].header), None)
+    return _before(below) if below else _after(home.children[-1], ())
 
 
 def _siblings(block: Block) -> list[Block]:

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from carrycheck.checks.carries.outcomes import Outcome
-from carrycheck.engine.explain import chosen, noise, restyled, superseded
+from carrycheck.engine.explain import chosen, equivalent, noise, restyled, superseded
 from carrycheck.engine.ledger import Ledger, Side
 from carrycheck.engine.tracks import Located, facts_of
 from carrycheck.model.facts import RELATIONS, Fact, Kind, Noise, telling
 
 # What these explain is no choice of anybody's, so it comes back with the code around it.
-_INCIDENTAL = (noise.comment, noise.miscounted, noise.common, restyled.style_undone, superseded.older_form)
+_INCIDENTAL = (
+    *(noise.comment, noise.miscounted, noise.common),
+    *(restyled.style_undone, equivalent.inlined, superseded.older_form, superseded.filled),
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,13 @@ def of(ledger: Ledger, outcomes: list[Outcome], source: Located | None, is_upstr
         replaces=is_body,
         is_code=is_code,
     )
+
+
+def with_copies(wish: Wish, lines: list[str], unit: Located) -> Wish:
+    """Which of several like lines is the lost one was a guess. This leaves that to the merge."""
+    texts = {lines[row].strip() for row in wish.wanted}
+    copies = frozenset(row for row in rows(unit.unit.facts) if lines[row].strip() in texts)
+    return replace(wish, wanted=wish.wanted | copies, present=wish.present - copies)
 
 
 def _is_wording(fact: Fact, head: Located | None) -> bool:

@@ -101,6 +101,13 @@ ROWS = {
             after="\nfunc limit(Config) { os.Exit(1) }\n",
         ),
     ),
+    "beside an import on one line": (
+        "a.go",
+        'package app\n\nimport "os"\n\nvar pid = os.Getpid()\n',
+        'package app\n\nimport (\n\t"flag"\n\t"os"\n)\n\nvar pid = os.Getpid()\n\nvar TLS = flag.Bool("tls")\n',
+        'package app\n\nimport "os"\n\nvar pid = os.Getppid()\n',
+        'package app\n\nimport (\n\t"flag"\n\t"os"\n)\n\nvar pid = os.Getppid()\n\nvar TLS = flag.Bool("tls")\n',
+    ),
     "under the head's import alias": (
         "a.go",
         go("use(core.Pod{})", END, imports=['core "k8s.io/api/core/v1"']),
@@ -156,6 +163,27 @@ ROWS = {
         ROLE.format("a", "delete, get"),
         ROLE.format("a", "get, watch"),
         ROLE.format("a", "delete, get, watch"),
+    ),
+    "a sorted list": (
+        "kustomization.yaml",
+        "resources:\n- a.yaml\n- z.yaml\n",
+        "resources:\n- a.yaml\n- m.yaml\n- z.yaml\n",
+        "resources:\n- a.yaml\n- c.yaml\n- z.yaml\n",
+        "resources:\n- a.yaml\n- c.yaml\n- m.yaml\n- z.yaml\n",
+    ),
+    "a list that the fork had emptied": (
+        "values.yaml",
+        "peers:\n- a\nsize: 1\n",
+        "peers: []\nsize: 1\n",
+        "peers:\n- a\nsize: 2\n",
+        "peers: []\nsize: 2\n",
+    ),
+    "a local, and its use": (
+        "a.go",
+        go("return serve(Config{})"),
+        go("own := Config{}", "own.Harden()", "return serve(own)"),
+        go("note(c)", "return serve(Config{})"),
+        go("own := Config{}", "own.Harden()", "note(c)", "return serve(own)"),
     ),
     "a document": (
         "roles.yaml",

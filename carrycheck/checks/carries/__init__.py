@@ -68,7 +68,9 @@ def examine(context: Context, earlier: Account | None = None) -> Iterator[Result
     by_place = _worst(fates)
 
     folded = folding.fold([*Drafter(trees, places).drafts(outcomes, unwired), *map(Draft, of_files)], trees)
-    drafts, carries = grouping.with_carries([*folded, *map(Draft, _absorbed(by_place, outcomes))])
+    drafts, carries = grouping.with_carries(
+        [*folded, *map(Draft, _absorbed(by_place, outcomes))], account.books.history
+    )
     yield from drafts
     yield from carries
     yield from overtaken.findings(ledgers)

@@ -141,7 +141,7 @@ def run_bits(trees: Trees) -> Iterator[Finding]:
         if head not in (REGULAR, EXECUTABLE):
             continue
         change = "is no longer executable" if head == REGULAR else "is executable again"
-        details: dict[str, Any] = {"symbol": "run bit", "new": head, "impact": impact_of(path)}
+        details: dict[str, Any] = {"symbol": "run bit", "new": head, "impact": impact_of(path), "restorable": True}
         remedy = f"Run `git update-index --chmod={'+' if head == REGULAR else '-'}x` on it."
         is_ours = base in (REGULAR, EXECUTABLE) and head != base != old and (old or head == REGULAR)
         is_theirs = upstream == EXECUTABLE != old and head == REGULAR

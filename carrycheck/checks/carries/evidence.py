@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from posixpath import dirname
 from typing import NamedTuple
 
 from carrycheck.checks.carries import rules, wording
+from carrycheck.checks.carries.naming import Namer
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.checks.carries.own_form import vocabulary
 from carrycheck.checks.carries.places import Case, Places
@@ -18,7 +18,7 @@ from carrycheck.engine.landmarks import landmarks
 from carrycheck.engine.phrases import listing
 from carrycheck.engine.trees import Trees
 from carrycheck.engine.wiring import Unwired
-from carrycheck.languages.facts import bare_name, language_of
+from carrycheck.languages.facts import bare_name
 from carrycheck.model.facts import NAME, RELATIONS, telling
 from carrycheck.model.findings import Credit, Finding, Impact, Place, Rule, Severity
 
@@ -38,6 +38,7 @@ class Drafter:
     def __init__(self, trees: Trees, places: Places) -> None:
         self._trees = trees
         self._places = places
+        self._namer = Namer(trees)
 
     def drafts(self, outcomes: list[Outcome], unwired: list[Unwired]) -> Iterator[Draft]:
         cases = self._places.cases(outcomes, [each.function.unit.name for each in unwired])
@@ -62,7 +63,7 @@ class Drafter:
             evidence.append("It happened in uncommitted changes.")
         if case.unwired:
             evidence.append(f"Still defined, but nothing calls them now: {listing(case.unwired, 6)}.")
-        if case.rule is rules.LOST and (unused := self._own_values(first)):
+        if case.rule is rules.LOST and (unused := self._namer.own_values(first)):
             evidence.append(f"It no longer uses the fork's {listing(unused, 4)}.")
         if case.rule is rules.LOST and _is_dead(first, trees):
             evidence.append("Its lines are still there, but can no longer run.")
@@ -101,31 +102,11 @@ class Drafter:
             + sum(len(telling(each.facts)) for each in (*outcomes, *case.helpers)),
             group=first.author.subject if first.author and case.rule is rules.LOST else "",
             owner=first.author.author if first.author else "",
+            names=self._namer.names(case, outcomes) if first.severity is not Severity.NOTE and not is_file else (),
+            restorable=case.rule in rules.UNDOABLE and not first.ledger.host_is_gone,
             facts=tuple(sorted({mark for each in case.told for mark in each.fingerprints})),
         )
         return Draft(finding, [*outcomes, *case.helpers, *case.beside], is_file)
-
-    def _own_values(self, outcome: Outcome) -> list[str]:
-        """The fork's own constants and types that a function used and now does not. They tell what the code was for."""
-        head = outcome.ledger.track.head
-        if not head or not head.unit.is_function:
-            return []
-        words = (word for fact in outcome.facts for word in NAME.findall(fact.shape) if head.language.is_exported(word))
-        return [word for word in dict.fromkeys(words) if word not in head.unit.words and word.lower() in self._declared]
-
-    @cached_property
-    def _declared(self) -> set[str]:
-        trees = self._trees
-        paths = [path for path in trees.changed(trees.old, trees.base) if language_of(path).is_code]
-        ours, theirs = (
-            {
-                name
-                for path in paths
-                for name in language_of(path).declared_names(trees.read(tree, path), functions=False)
-            }
-            for tree in (trees.base, trees.old)
-        )
-        return ours - theirs
 
     def _is_whole_file(self, path: str, outcomes: list[Outcome]) -> bool:
         """The file came or went as such, and none of it lives on under another name."""
@@ -152,6 +133,7 @@ class Drafter:
             places=(Place("was used here", caller.path, caller.unit.line, self._trees.base.commit),),
             impact=impact_of(function.path),
             weight=_UNWIRED_WEIGHT,
+            names=(bare_name(function.unit.name),),
         )
 
 

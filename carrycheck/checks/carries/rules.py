@@ -119,6 +119,8 @@ RULES = (
     BROKEN,
 )
 
+UNDOABLE = (LOST, RESURRECTED, UPSTREAM_LOST)  # By `restore`.
+
 # By rule id. The other rules are about what is no carry.
 FATES = {
     LOST.id: Fate.LOST,

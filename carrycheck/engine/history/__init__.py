@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from carrycheck.engine.history import authors
+from carrycheck.engine.history import authors, pull_requests
 from carrycheck.engine.history.authors import Authors, probes
 from carrycheck.engine.history.blame import UNCOMMITTED, Blame, Cause, Origin
 from carrycheck.engine.ledger import Ledger, Side
@@ -63,6 +63,14 @@ class History:
         if commit not in self._picks:
             self._picks[commit] = authors.picked_from(self._trees.repo, commit, self._originals)
         return self._picks[commit]
+
+    def pull_request(self, commit: Commit) -> int | None:
+        return None if self.picked_from(commit) else self._pull_requests.get(commit.sha)
+
+    @cached_property
+    def _pull_requests(self) -> dict[str, int]:
+        old, base, upstream, _ = (tree.commit for tree in self._trees.all)
+        return pull_requests.numbers(self._trees.repo.commits(base, f"^{old}", f"^{upstream}"), base)
 
     @cached_property
     def _originals(self) -> list[Commit]:

@@ -14,7 +14,10 @@ from carrycheck.git.history import Change
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.model.facts import Fact, telling
 
-_PREFIXES = re.compile(r"(?i)^(?:(?:upstream|carry|patch|backport|cherry.?pick|<\w+>|\d+|[a-z]+-\d+): *|\[[^]]*\] *)+")
+_PREFIXES = re.compile(
+    r"(?i)^(?:(?:upstream|carry|patch|backport|cherry.?pick|<\w+>|\d+|[a-z]+-\d+): *"
+    r"|\[[^]]*\] *|\w+\([a-z]+-\d+\):? *)+"
+)
 _NUMBERS = re.compile(r"(?: *\(#\d+\))+$")
 _PICKED_FROM = re.compile(r"cherry.picked from (?:commit )?([0-9a-f]{40})")
 _MENTION = re.compile(r"#(\d+)")

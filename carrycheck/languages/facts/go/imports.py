@@ -16,7 +16,7 @@ from carrycheck.languages.go import syntax
 from carrycheck.languages.go.scopes import Scopes
 from carrycheck.languages.go.syntax import children, text, walk
 
-_SPEC = re.compile(r'\s*(?:[\w.]+\s+)?"([^"]+)"')
+_SPEC = re.compile(r'\s*(?:(?!import\b)[\w.]+\s+)?"([^"]+)"')
 
 
 def mended(lines: list[str], head: Site, donors: Sequence[Site]) -> list[str]:

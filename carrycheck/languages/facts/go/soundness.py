@@ -34,6 +34,7 @@ _PREDECLARED = (
     "any append bool byte cap clear close copy delete error float32 float64 int int32 int64 len make max min new panic "
     "recover rune string uint uint8 uint32 uint64"
 )
+_MEMBER = re.compile(r"\.\s*(\w+)|\b(\w+):(?!=)")
 _OPTIONS = re.compile(r"(?:, )?\.\.\.[^(),]*\)")  # A last parameter that no call needs to give.
 
 
@@ -171,12 +172,15 @@ def objections(repaired: Site, head: Site, donor: Site, names: Collection[str]) 
 
 def _changed_meanings(after: View, before: View, origin: View, names: Collection[str]) -> Iterator[str]:
     types = {word for node in origin.nodes for word in NAME.findall(text(node))}
+    members = {"".join(found) for node in origin.nodes for found in _MEMBER.findall(text(node))}
     for name in sorted(names):
         then, now = origin.meanings(name), after.meanings(name)
         now |= {(owner, _OPTIONS.sub(")", kind)) for owner, kind in now}
         # Whose member a name is cannot be told, so one like it in any type will do, unless the code names its type.
-        changed = {owner for owner, _ in then - now if (after.meanings(owner) if owner else now)}
-        is_known = not now and f".{name}".encode() in before.file.source  # From a type of another repository, then.
+        changed = {owner for owner, _ in then - now if (after.meanings(owner) and name in members if owner else now)}
+        # A member that its neighbours still use is also one of a type of another repository.
+        neighbours = before.packages.folders.get(dirname(before.site.path), ())
+        is_known = changed and not now and any(_names(before.site.files, each, f".{name}") for each in neighbours)
         if changed and not is_known and (not {kind for _, kind in then} & {kind for _, kind in now} or changed & types):
             yield f"upstream has changed {name} since" if now else f"the head no longer has {min(changed)}.{name}"
         was, became = origin.given.get(name), after.given.get(name)

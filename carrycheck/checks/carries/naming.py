@@ -1,0 +1,89 @@
+"""The few identifiers by which a maintainer knows a loss."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import chain, zip_longest
+
+from carrycheck.checks.carries.outcomes import Outcome
+from carrycheck.checks.carries.places import Case
+from carrycheck.engine.trees import Trees
+from carrycheck.languages.facts import bare_name, language_of
+from carrycheck.model.facts import NAME, RELATIONS, SIGNATURE, Fact, Kind, telling
+
+_STRING = re.compile(r'"[^"]*"')
+_KEY = re.compile(r'"([A-Za-z][\w./-]{5,60})"')  # A string that is a name, not a sentence.
+_MOST, _WIDEST = 4, 60
+
+
+class Namer:
+    def __init__(self, trees: Trees) -> None:
+        self._trees = trees
+
+    def names(self, case: Case, outcomes: Sequence[Outcome]) -> tuple[str, ...]:
+        """What it does and what it is about, in turns: calls, and constants or keys."""
+        whole = [bare_name(each.source.unit.name) for each in outcomes if each.is_whole]
+        partial = [each for each in outcomes if not each.is_whole]
+        facts = [fact for each in partial for fact in telling(each.facts) if not fact.noise and fact.name != SIGNATURE]
+        if not outcomes[0].source.language.is_code:
+            found = [*whole, *(_setting(fact) for fact in facts if fact.kind is not Kind.CONTENT)]
+        else:
+            own = {*map(bare_name, case.unwired), *(bare_name(each.source.unit.name) for each in case.helpers)}
+            acts = [fact for each in partial for fact in each.facts if fact in facts and _is_new_act(fact, each)]
+            acts.sort(
+                key=lambda fact: (bare_name(fact.name) not in own, bare_name(fact.name).lower() not in self._calls)
+            )
+            values = [value for each in partial for value in (*self.own_values(each), *_keys(each))]
+            turns = zip_longest(dict.fromkeys(bare_name(fact.name) for fact in acts), dict.fromkeys(values))
+            found = [*whole, *filter(None, chain(*turns))]
+        return tuple(name for name in dict.fromkeys(found) if 1 < len(name) <= _WIDEST)[:_MOST]
+
+    def own_values(self, outcome: Outcome) -> list[str]:
+        """The fork's own constants and types that a function used and now does not. They tell what the code was for."""
+        head = outcome.ledger.track.head
+        if not head or not head.unit.is_function:
+            return []
+        called = {bare_name(fact.name) for fact in outcome.facts if fact.kind is Kind.CALL}
+        words = dict.fromkeys(word for fact in outcome.facts for word in NAME.findall(_STRING.sub("", fact.shape)))
+        exported = (word for word in words if head.language.is_exported(word) and word not in called)
+        return [word for word in exported if word not in head.unit.words and word.lower() in self._values]
+
+    @cached_property
+    def _values(self) -> set[str]:
+        return self._declared(functions=False)
+
+    @cached_property
+    def _calls(self) -> set[str]:
+        return self._declared(functions=True)
+
+    def _declared(self, functions: bool) -> set[str]:
+        trees = self._trees
+        paths = [path for path in trees.changed(trees.old, trees.base) if language_of(path).is_code]
+        ours, theirs = (
+            {name for path in paths for name in language_of(path).declared_names(trees.read(tree, path), functions)}
+            for tree in (trees.base, trees.old)
+        )
+        return ours - theirs
+
+
+def _is_new_act(fact: Fact, outcome: Outcome) -> bool:
+    is_act = fact.kind in (Kind.CALL, Kind.FIELD) and not outcome.ledger.old[fact.key]
+    return is_act or fact.kind in RELATIONS
+
+
+def _keys(outcome: Outcome) -> Iterator[str]:
+    head = outcome.ledger.track.head
+    for fact in (each for each in outcome.facts if not each.noise and each.kind is not Kind.COMMENT):
+        yield from (key for key in _KEY.findall(fact.key) if not (head and key in head.unit.source))
+
+
+def _setting(fact: Fact) -> str:
+    """The end of a path, and of a directive its subject."""
+    if fact.kind is Kind.REQUIREMENT:
+        return next((word.rpartition("/")[2] for word in fact.name.split()[1:2]), fact.name)
+    if fact.kind is Kind.VALUE and fact.slot:
+        labels = re.findall(r"\[([^]]+)\]", fact.slot)
+        return labels[-1] if labels and fact.slot.endswith(("].name", "].value")) else fact.slot.rpartition(".")[2]
+    return fact.name
