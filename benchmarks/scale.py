@@ -126,7 +126,15 @@ def real(repository: str, revisions: list[str], rounds: int) -> bool:
     ours, theirs = (median(list(costs)) for costs in zip(*pairs, strict=True))
     print(ours.row("carrycheck verify"), theirs.row("git range-diff"), sep="\n")
     print(f"{ours.seconds / theirs.seconds:.2f} of git range-diff's time; at most 1")
-    return ours.seconds <= theirs.seconds
+    mending = median(
+        [measure(sys.executable, "-m", "carrycheck", "restore", "--repo", folder, *flags)[0] for _ in pairs]
+    )
+    print(
+        mending.row("carrycheck restore"),
+        f"{mending.seconds / ours.seconds:.2f} of verify's time; at most 2.5",
+        sep="\n",
+    )
+    return ours.seconds <= theirs.seconds and mending.seconds <= 2.5 * ours.seconds
 
 
 def main() -> int:

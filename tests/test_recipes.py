@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -45,6 +46,16 @@ class Job:
 @pytest.fixture
 def job(tmp_path):
     return Job(tmp_path)
+
+
+def test_the_repair_as_an_artifact(job, tmp_path):
+    job.clone(depth=1)
+    (tmp_path / "carrycheck").symlink_to(sys.prefix)
+    script = recipe("restore.patch")[0]["run"].replace("https://github.com/OWNER/PROJECT", job.upstream)
+    env = os.environ | {"RUNNER_TEMP": str(tmp_path)}
+    subprocess.run(["sh", "-ec", script], cwd=job.checkout, env=env, check=True)
+    git(job.checkout, "apply", "restore.patch")
+    assert "utils.InjectAuthSidecar(" in git(job.checkout, "diff")
 
 
 def test_gitlab(job):

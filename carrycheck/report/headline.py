@@ -101,7 +101,8 @@ class _Sections:
         else:
             unnamed = [code(name) for name in names[:2] if name not in cut(lead.message, room.widest)]
             what = prose(lead.message, room.widest) + f" ({', '.join(unnamed)})" * bool(unnamed)
-        where = code(cut(short_symbol(lead.symbol) or lead.path.rpartition("/")[2], 40))
+        symbol = lead.symbol if lead.check == "carries" else ""
+        where = code(cut(short_symbol(symbol) or lead.path.rpartition("/")[2], 40))
         more = sum(1 + len(each.folded) * (each.check == "carries") for each in entry.findings) - 1
         where = links.to_line(where, lead.path, lead.line) + f" and {count(more, 'more place')}" * bool(more)
         return f"| {title.strip()} | {what} | {where}{', tests too' * entry.has_lost_tests} |"
@@ -109,7 +110,7 @@ class _Sections:
 
 def _item(finding: Finding, links: Links, room: _Room) -> str:
     severity = f"**{finding.severity}** " * (finding.pinned and not finding.waived)
-    return f"{severity}{prose(finding.message, room.widest)} {links.place(finding.path, finding.line, short=True)}"
+    return f"{severity}{links.place(finding.path, finding.line, short=True)} {prose(finding.message, room.widest)}"
 
 
 def _name(entry: Entry) -> str:
