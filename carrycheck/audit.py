@@ -15,6 +15,7 @@ from carrycheck.errors import CarrycheckError
 from carrycheck.findings import Finding, Hotspot, NotChecked, Remark, Report, Result, Revision, Rule, Tally
 from carrycheck.forge.pull_request import PullRequest
 from carrycheck.git.inference import Chooser, Wish
+from carrycheck.git.refs import Refs
 from carrycheck.git.repository import Repository
 from carrycheck.model.carry import Carry
 from carrycheck.model.findings import LedgerLine
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from datetime import date
 
     from carrycheck.config.editing import Document
-    from carrycheck.model.inventory import Inventory
+    from carrycheck.model.inventory import Across, Inventory
     from carrycheck.model.repairs import Restoration
     from carrycheck.waivers.revising import Edit
 
@@ -192,6 +193,31 @@ def _edited(file: Path | None) -> Iterator[Document]:
         raise CarrycheckError(f"Cannot write {file}: {error.strerror}.") from error
 
 
+def plan(
+    repo: str | Path = ".",
+    *,
+    upstream: str | None = None,
+    base: str | None = None,
+    old_upstream: str | None = None,
+    config: str | Path | None = None,
+    parallel: bool = False,
+    progress: checks.Progress = checks.Context.progress,
+) -> Report:
+    """Forecasts a merge of `upstream` into `base`. In the middle of a merge or a rebase, git's state names both."""
+    named = {"old_upstream": old_upstream, "base": base, "upstream": upstream}
+    with Repository(repo) as repository:
+        sync, settings = inputs.gather_ahead(repository, named, Path(config) if config else None)
+        context = checks.Context(
+            sync, settings, progress=progress, only=(checks.PLAN, "crd", "rollout"), parallel=parallel
+        )
+        # These two judge upstream's own change, as the fork will get it.
+        theirs = replace(sync, base=sync.old_upstream, head=sync.upstream or sync.head, tips=(), unmerged=())
+        harvest = workers.run(context, replace(context, sync=theirs, deployed=sync.head))
+        report = collect(waivers.heed([*sync.notes, *harvest.results], settings))
+        web_url = inputs.web_url(repository)
+        return replace(report, revisions=sync.revisions, crashes=tuple(harvest.crashes), web_url=web_url)
+
+
 def inventory(
     repo: str | Path = ".", *, head: str | None = None, upstream: str | None = None, config: str | Path | None = None
 ) -> tuple[Inventory, Mapping[str, Revision]]:
@@ -206,6 +232,28 @@ def inventory(
         )
         found = take(repository, chooser.head, repository.snapshot(built_on.sha))
         return found, {"upstream": built_on, "head": chooser.head_revision}
+
+
+def across(
+    repo: str | Path = ".", *, revisions: Iterable[str], upstream: str | None = None, config: str | Path | None = None
+) -> Across:
+    """The fork's carries on several branches. A revision may be a pattern. Each branch's upstream is inferred."""
+    from carrycheck.engine.across import across as compare
+    from carrycheck.git import branches
+    from carrycheck.model.inventory import Branch
+
+    with Repository(repo) as repository:
+        names = branches.named(Refs(repository), revisions)
+        if not names:
+            raise CarrycheckError("Name at least one revision to compare.")
+
+        def branch(name: str) -> Branch:
+            given = {"upstream": Wish(upstream, "from --upstream")} if upstream else {}
+            chooser = Chooser(repository, {"head": Wish(name, "from --across"), **given})
+            url = configuration.load(chooser.head, Path(config) if config else None).upstream_url
+            return Branch(chooser.head_revision, chooser.upstream_of_head(url))
+
+        return compare(repository, {name: branch(name) for name in names}, branches.in_release_order(names))
 
 
 def rules() -> dict[str, Rule]:

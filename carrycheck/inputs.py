@@ -32,7 +32,7 @@ def gather(
     url: str | None,
 ) -> tuple[Sync, Config]:
     """`named` are the revisions that the user gave, by tree."""
-    wishes = {tree: Wish(name, f"from --{tree.replace('_', '-')}") for tree, name in named.items() if name is not None}
+    wishes = _wishes(named)
     is_pull_request = bool(request.head) and "head" not in wishes
     gaps: list[NotChecked] = []
     if fetch:
@@ -60,6 +60,22 @@ def gather(
     settings = configuration.load(sync.head, file)
     waivers.validate(settings)
     return replace(sync, notes=(*gaps, *sync.notes)), settings
+
+
+def gather_ahead(repo: Repository, named: Mapping[str, str | None], file: Path | None) -> tuple[Sync, Config]:
+    """The same for a sync that is yet to be made."""
+    from carrycheck.git import prospect
+
+    given = _wishes(named) | ({"upstream": Wish(name, "as named")} if (name := named["upstream"]) is not None else {})
+    wishes = prospect.wishes(repo, given)
+    chooser = Chooser(repo, {**wishes, "head": wishes["base"]})
+    settings = configuration.load(chooser.head, file)
+    waivers.validate(settings)
+    return prospect.sync(repo, chooser, settings.upstream_url), settings
+
+
+def _wishes(named: Mapping[str, str | None]) -> dict[str, Wish]:
+    return {tree: Wish(name, f"from --{tree.replace('_', '-')}") for tree, name in named.items() if name is not None}
 
 
 def _fetch_history(repo: Repository, wishes: Mapping[str, Wish], request: PullRequest, is_pull_request: bool) -> None:

@@ -24,16 +24,17 @@ class Harvest:
     refusal: str | None = None  # Bad input that a check met.
 
 
-def run(context: Context) -> Harvest:
-    """`carries` takes longer than all the others, so those go to one forked process."""
-    first, *rest = context.only
+def run(context: Context, for_rest: Context | None = None) -> Harvest:
+    """The first check takes longer than all the others, so those go to one forked process. They may get other trees."""
+    (first, *rest), others = context.only, for_rest or context
     if not (context.parallel and rest and forking.is_possible() and _is_large(context)):
-        return _reap([_run(context, context.only)])
+        mine = _run(context, [first])
+        return _reap([mine] if mine.refusal else [mine, _run(others, rest)])
 
     def run_rest() -> Harvest:
         os.nice(10)  # It has less to do than its parent, which should not wait for a core.
         with context.sync.repo:
-            return _run(replace(context, progress=Context.progress), rest)
+            return _run(replace(others, progress=Context.progress), rest)
 
     checks.load(first)  # Its parsers are then imported once, for both processes.
     with forking.forked(run_rest) as result:

@@ -25,7 +25,7 @@ def rule_page():
         "`carrycheck explain RULE` prints one of these. The severity is the default: one finding can be milder or",
         "graver, and [`rules`](carries-yaml.md) in `carries.yaml` sets another.",
     ]
-    for check in checks.NAMES:
+    for check in (*checks.NAMES, checks.PLAN):
         lines += ["", f"## {check}", "", "| Rule | Severity | Meaning | What to do |", "|---|---|---|---|"]
         for rule in audit.rules().values():
             if rule.check == check:

@@ -95,3 +95,15 @@ def test_prow(job, kind):
     [container] = recipe("presubmits")["presubmits"]["OWNER/FORK"][0]["spec"]["containers"]
     job.run(container["args"][0], **env)
     assert ElementTree.parse(job.home / "junit_carrycheck.xml").findall(".//failure")
+
+
+def test_the_scheduled_plan(job):
+    git(job.checkout, "fetch", "--quiet", "--no-tags", job.origin.as_uri(), job.base)
+    git(job.checkout, "checkout", "--quiet", job.base)
+    step = next(each for each in recipe("schedule")["jobs"]["plan"]["steps"] if each.get("id") == "plan")
+    script, output = step["run"].replace("https://github.com/OWNER/PROJECT", job.upstream), job.home / "output"
+    subprocess.run(
+        ["bash", "-ec", script], cwd=job.checkout, env=os.environ | {"GITHUB_OUTPUT": str(output)}, check=True
+    )
+    assert re.fullmatch(r"title=Sync upstream v[\d.]+\n", output.read_text())
+    assert re.search(r"- \[ \] .*InjectAuthSidecar", (job.checkout / "plan.md").read_text())

@@ -11,9 +11,11 @@ from typing import Protocol, cast
 from carrycheck.config import Config
 from carrycheck.findings import Result, Rule
 from carrycheck.forge.pull_request import PullRequest
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
 
 NAMES = ("carries", "declared", "crd", "references", "network", "hygiene", "rollout")
+PLAN = "plan"  # It looks ahead, so `verify` does not run it.
 
 Progress = Callable[[str, int, int], None]  # The task, how much is done, and of how much.
 
@@ -30,6 +32,7 @@ class Context:
     only: tuple[str, ...] = NAMES  # The checks of this run.
     parallel: bool = False  # Whether `os.fork` is allowed.
     explain_all: bool = False  # Whether the report is to hold the ledger.
+    deployed: Snapshot | None = None  # The manifests that will start the head's programs, if not its own.
 
 
 class Check(Protocol):

@@ -17,15 +17,25 @@ def command(
     repo: Repo = Path("."),
     head: Head = None,
     upstream: Upstream = None,
+    across: Annotated[
+        list[str] | None, typer.Option(metavar="REV", help="Compare branches. Repeat it, or give a quoted pattern.")
+    ] = None,
     config: ConfigFile = None,
     form: Annotated[str, typer.Option("--format", metavar="F", help=f"{', '.join(_FORMATS)}.")] = "terminal",
     output: Output = None,
 ) -> None:
     """List the fork's carries, with the commits behind them."""
     from carrycheck import audit
+    from carrycheck.report import across as table
     from carrycheck.report.inventory import render
 
     if form not in _FORMATS:
         raise CarrycheckError(f"`list` writes {', '.join(_FORMATS)}, not {form!r}.")
+    style = Style(colour=wants_colour(output))
+    if across and head:
+        raise CarrycheckError("--head names one branch, and --across several. Give that one as --across too.")
+    if across:
+        write(table.render(audit.across(repo, revisions=across, upstream=upstream, config=config), form, style), output)
+        return
     found, revisions = audit.inventory(repo, head=head, upstream=upstream, config=config)
-    write(render(found, revisions, form, Style(colour=wants_colour(output))), output)
+    write(render(found, revisions, form, style), output)

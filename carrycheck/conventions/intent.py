@@ -26,6 +26,11 @@ def is_undoing(subject: str) -> bool:
     return bool(_UNDOING.match(subject))
 
 
+def undone_by(subject: str) -> str:
+    """The subject of the commit that this one reverts, or nothing."""
+    return _UNDOING.sub("", subject, count=1).strip(' :"') if is_undoing(subject) else ""
+
+
 def is_meant_to_drop(subject: str) -> bool:
     """Marked as a carry that the next sync leaves out."""
     return bool(_TO_DROP.match(subject))

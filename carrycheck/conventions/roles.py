@@ -148,6 +148,11 @@ def is_generated(data: bytes) -> bool:
     return bool(_GENERATED.search(data[:1500]))
 
 
+def is_bulky(data: bytes) -> bool:
+    """A data file of this size comes from a generator, whether or not it says so, and is slow to take apart."""
+    return len(data) >= 150_000
+
+
 def is_derived(path: str) -> bool:
     """By its name, a tool writes it from other files: vendored, a lock file, or a generator's output."""
     return is_vendored(path) or is_lock_file(path) or path.rpartition("/")[2].startswith("zz_generated")

@@ -22,7 +22,7 @@ _ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:]{8}")
 _PARTS = re.compile(
     r"(?ai)(?:go|v)?(?P<release>\d{1,20}(?:\.\d{1,20})*)"
-    r"(?P<early>[-.]?(?:alpha|beta|rc|preview|pre|dev|a(?=\d+$)|b(?=\d+$))(?![a-z])(?:[-.]?\d{1,20})?)?"
+    r"(?P<early>[-.]?(?:alpha|beta|rc|preview|pre|dev|ea|a(?=\d+$)|b(?=\d+$))(?![a-z])(?:[-.]?\d{1,20})?)?"
     r"(?:[-.](?:0\.)?(?P<stamp>\d{14})-[0-9a-f]{12})?"
     r"(?:[-+._](?P<suffix>[\w.+-]{1,128}))?"
 )
@@ -35,14 +35,14 @@ _SERIES = re.compile(r"([A-Za-z_-]*)\d+\.\d+(?:\.\d+|\.x)?(?:-[\w.]+)?")
 def parse(text: str) -> Version | None:
     """None if the text is no version.
 
-    A candidate comes before its release, and a vendor's suffix (`-acme.2`) after it. A Go pseudo-version comes just
-    before the release that it names, or just after the candidate, and by its time among its like.
+    A candidate (`-rc.1`, `-ea.2`) comes before its release, and a vendor's suffix (`-acme.2`) after it. A Go
+    pseudo-version comes just before the release that it names, or just after the candidate, and by its time.
     """
     from packaging.version import Version
 
     if not (parts := _PARTS.fullmatch(text)):
         return None
-    early, suffix = parts["early"] or "", (parts["suffix"] or "").removesuffix("incompatible")
+    early, suffix = re.sub(r"(?i)ea", "a", parts["early"] or ""), (parts["suffix"] or "").removesuffix("incompatible")
     if parts["stamp"]:
         early = f"{early}.post{parts['stamp']}" if early and "dev" not in early.lower() else f".dev{parts['stamp']}"
     elif not early and _UNRELEASED.match(suffix):

@@ -18,20 +18,33 @@ from carrycheck.model.findings import Impact
 from carrycheck.model.inventory import CarriedUnit, Change, Inventory
 
 
-def inventory(repo: Repository, fork: Snapshot, upstream: Snapshot, only: Collection[str] | None = None) -> Inventory:
-    """The carries, production code first. Generated, lock and vendored files are named without their facts."""
+def inventory(
+    repo: Repository,
+    fork: Snapshot,
+    upstream: Snapshot,
+    only: Collection[str] | None = None,
+    *,
+    trees: Trees | None = None,
+    authors: Authors | None = None,
+    unread: Collection[str] = (),
+) -> Inventory:
+    """The carries, production code first. Generated, lock and vendored files are named without their facts.
+
+    So are those in `unread`. `trees` and `authors` are for a caller that goes on to use them.
+    """
     # Seen as a sync that threw every carry away, each of them is a track with something to account for.
-    trees = Trees(repo, upstream, fork, upstream, upstream)
+    trees = trees or Trees(repo, upstream, fork, upstream, upstream)
     differing = [path for path in fork.differs_from(upstream) if only is None or path in only]
     paths = [path for path in differing if not vendored_root(path)]
-    authors = Authors(repo, fork.commit, [upstream.commit], paths)
+    writers = authors or Authors(repo, fork.commit, [upstream.commit], paths)
 
     def whole(path: str, summary: str) -> CarriedUnit:
         change = Change.DELETED if path not in fork else Change.CHANGED if path in upstream else Change.ADDED
-        commits = tuple(commit.credit("by") for commit in authors.touching(path))
+        commits = tuple(commit.credit("by") for commit in writers.touching(path))
         return CarriedUnit(path, "", change, impact_of(path), summary=summary, commits=commits)
 
     derived = {path for path in paths if is_lock_file(path) or is_generated(trees.read(fork, path))}
+    derived.update(unread)
     modes = {path for path in paths if fork.oid(path) == upstream.oid(path)}
     carries = [whole(path, "the run bit" if path in modes else "a generated file") for path in derived | modes]
     vendored = Counter(filter(None, map(vendored_root, differing)))
@@ -49,8 +62,8 @@ def inventory(repo: Repository, fork: Snapshot, upstream: Snapshot, only: Collec
             source = trees.lines(
                 fork if balanced.added else upstream, (home if balanced.added else track.old or home).path
             )
-            first = authors.of(home.path, probes(facts, source), removed=not balanced.added)
-            others = authors.touching(home.path) if not home.unit.name else []
+            first = writers.of(home.path, probes(facts, source), removed=not balanced.added)
+            others = writers.touching(home.path) if not home.unit.name else []
             change = Change.CHANGED if track.base and track.old else Change.ADDED if track.base else Change.DELETED
             carries.append(
                 CarriedUnit(

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from carrycheck.conventions.roles import is_generated, is_lock_file, vendored_root
+from carrycheck.conventions.roles import is_bulky, is_generated, is_lock_file, vendored_root
 from carrycheck.engine import vendored
 from carrycheck.engine.trees import Trees
 from carrycheck.errors import Unreadable
@@ -15,8 +15,6 @@ from carrycheck.git.snapshot import Entry
 from carrycheck.languages.facts import language_of
 from carrycheck.model.carry import Fate
 
-# Data files of this size are generated, and slow to take apart. They get a quick look by lines first.
-_BULKY_BYTES = 150_000
 _SETTING_LINE = re.compile(rb"\s*(?:- )?(?:\"?(?!description)[\w./-]+\"?:(?: \S+)?|- \S+)\r?")
 
 
@@ -86,7 +84,7 @@ def _is_file(entry: Entry | None) -> bool:
 
 def _is_bulky_and_whole(old: bytes, base: bytes, upstream: bytes, head: bytes) -> bool:
     """The head has each side's settings at least as often as that side has them, and none that either deleted."""
-    if len(head) < _BULKY_BYTES:
+    if not is_bulky(head):
         return False
     counts = {data: Counter(data.split(b"\n")) for data in {old, base, upstream, head}}
     before, *sides, after = (counts[data] for data in (old, base, upstream, head))

@@ -18,9 +18,20 @@ from carrycheck.git.snapshot import SUBMODULE, Entry, Snapshot
 from carrycheck.languages.facts import OPAQUE, Language, Outline, language_of
 from carrycheck.model.findings import NotChecked
 
+Outlines = dict[tuple[str, Language], Outline]  # By blob id.
+
 
 class Trees:
-    def __init__(self, repo: Repository, old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) -> None:
+    def __init__(
+        self,
+        repo: Repository,
+        old: Snapshot,
+        base: Snapshot,
+        upstream: Snapshot,
+        head: Snapshot,
+        outlines: Outlines | None = None,
+    ) -> None:
+        """`outlines` may be shared with other trees."""
         self.repo = repo
         self.old, self.base, self.upstream, self.head = self.all = (old, base, upstream, head)
         self.not_checked: dict[str, NotChecked] = {}
@@ -31,7 +42,7 @@ class Trees:
         self._lines: dict[tuple[Snapshot, str], list[str]] = {}
         self._folders: dict[Snapshot, dict[str, list[str]]] = {}
         self._languages: dict[str, Language] = {}
-        self._outlines: dict[tuple[str, Language], Outline] = {}
+        self._outlines = {} if outlines is None else outlines
         self._changed: dict[tuple[Snapshot, Snapshot], list[str]] = {}
         self._declared: dict[object, dict[str, list[str]]] = {}
         self._names = cache(self._read_names)

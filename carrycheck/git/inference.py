@@ -25,6 +25,11 @@ _UNMERGED = (
     "the head is upstream's branch and has none of the fork's work, which only the merge will bring. "
     "Merge the target branch into it, or name the merge with --head."
 )
+_NOT_MERGED = "the head has not merged {0}. To see what that merge will put at risk, run `carrycheck plan {0}`."
+_REBASING = (
+    "A rebase is under way, so the commits that it has yet to replay were not looked for. "
+    "Go on with `git rebase --continue`, and verify again when it is done."
+)
 _DEEPEN = "Run `git fetch --unshallow`, or pass --fetch."
 _WIDEN = (
     "Pass --fetch, or run `git remote set-branches origin '*' && git fetch origin`, or name the target with --base."
@@ -66,6 +71,7 @@ class Chooser:
         self._setting = Setting()
         self._unfetched: set[str] = set()
         self._is_vouched = False  # A remote tells which commits are upstream's.
+        self._has_named_base = "base" in wishes
         self._head_name = wishes["head"].revision if "head" in wishes else None
         if "head" in wishes:
             self.head = repo.snapshot(self._chosen["head"].sha)
@@ -82,6 +88,7 @@ class Chooser:
         elif not chosen.keys() >= _UPSTREAMS:
             chosen |= self._upstreams(self._repo.snapshot(chosen["base"].sha))
             self._explain_gaps()
+        self._leave_unmerged_upstream()
         awaits_merge = self._awaits_merge()
         if awaits_merge and setting.merge:
             self.head, self._tips, awaits_merge = self._repo.snapshot(setting.merge), (setting.merge,), False
@@ -98,6 +105,10 @@ class Chooser:
             reason = f"The clone is shallow, so losses cannot be told from the fork's own changes. {_DEEPEN}"
             self._notes.append(NotChecked("", reason))
         reached = self._rebase.reached if self._rebase and chosen["base"].sha == self._rebase.original else None
+        if self._rebase:
+            self._notes.append(Remark(_REBASING))
+        if self._unmerged:
+            self._notes.append(Remark("`carrycheck plan` names the carries in each file that has a conflict."))
         return Sync(
             self._repo,
             **trees,
@@ -110,6 +121,19 @@ class Chooser:
             blind_spot=self._blind_spot,
             awaits_merge=awaits_merge,
         )
+
+    def _leave_unmerged_upstream(self) -> None:
+        """Against an upstream that the head has not merged, all that upstream changed would count as lost."""
+        chosen = self._chosen
+        if chosen.keys() == set(TREES) and self._is_unmerged(*(chosen[tree].sha for tree in TREES[:3])):
+            self._blind_spot = _NOT_MERGED.format(chosen.pop("upstream").name)
+            del chosen["old_upstream"]
+            if not self._has_named_base:
+                del chosen["base"]
+
+    def _is_unmerged(self, old: str, base: str, upstream: str) -> bool:
+        trees = [self._repo.snapshot(sha) for sha in (old, base, upstream)]
+        return workflows.is_unmerged(self._repo, [*trees, self.head], self._tips)
 
     def _awaits_merge(self) -> bool:
         if self._chosen.keys() != set(TREES) or self._rebase:
@@ -145,6 +169,23 @@ class Chooser:
             raise CarrycheckError(f"Cannot tell which upstream commit this branch is built on{cause}. {remedy}")
         kinship.check(self._repo.snapshot(found.sha), self.head, found.name)
         return found
+
+    def before_merge(self, url: str | None) -> dict[str, Revision]:
+        """The three trees of a sync that is yet to be made. The head stands for the base."""
+        self._setting = Setting(url)
+        chosen = self._chosen | self._upstreams(self.head)
+        if "old_upstream" not in chosen:
+            remedy = _DEEPEN if self._repo.is_shallow else "Name it with --old-upstream."
+            raise CarrycheckError(f"Cannot tell which upstream commit the fork is built on. {remedy}")
+        old, new = chosen["old_upstream"].sha, chosen["upstream"].sha
+        shared = self._repo.merge_base(self.head.commit, new)
+        # A fork whose carry upstream has just taken is near to that release in content, too.
+        is_by_content = (
+            "old_upstream" not in self._chosen and shared not in (None, new) and self._repo.is_ancestor(new, old)
+        )
+        if shared and is_by_content and not workflows.was_squashed(self.head, *map(self._repo.snapshot, (shared, old))):
+            chosen["old_upstream"] = self._revision(Match(shared, "the newest one in its history"))
+        return {tree: chosen[tree] for tree in TREES if tree != "head"}
 
     @property
     def head_revision(self) -> Revision:
@@ -194,11 +235,15 @@ class Chooser:
             if not trees.keys() >= _UPSTREAMS:
                 blind = True
             elif self._is_newer(trees["upstream"], trees["old_upstream"]):
+                if self._went_back_from(trees["old_upstream"]):
+                    continue
                 self._chosen |= {"base": base, **found}
                 return
             elif trees["upstream"].sha == trees["old_upstream"].sha:
                 doubt = doubt or self._unseen_sync(base.sha, trees["upstream"].name)
         lacks_targets = branches.lack_targets and not branches.were_fetched
+        if "upstream" in self._chosen and self._leave_to_plan():
+            return
         if self._chosen.keys() & _UPSTREAMS:
             remedy = _WIDEN if lacks_targets else "Name it with --base."
             raise CarrycheckError(f"Cannot tell which branch this sync is for. {remedy}")
@@ -213,6 +258,26 @@ class Chooser:
             self._notes.append(NotChecked("", f"If this is a sync, its upstream commits are unknown. {_ADD_REMOTE}"))
         left_out = "so lost carries were not looked for. To compare with a target branch, name it with --base"
         self._notes.append(Remark(f"No sync is in sight, {left_out}."))
+
+    def _went_back_from(self, old: Revision) -> bool:
+        """The head reverted a sync, so it is not on its way to the upstream that was named."""
+        named = self._chosen.get("upstream")
+        if not named or any(self._repo.is_ancestor(named.sha, tip) for tip in self._tips):
+            return False
+        own = self._upstreams(self.head).get("old_upstream")
+        return own is not None and own.sha != old.sha and not self._is_newer(own, old)
+
+    def _leave_to_plan(self) -> bool:
+        """With no target branch in sight: whether the head is the fork as it stands, before the named sync."""
+        found = self._chosen | self._upstreams(self.head)
+        if "old_upstream" not in found or not self._is_unmerged(
+            found["old_upstream"].sha, self.head.commit, found["upstream"].sha
+        ):
+            return False
+        for tree in _UPSTREAMS:
+            self._chosen.pop(tree, None)
+        self._blind_spot = _NOT_MERGED.format(found["upstream"].name)
+        return True
 
     def _is_newer(self, upstream: Revision, old: Revision) -> bool:
         """A release branch is built on an older upstream than the trunk is, or on later patches of an older one."""

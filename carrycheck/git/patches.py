@@ -30,14 +30,19 @@ def tidied(line: str) -> str:
 
 def hunks(repo: Repository, old: Snapshot, new: Snapshot, paths: Iterable[str]) -> dict[str, list[Hunk]]:
     """By path. A binary file has no entry, nor has one whose content this clone lacks."""
+    return {path: _parse(body) for path, body in bodies(repo, old, new, paths).items()}
+
+
+def bodies(repo: Repository, old: Snapshot, new: Snapshot, paths: Iterable[str]) -> dict[str, str]:
+    """The same as text, with no lines of context."""
     wanted = sorted(paths)
-    by_blobs: dict[tuple[str | None, ...], list[Hunk]] = {}
+    by_blobs: dict[tuple[str | None, ...], str] = {}
     for start in range(0, len(wanted), _PATHS_AT_ONCE):
         # Files are told apart by their blobs, since a patch quotes unusual names.
         for patch in _patches(repo, old, new, wanted[start : start + _PATHS_AT_ONCE]):
             header, found, body = patch.partition("\n@@ ")
             if found and "\0" not in body and (blobs := _BLOBS.search(header)):
-                by_blobs[tuple(oid if oid.strip("0") else None for oid in blobs.groups())] = _parse(f"@@ {body}\n")
+                by_blobs[tuple(oid if oid.strip("0") else None for oid in blobs.groups())] = f"@@ {body}\n"
     return {path: by_blobs[key] for path in wanted if (key := (old.oid(path), new.oid(path))) in by_blobs}
 
 

@@ -1,4 +1,4 @@
-"""Tells a rebase, which will replace the base, from a branch of upstream's that is yet to be merged into it."""
+"""Tells a sync that is made, by a rebase too, from one that is yet to be merged."""
 
 from __future__ import annotations
 
@@ -6,6 +6,10 @@ from collections.abc import Sequence
 
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
+
+# The fork's own work touches this share of the files that upstream changed. A squashed sync touches nearly all.
+_BY_CHANCE = 0.1
+_FEWEST_SQUASHED = 3
 
 
 def awaits_merge(repo: Repository, trees: Sequence[Snapshot], is_meant_for_merging: bool) -> bool:
@@ -20,6 +24,25 @@ def awaits_merge(repo: Repository, trees: Sequence[Snapshot], is_meant_for_mergi
     if {each.subject for each in own} & {each.subject for each in new}:
         return False  # Something was replayed.
     return is_meant_for_merging or _came_by_merge(repo, old, base)
+
+
+def is_unmerged(repo: Repository, trees: Sequence[Snapshot], tips: Sequence[str]) -> bool:
+    """Neither by its history nor by its content has the head taken in upstream's change."""
+    old, base, upstream, head = trees
+    if any(repo.is_ancestor(upstream.commit, tip) for tip in tips):
+        return False
+    waiting = [path for path in upstream.differs_from(old) if base.oid(path) != upstream.oid(path)]
+    # Of a file that both sides changed, a merge makes a version that no other tree has.
+    touched = [path for path in waiting if head.oid(path) not in (old.oid(path), base.oid(path))]
+    taken = sum(head.oid(path) == upstream.oid(path) or base.oid(path) != old.oid(path) for path in touched)
+    return bool(waiting) and taken <= _BY_CHANCE * len(waiting)
+
+
+def was_squashed(fork: Snapshot, old: Snapshot, upstream: Snapshot) -> bool:
+    """The fork has upstream's very version of most files that upstream changed, and of more than a carry or two."""
+    changed = [path for path in upstream.differs_from(old) if path in fork]
+    taken = sum(fork.oid(path) == upstream.oid(path) for path in changed)
+    return taken >= max(_FEWEST_SQUASHED, len(changed) / 2)
 
 
 def _keeps_a_carry(old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) -> bool:

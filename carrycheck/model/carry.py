@@ -16,6 +16,7 @@ class Fate(StrEnum):
     RESURRECTED = "resurrected"
     DOUBLED = "doubled"
     PENDING = "pending"
+    AT_RISK = "at-risk"  # Only in a plan.
     RETIRED = "retired"
     SUPERSEDED = "superseded"
     ABSORBED = "absorbed"

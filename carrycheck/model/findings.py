@@ -209,6 +209,11 @@ class Report:
         return [finding for finding in self.findings if finding.severity is severity and not finding.waived]
 
     @property
+    def is_plan(self) -> bool:
+        """It looks at a sync that has no head yet."""
+        return {"base", "upstream"} <= self.revisions.keys() and "head" not in self.revisions
+
+    @property
     def failed(self) -> bool:
         threshold = self.fail_on
         return threshold is not None and any(self.active(s) for s in Severity if s.order <= threshold.order)

@@ -1,12 +1,13 @@
-"""Everything in which one tree of a fork differs from upstream."""
+"""Everything in which one tree of a fork differs from upstream, and which branches have each carry."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
 from carrycheck.model.facts import Fact
-from carrycheck.model.findings import Credit, Impact, NotChecked
+from carrycheck.model.findings import Credit, Impact, NotChecked, Revision
 
 
 class Change(StrEnum):
@@ -34,4 +35,47 @@ class CarriedUnit:
 @dataclass(frozen=True)
 class Inventory:
     carries: tuple[CarriedUnit, ...]
+    not_checked: tuple[NotChecked, ...]
+
+
+class Presence(StrEnum):
+    """Of a carry on one branch."""
+
+    KEPT = "kept"
+    PARTLY = "partly"
+    LOST = "lost"  # The branch, or an earlier release, had it.
+    RETIRED = "retired"
+    ABSORBED = "absorbed"
+    NEVER = "never"
+
+
+def overall(parts: Iterable[Presence]) -> Presence:
+    """A carry that has changed over time is kept, as long as no part of it was lost."""
+    found = set(parts)
+    if Presence.PARTLY in found or {Presence.KEPT, Presence.LOST} <= found:
+        return Presence.PARTLY
+    if found == {Presence.ABSORBED, Presence.NEVER}:  # Upstream has a line of it by chance.
+        return Presence.NEVER
+    return min(found, key=list(Presence).index)
+
+
+@dataclass(frozen=True)
+class Branch:
+    head: Revision
+    upstream: Revision
+
+
+@dataclass(frozen=True)
+class Spread:
+    """What one commit did to one unit, and what became of that on each branch."""
+
+    unit: CarriedUnit
+    title: str
+    on: Mapping[str, Presence]
+
+
+@dataclass(frozen=True)
+class Across:
+    branches: Mapping[str, Branch]  # By their names as they were given.
+    carries: tuple[Spread, ...]
     not_checked: tuple[NotChecked, ...]

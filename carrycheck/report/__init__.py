@@ -26,5 +26,9 @@ class Style:
 
 
 def render(report: Report, form: str = "terminal", style: Style | None = None) -> str:
-    text: str = import_module(f"{__name__}.{FORMATS[form]}").render(report, style or Style())
+    # For people, a plan has a shape of its own.
+    module, function = (
+        ("plan", form) if report.is_plan and form in ("terminal", "markdown") else (FORMATS[form], "render")
+    )
+    text: str = getattr(import_module(f"{__name__}.{module}"), function)(report, style or Style())
     return text

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict
+from typing import Any
 
 from carrycheck.model.findings import Credit, Revision
 from carrycheck.model.inventory import CarriedUnit, Change, Inventory
@@ -62,24 +63,24 @@ def _rows(carries: list[CarriedUnit]) -> list[tuple[str, str]]:
     return rows
 
 
+def as_data(carry: CarriedUnit) -> dict[str, Any]:
+    return {
+        "path": carry.path,
+        "line": carry.line,
+        "symbol": carry.symbol,
+        "change": carry.change,
+        "impact": carry.impact.name.lower(),
+        "summary": carry.summary,
+        "commits": [{"sha": each.sha, "subject": each.subject, "author": each.author} for each in carry.commits],
+    }
+
+
 def _json(inventory: Inventory, revisions: Mapping[str, Revision]) -> str:
-    carries = [
-        {
-            "path": carry.path,
-            "line": carry.line,
-            "symbol": carry.symbol,
-            "change": carry.change,
-            "impact": carry.impact.name.lower(),
-            "summary": carry.summary,
-            "commits": [{"sha": each.sha, "subject": each.subject, "author": each.author} for each in carry.commits],
-        }
-        for carry in inventory.carries
-    ]
     return as_json(
         {
             "schema_version": 1,
             "revisions": {tree: each.sha for tree, each in revisions.items()},
-            "carries": carries,
+            "carries": list(map(as_data, inventory.carries)),
             "not_checked": [asdict(each) for each in inventory.not_checked],
         }
     )

@@ -13,7 +13,7 @@ from carrycheck.waivers.binding import with_facts
 from carrycheck.waivers.matching import covers, waived
 from carrycheck.waivers.rules import RULES, all_rules
 
-__all__ = ["RULES", "all_rules", "apply", "covers", "current_date", "validate"]
+__all__ = ["RULES", "all_rules", "apply", "covers", "current_date", "heed", "validate"]
 
 
 def apply(results: Iterable[Result], context: Context) -> list[Result]:
@@ -40,6 +40,14 @@ def apply(results: Iterable[Result], context: Context) -> list[Result]:
     stale = list(stale_waivers(context, [*raw, *kept], today))
     stale += unbound_waivers(context, own, findings_of(kept), today)
     return [*judged, *added, *filtered(stale, replace(config, ignore=()))]
+
+
+def heed(results: Iterable[Result], config: Config) -> list[Result]:
+    """For a plan: `apply` without judging the configuration itself."""
+    from carrycheck.waivers.filters import filtered
+
+    kept, today = filtered(list(results), config), current_date()
+    return [waived(with_facts(each), config, today) if isinstance(each, Finding) else each for each in kept]
 
 
 def current_date() -> date:

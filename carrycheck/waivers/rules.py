@@ -59,7 +59,7 @@ RULES: tuple[Rule, ...] = (
 
 @cache
 def all_rules() -> dict[str, Rule]:
-    defined = [rule for name in checks.NAMES for rule in checks.load(name).RULES]
+    defined = [rule for name in (*checks.NAMES, checks.PLAN) for rule in checks.load(name).RULES]
     return {rule.id: rule for rule in (*defined, *RULES)}
 
 

@@ -55,7 +55,7 @@ def examine(context: Context, earlier: Account | None = None) -> Iterator[Result
         *damage.doubled(trees, files.contested, ledgers),
         *damage.broken(trees, files.contested),
         *damage.run_bits(trees),
-        *(() if sync.awaits_merge else pending.findings(trees, sync.base)),
+        *(() if sync.awaits_merge or sync.replayed_to else pending.findings(trees, sync.base)),
         *(rules.LOST.finding(root, "The sync lost the whole vendored folder.") for root in files.lost_vendor),
     ]
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 from itertools import combinations, pairwise
 from operator import eq, ge, gt, le, lt
 
@@ -234,6 +235,7 @@ def _conjuncts(rule: Tokens) -> list[Tokens]:
     return [] if _is_ternary(rule) or len(_split(rule, "||")) > 1 else _split(rule, "&&")
 
 
+@lru_cache(maxsize=4096)  # A rule is taken apart once for each case.
 def _split(rule: Tokens, operator: str) -> list[Tokens]:
     """At each use of an operator outside brackets. The `?` of `self.?field` is none."""
     parts, start, depth = [], 0, 0

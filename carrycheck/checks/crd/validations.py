@@ -76,7 +76,7 @@ def cel_rules(old: Schema, new: Schema) -> Iterator[Change]:
     before, after = _cel_rules(old), _cel_rules(new)
     fresh, values = _new_fields(old, new), set(_new_values(old, new))
     replaced = [text for key, text in before.items() if key not in after]
-    for (rule, optional), source in after.items():
+    for (rule, optional), source in (item for item in after.items() if item[0] not in before):
         # A transition rule is skipped on creation, so it says nothing of what a plain rule meets there.
         held = [each for each, flag in before if "oldSelf" not in each or (flag == optional and "oldSelf" in rule)]
         known = cel.Known(held, fresh, values, partial(_is_optional, old, new))

@@ -17,7 +17,7 @@ def run(context: Context) -> Iterator[Result]:
         yield from description.findings(request.body, [*filter(None, [sync.base]), sync.head])
     elif sync.base:
         yield Remark("No pull request was supplied, so its description was not read.")
-    if sync.base and sync.seen_base and sync.seen_base is not sync.base:
+    if sync.base and sync.seen_base and sync.seen_base is not sync.base and not sync.replayed_to:
         yield from lacking.behind(sync, sync.base, sync.seen_base)
     yield from _release(context)
 

@@ -19,7 +19,7 @@ _TOPICS = (permissions, gates, flags, environment, webhooks, images, go_version)
 def run(context: Context) -> Iterator[Result]:
     # What the target gained since the head last saw it survives the merge, so it is no change.
     if base := context.sync.seen_base:
-        yield from compare(base, context.sync.head)
+        yield from compare(base, context.sync.head, context.deployed)
 
 
 def compare(old: Snapshot, new: Snapshot, deployed: Snapshot | None = None) -> Iterator[Finding | NotChecked]:

@@ -22,8 +22,8 @@ _MOST_COPIED = 5000
 
 
 class History:
-    def __init__(self, sync: Sync, trees: Trees, tracks: Iterable[Track]) -> None:
-        paths = {each.path for track in tracks for each in track.versions if each}
+    def __init__(self, sync: Sync, trees: Trees, tracks: Iterable[Track], files: Iterable[str] = ()) -> None:
+        paths = {*files, *(each.path for track in tracks for each in track.versions if each)}
         self._trees = trees
         self.target = sync.base or trees.base
         self.blame = Blame(trees, sync.tips, paths)

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 
 from carrycheck.conventions.intent import is_undoing
 from carrycheck.errors import ParseError
 from carrycheck.git import history
-from carrycheck.git.history import Change
+from carrycheck.git.history import Change, Changes
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.model.facts import Fact, telling
 
 _PREFIXES = re.compile(
     r"(?i)^(?:(?:upstream|carry|patch|backport|cherry.?pick|<\w+>|\d+|[a-z]+-\d+): *"
-    r"|\[[^]]*\] *|\w+\([a-z]+-\d+\):? *)+"
+    r"|\[[^]]*\]:? *|\w+\([a-z]+-\d+\):? *)+"
 )
 _NUMBERS = re.compile(r"(?: *\(#\d+\))+$")
 _PICKED_FROM = re.compile(r"cherry.picked from (?:commit )?([0-9a-f]{40})")
@@ -31,6 +31,22 @@ class Authors:
         self._repo = repo
         self._span = ("--no-merges", "--date-order", fork, *(f"^{commit}" for commit in upstreams))
         self._paths = paths
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        return self._repo.commits(*self._span)
+
+    def take(self, changes: Mapping[Commit, Changes]) -> None:
+        """What its commits changed, where that was asked for several branches at once."""
+        self._history = _by_path((commit, changes[commit]) for commit in self.commits if commit in changes)
+
+    def shifts(self, path: str, lines: Sequence[str]) -> Iterator[tuple[Commit, int]]:
+        """For each commit to a file, newest first: how many of these lines it added, less those that it removed."""
+        needles = [line.encode() for line in lines]
+        for commit, change in self._history.get(path, ()):
+            before, after = map(self._read, change)
+            counts = ((after.count(needle), before.count(needle)) for needle in needles)
+            yield commit, sum((now > then) - (now < then) for now, then in counts)
 
     def touching(self, path: str) -> list[Commit]:
         """The fork's commits to a file, newest first."""
@@ -63,17 +79,21 @@ class Authors:
 
     @cached_property
     def _history(self) -> dict[str, list[tuple[Commit, Change]]]:
-        found = defaultdict(list)
-        for commit, changed in history.own_changes(self._repo, self._repo.commits(*self._span), self._paths):
-            for path, change in changed.items():
-                found[path].append((commit, change))
-        return found
+        return _by_path(history.own_changes(self._repo, self.commits, self._paths))
 
     def _read(self, oid: str | None) -> bytes:
         try:
             return self._repo.objects.read(oid) if oid else b""
         except ParseError:
             return b""
+
+
+def _by_path(changes: Iterable[tuple[Commit, Changes]]) -> dict[str, list[tuple[Commit, Change]]]:
+    found = defaultdict(list)
+    for commit, changed in changes:
+        for path, change in changed.items():
+            found[path].append((commit, change))
+    return found
 
 
 def probes(facts: Sequence[Fact], source: list[str]) -> list[str]:

@@ -1,0 +1,183 @@
+"""The fork's carries on several branches, each of which may stand on another upstream."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from carrycheck.conventions.roles import is_bulky, vendored_root
+from carrycheck.conventions.versions import without_versions
+from carrycheck.engine.history.authors import Authors, plain_subject, probes
+from carrycheck.engine.history.traces import Trace, Traces
+from carrycheck.engine.inventory import inventory
+from carrycheck.engine.phrases import describe
+from carrycheck.engine.trees import Outlines, Trees
+from carrycheck.git import history
+from carrycheck.git.repository import Repository
+from carrycheck.languages.facts import language_of
+from carrycheck.model.facts import Fact, Kind, telling
+from carrycheck.model.inventory import Across, Branch, CarriedUnit, Change, Presence, Spread, overall
+
+# A carried fact, apart from what a new release changes in it, and whether the fork added it.
+Mark = tuple[str, bool]
+_WHOLE: Mark = ("", True)  # Of a file that is not taken apart.
+
+
+class _Piece(NamedTuple):
+    """Facts of one unit that the same branches carry, as one of those has them."""
+
+    source: _Tree
+    unit: CarriedUnit
+    facts: list[Fact]
+    is_added: bool
+    holders: frozenset[str]
+    earliest: _Piece | None = None  # As the first of them has it, where no sync has hidden its commit yet.
+
+    @property
+    def lines(self) -> list[str]:
+        trees = self.source.trees
+        return probes(self.facts, trees.lines(trees.base if self.is_added else trees.old, self.unit.path))
+
+
+class _Tree:
+    """One branch, and what it carries."""
+
+    def __init__(self, name: str, trees: Trees, authors: Authors) -> None:
+        self.name, self.trees, self.authors = name, trees, authors
+        fork, upstream = trees.base, trees.old
+        paths = [path for path in trees.changed(upstream, fork) if language_of(path).is_data]
+        bulky = [path for path in paths if path in upstream and is_bulky(trees.read(fork, path))]
+        found = inventory(trees.repo, fork, upstream, trees=trees, authors=authors, unread=bulky)
+        self.not_checked = found.not_checked
+        self.units: defaultdict[str, dict[str, CarriedUnit]] = defaultdict(dict)  # By name, and then by path.
+        for unit in found.carries:
+            self.units[_name(unit)][unit.path] = unit
+        self.marks = {unit: _marks(unit) for unit in found.carries}
+        self.traces = Traces(trees, authors)
+
+    def counterpart(self, unit: CarriedUnit, source: _Tree) -> CarriedUnit | None:
+        """In the same file, or else in one where the other branch has no such carry: it moved."""
+        here, there = self.units.get(_name(unit), {}), source.units[_name(unit)]
+        moved = (each for path, each in here.items() if path not in there)
+        shares = (
+            each for each in moved if not self.marks[each].keys().isdisjoint(source.marks[unit].keys() - {_WHOLE})
+        )
+        return here.get(unit.path) or next(shares, None)
+
+
+def across(repo: Repository, branches: Mapping[str, Branch], order: Sequence[str]) -> Across:
+    """`order` has the branches from the earliest release to the latest."""
+    pairs = {
+        name: (repo.snapshot(branches[name].head.sha), repo.snapshot(branches[name].upstream.sha)) for name in order
+    }
+    paths = {
+        path for fork, upstream in pairs.values() for path in fork.differs_from(upstream) if not vendored_root(path)
+    }
+    # Branches share most of their files and commits, so each is read once.
+    outlines: Outlines = {}
+    authors = {name: Authors(repo, fork.commit, [upstream.commit], paths) for name, (fork, upstream) in pairs.items()}
+    commits = list(dict.fromkeys(commit for each in authors.values() for commit in each.commits))
+    changes = dict(history.own_changes(repo, commits, paths))
+    trees = []
+    for name, (fork, upstream) in pairs.items():
+        authors[name].take(changes)
+        trees.append(_Tree(name, Trees(repo, upstream, fork, upstream, upstream, outlines), authors[name]))
+    rows = [row for pieces in _pieces(trees) for row in _rows(pieces, trees)]
+    rows.sort(key=lambda row: (row.unit.impact, row.unit.path, row.unit.line or 0, row.unit.symbol))
+    typed = (replace(row, on={name: row.on[name] for name in branches}) for row in rows)
+    return Across(branches, tuple(typed), tuple(dict.fromkeys(gap for each in trees for gap in each.not_checked)))
+
+
+def _name(unit: CarriedUnit) -> str:
+    return unit.symbol or unit.path.rpartition("/")[2]
+
+
+@lru_cache(maxsize=50_000)
+def _gist(shape: str) -> str:
+    return without_versions(shape)
+
+
+def _marks(unit: CarriedUnit) -> dict[Mark, Fact | None]:
+    """Where some facts are evidence on their own, the others are left out."""
+    found: dict[Mark, Fact | None] = {}
+    for is_added, facts in ((True, unit.added), (False, unit.removed)):
+        chosen = [*telling(facts), *(fact for fact in facts if fact.kind is Kind.DECLARATION)]
+        for fact in chosen or (fact for fact in facts if not fact.is_incidental):
+            found.setdefault((_gist(fact.shape) if fact.kind is not Kind.CONTENT else "content", is_added), fact)
+    # What the fork replaced differs with the upstream beneath it, so only a plain removal stands for itself.
+    return {mark: fact for mark, fact in found.items() if mark[1]} or found or {_WHOLE: None}
+
+
+def _pieces(trees: list[_Tree]) -> Iterator[list[_Piece]]:
+    """For each unit, its facts by the branches that carry them. The latest branch that has a fact speaks for it."""
+    seen: set[tuple[str, CarriedUnit]] = set()
+    for latest in reversed(trees):
+        for unit in (unit for unit in latest.marks if (latest.name, unit) not in seen):
+            found = ((tree, unit if tree is latest else tree.counterpart(unit, latest)) for tree in reversed(trees))
+            versions = [(tree, each) for tree, each in found if each and (tree.name, each) not in seen]
+            seen.update((tree.name, each) for tree, each in versions)
+            pieces: dict[tuple[frozenset[str], bool], _Piece] = {}
+            for mark in dict.fromkeys(mark for tree, each in versions for mark in tree.marks[each]):
+                having = [(tree, each) for tree, each in versions if mark in tree.marks[each]]
+                holders, is_added = frozenset(tree.name for tree, _ in having), mark[1]
+                earliest = _Piece(*having[-1], [], is_added, holders)
+                piece = pieces.setdefault((holders, is_added), _Piece(*having[0], [], is_added, holders, earliest))
+                for form in filter(None, (piece, piece.earliest)):
+                    form.facts.extend(filter(None, [form.source.marks[form.unit][mark]]))
+            yield list(pieces.values())
+
+
+def _rows(pieces: list[_Piece], trees: list[_Tree]) -> Iterator[Spread]:
+    """One for each commit that brought a part of the unit."""
+    by_title: defaultdict[str, list[tuple[_Piece, CarriedUnit]]] = defaultdict(list)
+    for piece in pieces:
+        first = piece.earliest or piece
+        unit = replace(piece.unit, commits=first.unit.commits)
+        if len(pieces) > 1 and first.facts:
+            commit = first.source.authors.of(first.unit.path, first.lines, removed=not first.is_added)
+            unit = replace(unit, commits=(commit.credit("by"),) if commit else ())
+        by_title[plain_subject(unit.commits[0].subject) if unit.commits else unit.path].append((piece, unit))
+    for title, group in by_title.items():
+        lead, unit = group[0]
+        if len(by_title) > 1 and (facts := [fact for piece, _ in group for fact in piece.facts]):
+            unit = replace(
+                unit, change=Change.CHANGED, summary=f"{'adds' if lead.is_added else 'removes'} {describe(facts)}"
+            )
+        on = {
+            tree.name: overall(_presence(piece, tree, trees[:at]) for piece, _ in group)
+            for at, tree in enumerate(trees)
+        }
+        yield Spread(unit, title, on)
+
+
+def _presence(piece: _Piece, tree: _Tree, earlier: list[_Tree]) -> Presence:
+    if tree.name in piece.holders:
+        return Presence.KEPT
+    path, source = piece.unit.path, piece.source.trees
+    is_moved = path not in tree.trees.base and path in source.base and path in source.old
+    home = (source.moves(source.old, tree.trees.old).successor(path) if is_moved else None) or path
+    trace = tree.traces.of(dict.fromkeys((path, home)), piece.lines, piece.is_added)
+    had_it = trace is not Trace.NONE or any(each.name in piece.holders for each in earlier)
+    if _has_anyway(piece, tree, home):
+        is_upstreams = _has_anyway(piece, tree, home, in_upstream=True)
+        if piece.is_added and not is_upstreams:
+            return Presence.KEPT
+        return Presence.ABSORBED if had_it or (piece.is_added and piece.facts) else Presence.NEVER
+    if not had_it:
+        return Presence.NEVER
+    return Presence.RETIRED if trace is Trace.REMOVED_ON_PURPOSE else Presence.LOST
+
+
+def _has_anyway(piece: _Piece, tree: _Tree, path: str, in_upstream: bool = False) -> bool:
+    """Most of it holds on a branch that does not list it as a carry."""
+    source, unit, snapshot = piece.source.trees, piece.unit, tree.trees.old if in_upstream else tree.trees.base
+    if not piece.facts:  # A generator has run again, or the file is gone from both.
+        return unit.change is not Change.ADDED or path in snapshot
+    theirs, ours = tree.trees.find(snapshot, path, unit.symbol), source.find(source.base, unit.path, unit.symbol)
+    here, there = (Counter(_gist(f.shape) for f in each.unit.facts) if each else Counter() for each in (theirs, ours))
+    gists = [_gist(fact.shape) for fact in piece.facts]
+    holding = sum(here[each] >= there[each] if piece.is_added else here[each] <= there[each] for each in gists)
+    return 2 * holding > len(gists)

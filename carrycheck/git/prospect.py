@@ -1,0 +1,87 @@
+"""Chooses the trees of a sync that is yet to be made, or that git is in the middle of."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from carrycheck.errors import CarrycheckError
+from carrycheck.git import kinship
+from carrycheck.git.inference import Chooser, Wish
+from carrycheck.git.refs import Refs
+from carrycheck.git.repository import Repository
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.git.sync import Sync
+from carrycheck.model.findings import Remark
+
+_UPSTREAM = "refs/remotes/upstream/"
+
+
+def under_way(repo: Repository) -> dict[str, Wish]:
+    """The base and upstream of a merge or a rebase in progress."""
+    refs = Refs(repo)
+    if rebase := refs.rebasing():
+        return {
+            "base": Wish(rebase.original, "the branch before the rebase"),
+            "upstream": Wish(rebase.onto, "what it is being rebased onto"),
+        }
+    if (merging := refs.merging()) and (head := repo.find("HEAD")):
+        # Some start from upstream's commit, and merge the fork into it.
+        is_reversed = refs.containing(head, _UPSTREAM) and not refs.containing(merging[0], _UPSTREAM)
+        base, upstream = (merging[0], head) if is_reversed else (head, merging[0])
+        return {
+            "base": Wish(base, "the fork's side of the merge under way"),
+            "upstream": Wish(upstream, "upstream's side of it"),
+        }
+    return {}
+
+
+def wishes(repo: Repository, named: Mapping[str, Wish]) -> dict[str, Wish]:
+    """With what was not named taken from git's state."""
+    state = {} if "upstream" in named and not _is_state(repo, named["upstream"]) else under_way(repo)
+    found = {"base": Wish("HEAD", "the checked-out commit"), **state, **named}
+    if "upstream" not in found:
+        raise CarrycheckError("No merge or rebase is under way. Name what to merge: `carrycheck plan UPSTREAM`.")
+    return found
+
+
+def _is_state(repo: Repository, upstream: Wish) -> bool:
+    return (state := under_way(repo).get("upstream")) is not None and Refs(repo).find(
+        upstream.revision
+    ) == state.revision
+
+
+def sync(repo: Repository, chooser: Chooser, url: str | None) -> Sync:
+    """Its head is a merge that takes upstream's side of every file that upstream changed and the fork has kept."""
+    revisions = chooser.before_merge(url)
+    old, base, upstream = (repo.snapshot(revisions[tree].sha) for tree in ("old_upstream", "base", "upstream"))
+    kinship.check(old, base, revisions["old_upstream"].name)
+    kinship.check(upstream, base, revisions["upstream"].name)
+    if old is not upstream and repo.is_ancestor(upstream.commit, old.commit):
+        theirs, ours = revisions["upstream"].name, revisions["old_upstream"].name
+        raise CarrycheckError(f"{theirs} is older than {ours}, which the fork is built on. Name a later revision.")
+    entries = dict(base.entries)
+    for path in upstream.differs_from(old):
+        if path not in upstream:
+            entries.pop(path, None)
+        elif path in base or path not in old:
+            entries[path] = upstream.entries[path]
+    head = Snapshot(repo.objects, base.commit, lambda: entries, uncommitted=True)
+    is_under_way = [wish.revision for wish in under_way(repo).values()] == [base.commit, upstream.commit]
+    listing = repo.git("ls-files", "--unmerged", "-z") if is_under_way else ""
+    unmerged = dict.fromkeys(record.partition("\t")[2] for record in listing.split("\0")[:-1])
+    notes = []
+    if old is upstream:
+        notes.append(f"The fork is built on {revisions['upstream'].name} already, so there is nothing to merge.")
+    if is_under_way and Refs(repo).rebasing():
+        notes.append("In a rebase, git calls upstream's side --ours, and the fork's --theirs.")
+    return Sync(
+        repo,
+        head,
+        base,
+        upstream,
+        old,
+        revisions,
+        tips=(base.commit,),
+        unmerged=tuple(unmerged),
+        notes=tuple(map(Remark, notes)),
+    )
