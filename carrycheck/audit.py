@@ -238,22 +238,24 @@ def across(
     repo: str | Path = ".", *, revisions: Iterable[str], upstream: str | None = None, config: str | Path | None = None
 ) -> Across:
     """The fork's carries on several branches. A revision may be a pattern. Each branch's upstream is inferred."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from carrycheck.engine.across import across as compare
     from carrycheck.git import branches
     from carrycheck.model.inventory import Branch
 
-    with Repository(repo) as repository:
-        names = branches.named(Refs(repository), revisions)
-        if not names:
-            raise CarrycheckError("Name at least one revision to compare.")
-
-        def branch(name: str) -> Branch:
-            given = {"upstream": Wish(upstream, "from --upstream")} if upstream else {}
-            chooser = Chooser(repository, {"head": Wish(name, "from --across"), **given})
+    def branch(name: str) -> tuple[str, Branch]:
+        given = {"upstream": Wish(upstream, "from --upstream")} if upstream else {}
+        with Repository(repo) as own:
+            chooser = Chooser(own, {"head": Wish(name, "from --across"), **given})
             url = configuration.load(chooser.head, Path(config) if config else None).upstream_url
-            return Branch(chooser.head_revision, chooser.upstream_of_head(url))
+            return name, Branch(chooser.head_revision, chooser.upstream_of_head(url))
 
-        return compare(repository, {name: branch(name) for name in names}, branches.in_release_order(names))
+    # To find an upstream is mostly to wait for git, so threads do it while earlier branches are read.
+    with Repository(repo) as repository, ThreadPoolExecutor(2) as threads:
+        if not (names := branches.named(Refs(repository), revisions)):
+            raise CarrycheckError("Name at least one revision to compare.")
+        return compare(repository, threads.map(branch, names), branches.in_release_order(names))
 
 
 def rules() -> dict[str, Rule]:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from carrycheck.conventions.roles import is_bulky, vendored_root
+from carrycheck.conventions.roles import is_bulky
 from carrycheck.conventions.versions import without_versions
 from carrycheck.engine.history.authors import Authors, plain_subject, probes
 from carrycheck.engine.history.traces import Trace, Traces
@@ -16,7 +16,8 @@ from carrycheck.engine.inventory import inventory
 from carrycheck.engine.phrases import describe
 from carrycheck.engine.trees import Outlines, Trees
 from carrycheck.git import history
-from carrycheck.git.repository import Repository
+from carrycheck.git.history import Changes
+from carrycheck.git.repository import Commit, Repository
 from carrycheck.languages.facts import language_of
 from carrycheck.model.facts import Fact, Kind, telling
 from carrycheck.model.inventory import Across, Branch, CarriedUnit, Change, Presence, Spread, overall
@@ -49,46 +50,51 @@ class _Tree:
         self.name, self.trees, self.authors = name, trees, authors
         fork, upstream = trees.base, trees.old
         paths = [path for path in trees.changed(upstream, fork) if language_of(path).is_data]
-        bulky = [path for path in paths if path in upstream and is_bulky(trees.read(fork, path))]
+        bulky = [path for path in paths if is_bulky(trees.read(fork if path in fork else upstream, path))]
         found = inventory(trees.repo, fork, upstream, trees=trees, authors=authors, unread=bulky)
         self.not_checked = found.not_checked
         self.units: defaultdict[str, dict[str, CarriedUnit]] = defaultdict(dict)  # By name, and then by path.
         for unit in found.carries:
             self.units[_name(unit)][unit.path] = unit
-        self.marks = {unit: _marks(unit) for unit in found.carries}
+        self.carries = found.carries
+        self._marks = {id(unit): _marks(unit) for unit in found.carries}  # To hash a unit is to hash all its facts.
         self.traces = Traces(trees, authors)
+
+    def marks(self, unit: CarriedUnit) -> dict[Mark, Fact | None]:
+        return self._marks[id(unit)]
 
     def counterpart(self, unit: CarriedUnit, source: _Tree) -> CarriedUnit | None:
         """In the same file, or else in one where the other branch has no such carry: it moved."""
         here, there = self.units.get(_name(unit), {}), source.units[_name(unit)]
         moved = (each for path, each in here.items() if path not in there)
         shares = (
-            each for each in moved if not self.marks[each].keys().isdisjoint(source.marks[unit].keys() - {_WHOLE})
+            each for each in moved if not self.marks(each).keys().isdisjoint(source.marks(unit).keys() - {_WHOLE})
         )
         return here.get(unit.path) or next(shares, None)
 
 
-def across(repo: Repository, branches: Mapping[str, Branch], order: Sequence[str]) -> Across:
-    """`order` has the branches from the earliest release to the latest."""
-    pairs = {
-        name: (repo.snapshot(branches[name].head.sha), repo.snapshot(branches[name].upstream.sha)) for name in order
-    }
-    paths = {
-        path for fork, upstream in pairs.values() for path in fork.differs_from(upstream) if not vendored_root(path)
-    }
+def across(repo: Repository, branches: Iterable[tuple[str, Branch]], order: Sequence[str]) -> Across:
+    """`order` has the names from the earliest release to the latest."""
     # Branches share most of their files and commits, so each is read once.
     outlines: Outlines = {}
-    authors = {name: Authors(repo, fork.commit, [upstream.commit], paths) for name, (fork, upstream) in pairs.items()}
-    commits = list(dict.fromkeys(commit for each in authors.values() for commit in each.commits))
-    changes = dict(history.own_changes(repo, commits, paths))
-    trees = []
-    for name, (fork, upstream) in pairs.items():
-        authors[name].take(changes)
-        trees.append(_Tree(name, Trees(repo, upstream, fork, upstream, upstream, outlines), authors[name]))
+    changes: dict[Commit, Changes] = {}
+    given, by_name = {}, {}
+    for name, branch in branches:
+        fork, upstream = repo.snapshot(branch.head.sha), repo.snapshot(branch.upstream.sha)
+        authors = Authors(repo, fork.commit, [upstream.commit], None)
+        unread = [each for each in authors.commits if each not in changes and len(each.parents) == 1]
+        answers = history.unvendored_changes(repo, [(each.sha, each.parents[0]) for each in unread], fork)
+        changes.update(zip(unread, answers, strict=True))
+        authors.take(changes)
+        given[name], by_name[name] = (
+            branch,
+            _Tree(name, Trees(repo, upstream, fork, upstream, upstream, outlines), authors),
+        )
+    trees = [by_name[name] for name in order]
     rows = [row for pieces in _pieces(trees) for row in _rows(pieces, trees)]
     rows.sort(key=lambda row: (row.unit.impact, row.unit.path, row.unit.line or 0, row.unit.symbol))
-    typed = (replace(row, on={name: row.on[name] for name in branches}) for row in rows)
-    return Across(branches, tuple(typed), tuple(dict.fromkeys(gap for each in trees for gap in each.not_checked)))
+    typed = (replace(row, on={name: row.on[name] for name in given}) for row in rows)
+    return Across(given, tuple(typed), tuple(dict.fromkeys(gap for each in trees for gap in each.not_checked)))
 
 
 def _name(unit: CarriedUnit) -> str:
@@ -113,20 +119,20 @@ def _marks(unit: CarriedUnit) -> dict[Mark, Fact | None]:
 
 def _pieces(trees: list[_Tree]) -> Iterator[list[_Piece]]:
     """For each unit, its facts by the branches that carry them. The latest branch that has a fact speaks for it."""
-    seen: set[tuple[str, CarriedUnit]] = set()
+    seen: set[int] = set()
     for latest in reversed(trees):
-        for unit in (unit for unit in latest.marks if (latest.name, unit) not in seen):
+        for unit in (unit for unit in latest.carries if id(unit) not in seen):
             found = ((tree, unit if tree is latest else tree.counterpart(unit, latest)) for tree in reversed(trees))
-            versions = [(tree, each) for tree, each in found if each and (tree.name, each) not in seen]
-            seen.update((tree.name, each) for tree, each in versions)
+            versions = [(tree, each) for tree, each in found if each and id(each) not in seen]
+            seen.update(id(each) for _, each in versions)
             pieces: dict[tuple[frozenset[str], bool], _Piece] = {}
-            for mark in dict.fromkeys(mark for tree, each in versions for mark in tree.marks[each]):
-                having = [(tree, each) for tree, each in versions if mark in tree.marks[each]]
+            for mark in dict.fromkeys(mark for tree, each in versions for mark in tree.marks(each)):
+                having = [(tree, each) for tree, each in versions if mark in tree.marks(each)]
                 holders, is_added = frozenset(tree.name for tree, _ in having), mark[1]
                 earliest = _Piece(*having[-1], [], is_added, holders)
                 piece = pieces.setdefault((holders, is_added), _Piece(*having[0], [], is_added, holders, earliest))
                 for form in filter(None, (piece, piece.earliest)):
-                    form.facts.extend(filter(None, [form.source.marks[form.unit][mark]]))
+                    form.facts.extend(filter(None, [form.source.marks(form.unit)[mark]]))
             yield list(pieces.values())
 
 

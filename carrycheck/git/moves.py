@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from collections import Counter, defaultdict
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 
 from carrycheck.conventions.names import closeness, name_words
 from carrycheck.conventions.roles import is_foreign, vendored_root
@@ -26,8 +26,9 @@ class Moves:
     def __init__(self, before: Snapshot, now: Snapshot) -> None:
         self._before, self._now = before, now
         self._ranked: dict[tuple[str, bool], list[str]] = {}
+        self.successor = cache(self._successor)
 
-    def successor(self, path: str) -> str | None:
+    def _successor(self, path: str) -> str | None:
         """For a file or folder that is gone."""
         return self._file(path) if path in self._before else self._folder(path)
 
@@ -115,8 +116,12 @@ def _clues(path: str, tree: Snapshot) -> list[Clue]:
 
 
 def _lines(tree: Snapshot, path: str) -> set[bytes]:
-    """Without short lines and comments, which every file has."""
     with suppress(Unreadable):
-        lines = (line.strip() for line in tree.read(path)[:_READ_BYTES].split(b"\n"))
-        return {line for line in lines if len(line) > 6 and not line.startswith((b"#", b"//"))}
+        return tree.parsed(path, _telling_lines)
     return set()
+
+
+def _telling_lines(data: bytes) -> set[bytes]:
+    """Without short lines and comments, which every file has."""
+    lines = set(map(bytes.strip, data[:_READ_BYTES].split(b"\n")))
+    return {line for line in lines if len(line) > 6 and not line.startswith((b"#", b"//"))}
