@@ -10,14 +10,13 @@ from carrycheck.model.carry import Fate
 from carrycheck.model.findings import Finding, Report, Severity
 from carrycheck.prose import count, listed
 from carrycheck.report import Style, summary
-from carrycheck.report.escaping import code, markup, visible
-from carrycheck.report.links import Links
+from carrycheck.report.escaping import code, visible
 from carrycheck.report.markdown import LIMIT
+from carrycheck.report.marks import Links, bullets, cut, fold, prose
 from carrycheck.report.terminal import Line, paint
 
 _MOST_DETAILED = 15  # Findings that show their code at a terminal.
 _MOST_LISTED = 12
-_WIDEST = 400
 _COLOURS = {Severity.ERROR: "bold red", Severity.WARNING: "bold yellow", Severity.NOTE: "cyan"}
 _OTHER_CHECKS = {"crd": "What it means for CRDs", "rollout": "What it means for the rollout"}
 _NOTES = {
@@ -122,32 +121,26 @@ def markdown(report: Report, style: Style) -> str:
 
 
 def _blocks(report: Report, boxes: int, folded: int) -> Iterator[str]:
-    outline, links = _outline(report), Links(report.web_url)
+    outline, links = _outline(report), Links(report)
 
     def item(finding: Finding) -> str:
-        tree = report.revisions["base" if finding.check == "plan" else "upstream"].sha
-        place = links.place(finding.path[:_WIDEST], finding.line, tree)
-        symbol = f" {code(finding.symbol[:_WIDEST])}" * bool(finding.symbol and finding.symbol not in finding.message)
-        theirs = (
-            f" ({links.place(each.path, each.line, each.revision, markup(each.label))})" for each in finding.places[:1]
-        )
-        is_linked = report.web_url and finding.check == "plan"
-        return f"{place}{symbol}: {markup(finding.message[:_WIDEST])}{''.join(theirs) if is_linked else ''}"
+        is_plans = finding.check == "plan"
+        place = links.place(finding.path, finding.line, report.revisions["base" if is_plans else "upstream"].sha)
+        symbol = f" {code(cut(finding.symbol))}" * (finding.symbol not in finding.message)
+        theirs = [each for each in finding.places if each.line and is_plans and report.web_url]
+        more = (f" ({links.to_line(prose(e.label), e.path, e.line, e.revision)})" for e in theirs[:1])
+        return f"{place}{symbol}: {prose(finding.message)}{''.join(more)}"
 
-    yield f"## {markup(_title(report)[:_WIDEST])}"
+    yield f"## {prose(_title(report))}"
     yield f"**{_numbers(report, outline)}** After the merge, run {code('carrycheck verify')}."
+    yield from map(prose, report.remarks[:_MOST_LISTED])
     left = boxes
-    for sections in (outline.risks, outline.effects):
-        for title, findings in sections:
-            if left > 0:
-                yield f"### {markup(title[:_WIDEST])}"
-                yield "\n".join(f"- [ ] {item(each)}" for each in findings[:left])
-            left -= len(findings)
+    for title, findings in (*outline.risks, *outline.effects):
+        if left > 0:
+            yield f"### {prose(title)}"
+            yield "\n".join(f"- [ ] {item(each)}" for each in findings[:left])
+        left -= len(findings)
     yield from [summary.left_out(-left)] * (left < 0)
-    gaps = [f"{code(path[:_WIDEST])} {markup(why[:_WIDEST])}" for path, why in summary.gaps(report)]
-    lists = [(title, list(map(item, findings))) for title, findings in outline.notes]
-    for title, items in (*lists, ("Not checked", gaps)):
-        rows = [*items[:folded], *[summary.left_out(len(items) - folded)] * (len(items) > folded)]
-        if items:
-            yield f"<details><summary>{title} ({len(items):,})</summary>"
-            yield from ("\n".join(f"- {row}" for row in rows), "</details>")
+    gaps = [f"{links.place(path, None)} {prose(why)}" for path, why in summary.gaps(report)]
+    lists = [*((title, list(map(item, findings))) for title, findings in outline.notes), ("Not checked", gaps)]
+    yield from (fold(f"{title} ({len(items):,})", [bullets(items, folded)]) for title, items in lists if items)
