@@ -146,7 +146,8 @@ class Tracker:
         if lost.path in tree:
             return []
         # Code is found by the names that it declares; other text may have none.
-        return self._trees.moves(origin, tree).candidates(lost.path, by_ending=not language_of(lost.path).is_code)
+        is_named = language_of(lost.path).is_code and bool(lost.unit.name or lost.language.shares_preamble)
+        return self._trees.moves(origin, tree).candidates(lost.path, by_ending=not is_named)
 
 
 def _can_become(lost: Located, other: Located) -> bool:

@@ -114,21 +114,24 @@ class Ledger:
         sides: dict[str, Any] = {side: _among(self.open(side), counts) for side, counts in left.items()}
         return replace(self, explained=(*self.explained, *entries), **sides)
 
-    def reopening(self, facts: Iterable[Fact], reverted: Iterable[Replacement] = ()) -> Ledger:
-        """With these facts missing, whatever the counts or an explanation said of them."""
-        new = tuple(fact for fact in dict.fromkeys(facts) if fact not in self.missing)
+    def reopening(
+        self, facts: Iterable[Fact], reverted: Iterable[Replacement] = (), side: Side = Side.MISSING
+    ) -> Ledger:
+        """With these facts open, whatever the counts or an explanation said of them."""
+        new = tuple(fact for fact in dict.fromkeys(facts) if fact not in self.open(side))
         explained, unheard_of = list(self.explained), []
         for fact in new:
-            if entry := next((e for e in explained if e.claim[:2] == (Side.MISSING, fact)), None):
+            if entry := next((e for e in explained if e.claim[:2] == (side, fact)), None):
                 explained.remove(entry)
             else:
                 unheard_of.append(fact)
+        reopened: dict[str, Any] = {side: tuple(sorted((*self.open(side), *new), key=lambda fact: fact.line))}
         return replace(
             self,
-            opening={**self.opening, Side.MISSING: (*self.opening[Side.MISSING], *unheard_of)},
-            missing=tuple(sorted((*self.missing, *new), key=lambda fact: fact.line)),
+            opening={**self.opening, side: (*self.opening[side], *unheard_of)},
             explained=tuple(explained),
             reverted=(*self.reverted, *reverted),
+            **reopened,
         )
 
     def claims(self, *explanations: Explanation, side: Side = Side.MISSING) -> list[Claim]:

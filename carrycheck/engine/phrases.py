@@ -10,6 +10,7 @@ from carrycheck.prose import count, listed
 _WIDEST_NAME = 70
 # The most telling kind first, with its words for one and for several.
 _NOUNS = {
+    Kind.DECORATOR: ("the decorator", "the decorators"),
     Kind.CALL: ("the call to", "the calls to"),
     Kind.ORDER: ("the place of the call to", "the fork's order of the calls to"),
     Kind.POSITION: ("the fork's order of the arguments of", "the fork's order of the arguments of"),
@@ -19,6 +20,7 @@ _NOUNS = {
     Kind.ENTRY: ("the entry", "the entries"),
     Kind.PERMISSION: ("the permission to", "the permissions to"),
     Kind.MARKER: ("the marker", "the markers"),
+    Kind.KEYWORD: ("the keyword", "the keywords"),
     Kind.ARGUMENT: ("an argument of", "arguments of"),
     Kind.EXIT: ("an early", "an early"),
     Kind.IMPORT: ("the import of", "the imports of"),
@@ -42,6 +44,8 @@ def describe(facts: Sequence[Fact], leading: Collection[str] = ()) -> str:
             return "a part of the signature"
         if kind is Kind.FIELD and alike and all(fact.slot == "type" for fact in alike):
             return "the declared type"
+        if kind is Kind.CALL and alike and all(fact.key.startswith("call <") for fact in alike):
+            nouns = ("the element", "the elements")
         if names := list(dict.fromkeys(fact.name for fact in alike)):
             if kind is Kind.LINE:
                 return f'the line "{listing(names)}"' if len(names) == 1 else f"{len(names)} lines"

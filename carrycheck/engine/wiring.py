@@ -47,7 +47,8 @@ class Wiring:
         suspects: dict[tuple[str, str], tuple[Located, Located | None]] = {}
 
         def suspect(now: Located, before: Located | None) -> None:
-            if now.unit.is_function and _is_code(now.path) and now.unit.name not in now.language.entry_points:
+            runs_unnamed = now.unit.is_registered or now.unit.name in now.language.entry_points
+            if now.unit.is_function and _is_code(now.path) and not runs_unnamed:
                 suspects.setdefault((now.path, now.unit.name), (now, before))
 
         # Upstream may stop calling a function that the fork has patched.
@@ -110,7 +111,8 @@ class Wiring:
                 found[function] = user
             elif function.language.is_exported(name):
                 exported[name.encode()].append(function)
-        for path in filter(_is_code, elsewhere) if exported else ():
+        endings = tuple({ending for each in functions for ending in each.language.endings})
+        for path in (path for path in elsewhere if path.endswith(endings) and _is_code(path)) if exported else ():
             data = self._trees.read(tree, path)
             names = exported.keys() if len(exported) < _FEW else exported.keys() & _WORD.findall(data)
             for needle in [name for name in names if name in data]:
@@ -125,7 +127,8 @@ class Wiring:
     def _user(self, tree: Snapshot, function: Located, path: str) -> Located | None:
         """Methods go by name alone, so an interface counts as a use."""
         name = bare_name(function.unit.name)
-        if not _is_code(path) or name.encode() not in self._trees.read(tree, path):
+        is_kin = language_of(path) is function.language and _is_code(path)
+        if not is_kin or name.encode() not in self._trees.read(tree, path):
             return None
         for each in self._trees.units(tree, [path]):
             uses = _uses(each.unit.source, each.language)[name] if name in each.unit.source else 0
@@ -141,6 +144,7 @@ def _uses(source: str, language: Language) -> Counter[str]:
 
 def _own_uses(unit: Located, function: Located) -> float:
     """How often a declaration may name the function without using it: in its own heading, or calling itself."""
-    if unit.unit.name == function.unit.name and dirname(unit.path) == dirname(function.path):
+    namespace = function.language.namespace
+    if unit.unit.name == function.unit.name and namespace(unit.path) == namespace(function.path):
         return math.inf
     return int(bare_name(unit.unit.name) == bare_name(function.unit.name))

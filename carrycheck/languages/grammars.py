@@ -31,6 +31,15 @@ def parse(parser: Parser, source: bytes | bytearray) -> Tree:
     return parser.parse(source) if tree.root_node.has_error else parser.parse(source, tree)
 
 
+def text(node: Node | None) -> str:
+    return (node.text or b"").decode("utf-8", "replace") if node else ""
+
+
+def parts(node: Node | None) -> list[Node]:
+    """Named children without comments."""
+    return [child for child in node.named_children if not child.is_extra] if node else []
+
+
 def error_line(root: Node) -> int | None:
     """Where the first syntax error is."""
     node = root

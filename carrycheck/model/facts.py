@@ -29,6 +29,8 @@ class Kind(StrEnum):
     FIELD = "field"
     ENTRY = "entry"
     MARKER = "marker"
+    DECORATOR = "decorator"
+    KEYWORD = "keyword"  # Such as `await` or `export`.
     IMPORT = "import"
     VALUE = "value"
     PERMISSION = "permission"
@@ -44,6 +46,8 @@ class Kind(StrEnum):
 
 
 RELATIONS = (Kind.ORDER, Kind.POSITION, Kind.UNGUARDED, Kind.CONFINED)
+
+Guard = tuple[str, bool]  # A condition's key, and whether it must hold or fail.
 
 
 class Noise(StrEnum):
@@ -72,6 +76,7 @@ class Fact(NamedTuple):
     reach: tuple[int, int, int] | None = None
     said_in: range | None = None  # The lines that together say it, where its own span is only the most telling part.
     read_as: str = ""  # The type of a value whose text does not tell it, such as a quoted `true`.
+    guards: tuple[Guard, ...] = ()  # In place of `reach`, where a condition may share a line with what it guards.
 
     @property
     def span(self) -> Span:

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from carrycheck.errors import ParseError
 from carrycheck.languages import facts
 
-NAMES = ("a.go", "go.mod", "a.yaml", "Makefile", "Dockerfile", "a.sh", "a.py", "a.toml", "a.c", "a.md")
+NAMES = ("a.go", "go.mod", "a.yaml", "Makefile", "Dockerfile", "a.sh", "a.py", "a.tsx", "a.toml", "a.c", "a.md")
 PIECES = st.sampled_from(
     [*"(){}[]`\"'\n\t:=,.#-&*", "func ", "f", "var ", "const ", "type ", "if ", "for ", "switch ", "case ", "return ",
-     "go ", "defer ", ":= ", "/*", "//", "require ", "=> ", "verbs: ", "- ", "import ", "struct", "<-", "range "]
+     "go ", "defer ", ":= ", "/*", "//", "require ", "=> ", "verbs: ", "- ", "import ", "struct", "<-", "range ",
+     "def ", "class ", "@", "<", ">", "=>", "lambda ", "with ", "export ", "    ", "f\"", "else", "try", "?"]
 )  # fmt: skip
 
 

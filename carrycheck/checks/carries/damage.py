@@ -16,7 +16,7 @@ from carrycheck.engine.trees import Trees
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import EXECUTABLE, REGULAR, Snapshot
 from carrycheck.git.sync import Sync
-from carrycheck.languages.facts import language_of
+from carrycheck.languages.facts import Outline, language_of
 from carrycheck.model.findings import Finding, Impact, NotChecked, Place, Severity
 from carrycheck.prose import count
 
@@ -81,10 +81,10 @@ def doubled(trees: Trees, paths: Iterable[str], ledgers: Iterable[Ledger]) -> It
     paths = [path for path in paths if path in trees.head and path not in (*trees.not_checked, *trees.conflicts)]
     for path in paths:
         now = trees.outline(trees.head, path)
-        if now and now.doubled:
-            sides = [outline for tree in (trees.base, trees.upstream) if (outline := trees.outline(tree, path))]
-            for name, line in now.doubled:
-                if _times(name, now.doubled) > max((_times(name, side.doubled) for side in sides), default=0):
+        if repeats := _repeats(now):
+            sides = [_repeats(trees.outline(tree, path)) for tree in (trees.base, trees.upstream)]
+            for name, line in repeats:
+                if _times(name, repeats) > max(_times(name, side) for side in sides):
                     twice[path].append((name, line))
     for path, name, line in (*_declared_twice(trees), *_fields_twice(ledgers)):
         twice[path].append((name, line))
@@ -92,6 +92,10 @@ def doubled(trees: Trees, paths: Iterable[str], ledgers: Iterable[Ledger]) -> It
         message = f"The merge left {listing(name for name, _ in found)} twice."
         places = tuple(Place("also twice", path, line) for _, line in found[1:])
         yield rules.DOUBLED.finding(path, message, line=found[0][1], places=places, impact=impact_of(path))
+
+
+def _repeats(outline: Outline | None) -> list[tuple[str, int]]:
+    return [*outline.doubled, *outline.repeated_keys()] if outline else []
 
 
 def _times(name: str, doubled: list[tuple[str, int]]) -> int:
@@ -103,7 +107,9 @@ def _fields_twice(ledgers: Iterable[Ledger]) -> Iterator[tuple[str, str, int]]:
     for ledger in ledgers:
         for fact in ledger.added if (head := ledger.track.head) else ():
             counts = (ledger.base[fact.key], ledger.upstream[fact.key], ledger.head[fact.key])
-            if head and fact.slot.startswith("field ") and not head.unit.is_function and counts == (1, 1, 2):
+            # Where members nest, the outline has it among its repeated keys.
+            is_struct = head and not head.unit.is_function and not head.language.nests_declarations
+            if head and is_struct and fact.slot.startswith("field ") and counts == (1, 1, 2):
                 yield head.path, f"the field {fact.name}", head.unit.line
 
 

@@ -91,7 +91,7 @@ def why_harmless(outcome: Outcome) -> str:
 def is_unneeded(outcome: Outcome, trees: Trees) -> bool:
     """A private declaration that nothing in the head names. What its users lost is a finding of its own."""
     (path, name), language = outcome.source.address, outcome.source.language
-    if not (language.is_private(name) and outcome.is_whole and path in trees.head):
+    if not (language.is_private(name) and outcome.is_whole and path in trees.head) or outcome.source.unit.is_registered:
         return False
     word = re.compile(rb"\b%s\b" % name.encode())
     package = (each for each in trees.folder(trees.head, dirname(path)) if each.endswith(language.endings))
@@ -114,7 +114,9 @@ def comes_back_to_effect(ledger: Ledger, facts: list[Fact]) -> bool:
     """A declaration that came back does nothing until something uses it, and that use is a finding of its own."""
     head = ledger.track.head
     if head and head.language.is_code and not ledger.track.base:
-        return head.unit.name in set(head.language.entry_points) & set(head.language.anonymous)
+        runs = head.unit.name in set(head.language.entry_points) & set(head.language.anonymous)
+        is_override = head.language.nests_declarations and head.unit.is_function and "." in head.unit.name
+        return (runs and bool(head.unit.name or telling(facts))) or is_override or head.unit.is_registered
     return any(fact.kind is not Kind.DECLARATION for fact in facts)
 
 

@@ -58,7 +58,8 @@ def _names(facts: Iterable[Fact]) -> set[str]:
 @explanation("moved", "The sync put it in another function, object or file.", *LACKING, fate=Fate.MOVED)
 def moved(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
     holders, named = books.index(_new_code)
-    facts = list(ledger.open(side))
+    # A decorator on another function does nothing for this one.
+    facts = [fact for fact in ledger.open(side) if fact.kind is not Kind.DECORATOR or not ledger.track.head]
     # A lone `nil` or `err` of code that is still there has its like in any new code.
     stays = ledger.track.head and ledger.track.head.language.is_code
     clues = telling(facts) or [fact for fact in facts if not (stays and fact.weak)]
@@ -90,7 +91,7 @@ def _is_used(holder: Ledger, named: set[str]) -> bool:
     """A private function that only the head has is dead, unless some new code names it."""
     track, place = holder.track, holder.track.latest
     name = bare_name(place.unit.name)
-    is_new = place.unit.is_function and not track.base and not track.upstream
+    is_new = place.unit.is_function and not place.unit.is_registered and not track.base and not track.upstream
     return not is_new or name in named or name in place.language.entry_points or place.language.is_exported(name)
 
 

@@ -1,5 +1,14 @@
 """Losses that leave every count right, or that an explanation would excuse. A proof opens those facts again."""
 
-from carrycheck.engine.proofs import arguments, disabled, nesting, order, retyped
+from carrycheck.engine.proofs import arguments, disabled, imports, nesting, order, ownership, retyped
 
-PROOFS = (disabled.commented_out, order.reordered, arguments.undone, nesting.regrouped, retyped.retyped)
+PROOFS = (
+    disabled.commented_out,
+    order.reordered,
+    order.restacked,
+    arguments.undone,
+    nesting.regrouped,
+    retyped.retyped,
+    imports.unbound,
+    ownership.rehomed,
+)

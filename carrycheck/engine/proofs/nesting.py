@@ -8,10 +8,8 @@ from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.books import Books
 from carrycheck.engine.ledger import Ledger
 from carrycheck.engine.tracks import Located, facts_of
-from carrycheck.model.facts import NAME, Fact, Kind
+from carrycheck.model.facts import NAME, Fact, Guard, Kind
 from carrycheck.model.findings import Impact
-
-Guard = tuple[str, bool]  # A condition's key, and whether it must hold or fail.
 
 _ACTS = (Kind.CALL, Kind.ASSIGNMENT, Kind.VALUE, Kind.PERMISSION, Kind.LINE)
 
@@ -20,6 +18,8 @@ class _Nesting:
     def __init__(self, located: Located | None) -> None:
         self.facts = facts_of(located)
         self.conditions = [fact for fact in self.facts if fact.reach]
+        named = {key for fact in self.facts for key, _ in fact.guards}
+        self.guards = {fact.key: fact for fact in self.facts if fact.key in named}
 
     @cached_property
     def once(self) -> dict[str, Fact]:
@@ -31,7 +31,7 @@ class _Nesting:
         return {key: fact for key, fact in found.items() if fact}
 
     def around(self, fact: Fact | None) -> dict[Guard, Fact]:
-        found = {}
+        found = {guard: self.guards[guard[0]] for guard in fact.guards if guard[0] in self.guards} if fact else {}
         for condition in self.conditions if fact else ():
             first, last, end = condition.reach or (0, 0, 0)
             if fact and first <= (offset := fact.line - condition.line) <= end:
@@ -52,7 +52,7 @@ def regrouped(ledger: Ledger, books: Books) -> Ledger:
         return ledger
     old, base, upstream, head = map(_Nesting, track.versions)
     found = []
-    for key in base.once.keys() & head.once.keys() if head.conditions else ():
+    for key in base.once.keys() & head.once.keys() if head.conditions or head.guards else ():
         fact, ours, now = base.once[key], base.around(base.once[key]), head.around(head.once[key])
         if ours.keys() == now.keys() or ledger.old[key] > 1 or ledger.upstream[key] > 1:
             continue

@@ -1,6 +1,8 @@
-"""Calls whose order the fork changed, and that are back in upstream's order."""
+"""Calls whose order the fork changed and that are back in upstream's, and decorators that changed places."""
 
 from __future__ import annotations
+
+from itertools import combinations
 
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.books import Books
@@ -28,3 +30,15 @@ def reordered(ledger: Ledger, books: Books) -> Ledger:
     if len(before) > len(after) == 1:
         return ledger  # One is an argument of the other, and the fork had only put it in a local.
     return ledger.reopening(fact._replace(kind=Kind.ORDER) for fact in calls if fact.key in moved)
+
+
+def restacked(ledger: Ledger, books: Books) -> Ledger:
+    """A decorator wraps only those below it: above the one that registers a route, a check never runs."""
+    if not (ledger.track.head and any(fact.kind is Kind.DECORATOR for fact in ledger.added)):
+        return ledger
+    old, ours, theirs, now = (
+        {fact.key: fact for fact in facts_of(each) if fact.kind is Kind.DECORATOR} for each in ledger.track.versions
+    )
+    swapped = set(combinations(now, 2)) & set(combinations(reversed(ours), 2)) - set(combinations(theirs, 2))
+    own = [ours[key] for pair in sorted(swapped) for key in pair if key not in old]
+    return ledger.reopening(fact._replace(kind=Kind.ORDER) for fact in own)

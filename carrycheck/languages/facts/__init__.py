@@ -8,6 +8,8 @@ from carrycheck.languages.facts import text
 from carrycheck.languages.facts.go import GO
 from carrycheck.languages.facts.gomod import GOMOD
 from carrycheck.languages.facts.language import OPAQUE, Language
+from carrycheck.languages.facts.python import PYTHON
+from carrycheck.languages.facts.typescript import TYPESCRIPT
 from carrycheck.languages.facts.units import Outline, Unit, bare_name
 from carrycheck.languages.facts.yaml import YAML
 
@@ -19,6 +21,10 @@ def language_of(path: str) -> Language:
     name = path.rpartition("/")[2]
     if name.endswith(".go"):
         return GO
+    if name.endswith(PYTHON.endings):
+        return PYTHON
+    if name.endswith(TYPESCRIPT.endings):
+        return TYPESCRIPT
     if name in ("go.mod", "go.work"):
         return GOMOD
     if name.endswith((".yaml", ".yml", ".json")) or name in ("Kustomization", "OWNERS", "OWNERS_ALIASES", "PROJECT"):

@@ -47,6 +47,7 @@ class Language:
     anonymous: tuple[str, ...] = ("", "#")  # Names that any file may have, so they tell nothing.
     entry_points: tuple[str, ...] = ()  # Declarations that run without being named.
     shares_preamble = False  # What stands outside the declarations acts the same in any file.
+    nests_declarations = False  # A method belongs to its class by where it stands.
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         """A quick look at the bare names that a file may declare, in lower case: its functions, or its other units."""
@@ -70,6 +71,10 @@ class Language:
 
     def is_private(self, name: str) -> bool:
         """This unit does nothing unless its own namespace names it."""
+        return False
+
+    def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
+        """The file lacks this import, and would still be built or loaded without it, only to fail later."""
         return False
 
     def required_parameters(self, function: Unit) -> int:

@@ -71,9 +71,8 @@ DIALECTS = {dialect.name: dialect for dialect in _DIALECTS}
 _ENDINGS = {
     "make": (".mk", "makefile"),
     "shell": (".sh", ".bash"),
-    "python": (".py",),
     "sections": (".toml", ".ini", ".cfg"),
-    "braces": (".c", ".h", ".cc", ".cpp", ".java", ".js", ".jsx", ".ts", ".tsx", ".rs", ".proto", "sonnet"),
+    "braces": (".c", ".h", ".cc", ".cpp", ".hpp", ".java", ".kt", ".scala", ".cs", ".rs", ".proto", "sonnet"),
     "prose": (".md", ".rst", ".adoc", ".html"),
 }
 _SETTING = re.compile(r"(?:(?:export|override|readonly|ARG|ENV|LABEL) )?([\w.-]+) ?(?:[?:]?=|: )")

@@ -17,6 +17,8 @@ from carrycheck.model.facts import LOCAL_NAME, Fact, Kind
 if TYPE_CHECKING:
     from carrycheck.languages.facts.language import Language
 
+_WITHIN = " > "
+
 
 @dataclass(eq=False)
 class Unit:
@@ -30,6 +32,7 @@ class Unit:
     source: str
     read: Callable[[], Iterable[Fact]]
     is_function: bool = False
+    is_registered: bool = False  # It acts without being named: a route, a test, a default export.
 
     @cached_property
     def reading(self) -> list[Fact] | ParseError:
@@ -77,6 +80,7 @@ class Outline:
     language: Language
     units: dict[str, Unit] = field(default_factory=dict)
     doubled: list[tuple[str, int]] = field(default_factory=list)
+    repeated_keys: Callable[[], list[tuple[str, int]]] = list  # More of them, which take a search to find.
     _readers: dict[str, list[Callable[[], Iterable[Fact]]]] = field(default_factory=dict, repr=False, compare=False)
 
     def add(self, unit: Unit) -> None:
@@ -90,11 +94,19 @@ class Outline:
                 first.source + unit.source,
                 lambda: [fact for read in readers for fact in read()],
                 first.is_function,
+                first.is_registered,
             )
         self.units[unit.name] = unit
 
 
+def titled(suite: str, title: str) -> str:
+    """The name of a test or a suite that a string names."""
+    return f'{suite}{_WITHIN if suite else ""}"{" ".join(title.split())}"'
+
+
 @lru_cache(maxsize=50_000)
 def bare_name(name: str) -> str:
-    """A method without its type, an object without its kind."""
+    """A method without its type, an object without its kind, a test without its suite."""
+    if name.endswith('"'):
+        return name.rpartition(_WITHIN)[2]
     return name.partition("/")[2] if re.match(r"[A-Z]\w*/", name) else name.rpartition(".")[2]

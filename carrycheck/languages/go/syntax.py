@@ -14,6 +14,7 @@ from carrycheck import limits
 from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.languages import grammars
+from carrycheck.languages.grammars import text as text
 
 # Go 1.26 lets `new` take a value, which the grammar refuses. A bare type literal is the one argument it must keep.
 _NEW_OF_VALUE = re.compile(rb"\bnew(?=\((?!\s*(?:\[|map\[|chan\b|<-|func\b)[^{\n]*?\)|\s*(?:struct|interface)\b))")
@@ -23,10 +24,6 @@ _MAJOR_VERSION = re.compile(r"v\d+")
 @cache
 def language() -> Language:
     return Language(tree_sitter_go.language())
-
-
-def text(node: Node | None) -> str:
-    return (node.text or b"").decode("utf-8", "replace") if node else ""
 
 
 def line(node: Node) -> int:

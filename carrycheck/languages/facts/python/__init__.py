@@ -1,0 +1,72 @@
+"""Python, as the engine sees it."""
+
+from __future__ import annotations
+
+import re
+import warnings
+
+from carrycheck.errors import ParseError
+from carrycheck.languages.facts.scripted import Scripted
+from carrycheck.languages.facts.text import DIALECTS
+from carrycheck.languages.facts.units import Outline
+from carrycheck.model.facts import Fact
+
+_TEST = re.compile(r"(?:\w+\.)*(?:test|Test)\w*")
+_PRIVATE = re.compile(r"_[^\W_]\w*")
+_BLANK_LINES = re.compile(r"\n\s*\n")
+_QUOTED = "|".join(
+    rf"{quote}(?:[^\\{quote[0]}{stop}]++|\\.{lone})*+{quote}"
+    for mark in "\"'"
+    for quote, stop, lone in ((mark * 3, "", f"|{mark}(?!{mark * 2})"), (mark, r"\n", ""))
+)
+
+
+class _Python(Scripted):
+    name = "python"
+    fallback = DIALECTS["python"]
+    endings = (".py", ".pyi")
+    anonymous = ("", "__all__", "logger", "log")
+    is_lenient = True  # The grammar takes much that the compiler refuses, such as a wrong indent.
+
+    function_names = re.compile(rb"\bdef +(\w+)")
+    value_names = re.compile(rb"\bclass +(\w+)|(?m:^)(\w+) *[:=]")
+    not_code = re.compile(rf"#[^\n]*|(?P<template>\b(?i:r?f|fr)(?:{_QUOTED}))|(?P<string>{_QUOTED})", re.DOTALL)
+
+    def read(self, data: bytes) -> Outline:
+        from carrycheck.languages.facts.python import declarations
+
+        return declarations.outline(data, self)
+
+    def fault(self, data: bytes) -> ParseError | None:
+        """Compiling runs nothing."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                compile(data, "", "exec", dont_inherit=True)
+        except SyntaxError as error:
+            return ParseError(error.msg, error.lineno)
+        except (ValueError, RecursionError, MemoryError):
+            return ParseError("not valid Python")
+        return None
+
+    def is_exported(self, name: str) -> bool:
+        return not _PRIVATE.fullmatch(name)
+
+    def is_private(self, name: str) -> bool:
+        return bool(_PRIVATE.fullmatch(name))
+
+    def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
+        """What a package's `__init__.py` imports, it offers to others."""
+        from carrycheck.languages.facts.python import names
+
+        name, found = imported.slot.removeprefix("import "), names.of(data)
+        is_offered = path.rpartition("/")[2] == "__init__.py" and imported.name.startswith(".")
+        return found.is_unbound(name) and (name in found.used or is_offered)
+
+    def without_layout(self, source: str) -> str:
+        return _BLANK_LINES.sub("\n", source)
+
+    def is_test(self, name: str) -> bool:
+        return bool(_TEST.fullmatch(name))
+
+
+PYTHON = _Python()

@@ -1,0 +1,29 @@
+"""The names that a file imports, binds and uses."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+
+class Import(NamedTuple):
+    node: Node
+    name: str  # What it binds, if anything.
+    module: str
+    member: str  # Empty for the module itself.
+
+    @property
+    def source(self) -> str:
+        return f"{self.module}{'.' * bool(self.member and self.module.strip('.'))}{self.member}"
+
+
+class Names(NamedTuple):
+    """Of a whole file, whatever their scopes."""
+
+    bound: frozenset[str] = frozenset()
+    used: frozenset[str] = frozenset()
+    is_open: bool = True  # It may bind more than can be seen.
+
+    def is_unbound(self, name: str) -> bool:
+        return not self.is_open and name not in self.bound

@@ -1,0 +1,53 @@
+"""TypeScript, TSX and JavaScript, as the engine sees them. They are one language, since files move between them."""
+
+from __future__ import annotations
+
+import re
+
+from carrycheck.languages.facts.scripted import Scripted
+from carrycheck.languages.facts.text import DIALECTS
+from carrycheck.languages.facts.units import Outline
+from carrycheck.model.facts import Fact
+
+_LAYOUT = re.compile(r"\n\s+")
+
+
+class _TypeScript(Scripted):
+    name = "typescript"
+    fallback = DIALECTS["braces"]
+    endings = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+    anonymous = ("", "default", "logger", "log")
+
+    function_names = re.compile(
+        rb"""\bfunction[ *]+([\w$]+)|\b(?:it|test)[.\w]*\(\s*("[^"\n]*"|'[^'\n]*')"""
+        rb"|(?m:^)(?:export )?(?:const|let|var) +([\w$]+)|\n[ \t]{1,4}(?:[a-z]+ ){0,3}([#\w$]+) ?[(<=]"
+    )
+    value_names = re.compile(
+        rb"""\b(?:class|interface|type|enum|namespace) +([\w$]+)|\bdescribe[.\w]*\(\s*("[^"\n]*"|'[^'\n]*')"""
+        rb"|(?m:^)(?:export )?(?:const|let|var) +([\w$]+)"
+    )
+    not_code = re.compile(
+        r"""(?<![:\\])//[^\n]*|/\*.*?(?:\*/|\Z)|(?P<template>`(?:[^\\`]++|\\.)*+`)"""
+        r"""|(?P<string>"(?:[^\\"\n]++|\\.)*+"|(?<!\w)'(?:[^\\'\n]++|\\.)*+')""",
+        re.DOTALL,
+    )
+
+    def read(self, data: bytes) -> Outline:
+        from carrycheck.languages.facts.typescript import declarations
+
+        return declarations.outline(data, self)
+
+    def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
+        from carrycheck.languages.facts.typescript import names
+
+        name, found = imported.slot.removeprefix("import "), names.of(data)
+        return found.is_unbound(name) and name in found.used
+
+    def without_layout(self, source: str) -> str:
+        return _LAYOUT.sub("\n", source)
+
+    def is_test(self, name: str) -> bool:
+        return name.endswith('"')
+
+
+TYPESCRIPT = _TypeScript()

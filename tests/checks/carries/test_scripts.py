@@ -1,0 +1,237 @@
+"""Python and TypeScript, compared by what they say."""
+
+import pytest
+
+from tests.support import shown
+
+
+def python(body):
+    """A bar stands for a line break, and each `>` after it for an indent."""
+    lines = (line.strip() for line in body.split("|"))
+    return "".join(f"{'    ' * (len(line) - len(line.lstrip('>')))}{line.lstrip('>')}\n" for line in lines)
+
+
+def run(body):
+    return python("def run(c, a, b): | >" + body.replace("| ", "| >"))
+
+
+def script(body):
+    return f"export async function run(c, a, b) {{\n{body.replace('; ', ';' + chr(10))}\n}}\n"
+
+
+def audit(fork, path, old, base, head=None, upstream=None):
+    """Upstream also adds a constant, and the head is upstream's unless it is given."""
+    upstream, tail = upstream or old, "LATER = 1\n" if path.endswith(".py") else "const LATER = 1;\n"
+    trees = ({path: text} for text in (old, base, upstream + tail, (head or upstream) + tail))
+    return fork.sync(*trees).verify("carries")
+
+
+def said(report):
+    return " ".join(" ".join((each.message, *each.evidence)) for each in report.findings if each.severity == "error")
+
+
+PYTHON_LOSSES = {
+    "a keyword": ("get(a)", "get(a, verify=c)", None, "verify=c"),
+    "a keyword's value": ("get(a, verify=False)", "get(a, verify=True)", None, "verify=True"),
+    "await": ("flush()", "await flush()", None, "await before flush"),
+    "an operand": ("if a: | >go()", "if a and c.safe: | >go()", None, "c.safe"),
+    "is not": ("if a is None: | >go()", "if a is not None: | >go()", None, "a is not None"),
+    "an entry": ("use({'a': 1})", "use({'a': 1, 'tls': 2})", None, "tls"),
+    "a member of a tuple": ("use(a in (1, 2))", "use(a in (1, 2, 443))", None, "443"),
+    "a caught error": ("try: | >go() | except A: | >no()", "try: | >go() | except (A, Busy): | >no()", None, "Busy"),
+    "a filter": ("use([x for x in a])", "use([x for x in a if x.mine])", None, "x.mine"),
+    "a placeholder": ("get(f'{a}/x')", "get(f'{a}/{c.team}/x')", None, "c.team"),
+    "a line of a query": ("q('''a | b''')", "q('''a | where mine | b''')", None, "where mine"),
+    "swapped arguments": ("cp(a, b)", "cp(b, a)", None, "order of the arguments"),
+    "out of its lock": ("put()", "with c.lock: | >see() | >put()", "with c.lock: | >see() | put()", "with c.lock"),
+    "out of its loop": ("for x in a: | >go(x)", "for x in a: | >go(x) | >pay()", "for x in a: | >go(x) | pay()", "pay"),
+    "out of try": (
+        "put()",
+        "try: | >see() | >put() | except E: | >no()",
+        "try: | >see() | except E: | >no() | put()",
+        "except E",
+    ),
+    "into a branch": ("if a: | >go()", "if a: | >go() | pay()", "if a: | >go() | >pay()", "put pay under"),
+    "after return": ("return go()", "pay() | return go()", "return go() | pay()", "can no longer run"),
+    "under if False": ("go()", "go() | pay()", "go() | if False: | >pay()", "pay"),
+    "in a string": ("go()", "go() | pay()", "go() | '''pay()'''", "pay"),
+    "a comment now": ("go()", "go() | pay()", "go() | # pay()", "pay"),
+    "an assertion": ("go()", "assert a > 0 | go()", None, "a > 0"),
+}
+PYTHON_HARMLESS = {
+    "quotes": ("get('it\\'s', u'a' 'b', r'\\d')", 'get("it\'s", "ab", "\\\\d")'),
+    "numbers": ("wait(0XFF, 1., 1E3, 1_000)", "wait(0xFF, 1.0, 1e3, 1000)"),
+    "wrapping": ("if a and b: pay(a, b)", "if ( | >a | >and b | ): | >pay( | >>a, | >>b, | >)"),
+    "keywords in another order": ("pay(x=1, y=2)", "pay(y=2, x=1)"),
+    "not in": ("if not a in b: | >pay()", "if a not in b: | >pay()"),
+    "brackets of a tuple": ("for (x, y) in a: | >yield (x, y)", "for x, y in a: | >yield x, y"),
+    "brackets of with": ("with lock(a) as x, b: | >pay(x)", "with (lock(a) as x, b,): | >pay(x)"),
+    "a local": ("x = load() | pay(x, f'{x}')", "paid = load() | pay(paid, f'{paid}')"),
+    "an annotation": ("x = 5 | pay(x)", "x: int = 5 | pay(x)"),
+}
+SCRIPT_LOSSES = {
+    "await": ("flush()", "await flush()", None, "await before flush"),
+    "an optional chain": ("use(a.b.c)", "use(a.b?.c)", None, "a.b?.c"),
+    "a shorthand": ("use({a})", "use({a, token})", None, "token"),
+    "a dependency": ("useEffect(f, [a])", "useEffect(f, [a, b])", None, "entry b"),
+    "a case": ("switch (a) {case 1: f()}", "switch (a) {case 1: case 7: f()}", None, "case 7"),
+    "out of its block": ("put()", "if (a) { see(); put() }", "if (a) { see() } put()", "out of the condition a"),
+    "out of a callback": ("put()", "lock(() => { see(); put() })", "lock(() => { see() }); put()", "took put out"),
+    "after throw": ("throw e", "pay(); throw e", "throw e; pay()", "pay"),
+    "an attribute": ("return <A x='1' />", "return <A x='1' disabled={c.ro} />", None, "disabled"),
+    "an element": ("return <A><B /></A>", "return <A><B /><Banner /></A>", None, "the element Banner"),
+    "text": ("return <p>Kube</p>", "return <p>Our product</p>", None, "Our product"),
+    "a condition in markup": ("return <p><B /></p>", "return <p>{c.admin && <B />}</p>", None, "c.admin"),
+    "out of its wrapper": (
+        "return <p><B /></p>",
+        "return <p><Admin><Hint /><B /></Admin></p>",
+        "return <p><Admin><Hint /></Admin><B /></p>",
+        "took B out",
+    ),
+}
+SCRIPT_HARMLESS = {
+    "quotes and commas": ("pay({'a': 'it\\'s', b: 1.50}, `x`)", 'pay({\na: "it\'s",\nb: 1.5,\n}, "x",);'),
+    "arrows": ("a.map(x => pay(x))", "a.map((y) => { return pay(y) })"),
+    "braces": ("if (ok(a)) pay()", "if (ok(a)) {\npay()\n}"),
+    "brackets": ("pay(a % b * c, a && (b && c), new X)", "pay((a % b) * c, a && b && c, new X())"),
+    "casts": ("pay(a.x)", "pay((a as T).x!)"),
+    "markup": ("use(<A x='1' y={'2'}>one two <b /></A>)", 'use(<A\ny="2"\nx="1">\none\ntwo{" "}\n<b />\n</A>)'),
+}
+LOSSES = {f"py: {name}": ("app.py", run, *row) for name, row in PYTHON_LOSSES.items()}
+LOSSES |= {f"ts: {name}": ("app.tsx", script, *row) for name, row in SCRIPT_LOSSES.items()}
+HARMLESS = {f"py: {name}": ("app.py", run, "go() | ", *row) for name, row in PYTHON_HARMLESS.items()}
+HARMLESS |= {f"ts: {name}": ("app.tsx", script, "go(); ", *row) for name, row in SCRIPT_HARMLESS.items()}
+
+
+@pytest.mark.parametrize(("path", "wrap", "old", "base", "head", "words"), LOSSES.values(), ids=LOSSES)
+def test_a_loss_in_a_function(fork, path, wrap, old, base, head, words):
+    report = audit(fork, path, wrap(old), wrap(base), head and wrap(head))
+    assert shown(report) == [("error", "carry-lost", path, "run")]
+    assert words in said(report)
+
+
+@pytest.mark.parametrize(("path", "wrap", "old", "base", "head"), HARMLESS.values(), ids=HARMLESS)
+def test_another_style_is_no_loss(fork, path, wrap, old, base, head):
+    assert shown(audit(fork, path, wrap(old), wrap(old + base), wrap(old + head))) == []
+
+
+VIEW = "def drop(): | >go()"
+POOL = "class Pool: | >def take(self): | >>go()"
+CLOSE = " | >def close(self): | >>revoke(self.items)"
+DECLARATIONS = {
+    "a default": ("def f(t=1): | >go(t)", "def f(t=9): | >go(t)", None, None, "from 9 to 1"),
+    "a base class": ("class A(B): | >x = 1", "class A(Audited, B): | >x = 1", None, None, "Audited"),
+    "an attribute": ("class A: | >x = 1", "class A: | >x = 1 | >tls: bool = True", None, None, "tls"),
+    "a decorator's argument": (f"@limit(1) | {VIEW}", f"@limit(1, per='ip') | {VIEW}", None, None, "per="),
+    "decorators in another order": (
+        f"@route | {VIEW}",
+        f"@route | @login | {VIEW}",
+        f"@login | @route | {VIEW}",
+        None,
+        "@login",
+    ),
+    "a decorator on the next function": (
+        "x = 1",
+        f"x = 1 | @login | {VIEW}",
+        f"x = 1 | @login | def new(): | >no() | {VIEW}",
+        "x = 1 | def new(): | >no()",
+        "@login",
+    ),
+    "an import that is still used": (VIEW, f"import ssl | {VIEW} | >ssl.on()", f"{VIEW} | >ssl.on()", None, "ssl"),
+    "upstream's import": (
+        VIEW,
+        f"{VIEW} | >own()",
+        f"{VIEW} | >own() | >os.x()",
+        f"import os | {VIEW} | >os.x()",
+        "os",
+    ),
+    "another source": (f"from a import go | {VIEW}", f"from ours import go | {VIEW}", None, None, "ours.go"),
+    "a method in the next class": (
+        POOL,
+        POOL + CLOSE,
+        f"{POOL} | class New: | >x = 1{CLOSE}",
+        f"{POOL} | class New: | >x = 1",
+        "close",
+    ),
+    "a route that is back": (f"x = 1 | @route | {VIEW}", "x = 1", None, None, "brought back"),
+    "a key twice": ("D = {}", "D = {'a': 1}", "D = {'a': 1, 'a': 2}", "D = {'a': 2}", 'the key "a" twice'),
+    "a wrong indent": (VIEW, f"{VIEW} | >own()", f"{VIEW} | >>own()", None, "unexpected indent"),
+}
+
+
+@pytest.mark.parametrize(("old", "base", "head", "upstream", "words"), DECLARATIONS.values(), ids=DECLARATIONS)
+def test_a_loss_among_pythons_declarations(fork, old, base, head, upstream, words):
+    assert words in said(audit(fork, "app.py", *(text and python(text) for text in (old, base, head, upstream))))
+
+
+def test_names_that_repeat_on_purpose(fork):
+    old = python("class A: | >@property | >def x(self): | >>return 1")
+    more = python(">@x.setter | >def x(self, v): | >>put(v) | @overload | def f(a: int): ... | def f(a): | >go()")
+    last = python("@overload | def f(a: str): ...")
+    assert shown(audit(fork, "app.py", old, old + more, old + more + last)) == [
+        ("warning", "new-divergence", "app.py", "f")
+    ]
+
+
+def test_an_import_under_another_name_or_unused(fork):
+    base = python(f"import os | import numpy | {VIEW} | >numpy.zeros(3)")
+    assert shown(audit(fork, "app.py", python(VIEW), base, python(f"import numpy as np | {VIEW} | >np.zeros(3)"))) == []
+
+
+def test_a_package_no_longer_offers_a_name(fork):
+    assert ".own.Client" in said(audit(fork, "sdk/__init__.py", "x = 1\n", "from .own import Client\nx = 1\n"))
+
+
+def test_both_sides_add_an_arm(fork):
+    old, ours, theirs = "if a == 1: | >f()", " | elif a == 2: | >own()", " | elif a == 3: | >new()"
+    assert shown(audit(fork, "app.py", *map(run, (old, old + ours, old + theirs + ours, old + theirs)))) == []
+
+
+def test_a_lost_test_is_named_by_its_titles(fork):
+    suite = "describe('login', () => {{\n  it('opens', () => {{ f() }});\n{}}});\n".format
+    report = audit(fork, "a.test.ts", suite(""), suite("  it('asks the proxy', () => { g() });\n"))
+    assert 'the test "login" > "asks the proxy"' in said(report)
+
+
+TYPES = {
+    "a field": ("interface A { a: 1 }\n", "interface A { a: 1; team?: string }\n", "team"),
+    "a member of a union": ("type A = 'a' | 'b';\n", "type A = 'a' | 'b' | 'oidc';\n", "oidc"),
+    "an enumeration": ("enum A { B }\n", "enum A { B, Oidc = 'o' }\n", "Oidc"),
+    "export": ("function f() {}\n", "export function f() {}\n", "export"),
+    "an export of another file": ("export * from './a';\n", "export * from './a';\nexport * from './own';\n", "./own"),
+    "an import that acts": ("f();\n", "import './fips';\nf();\n", "./fips"),
+    "a decorator": ("class A {\n  m() {}\n}\n", "class A {\n  @Guarded()\n  m() {}\n}\n", "@Guarded"),
+}
+
+
+@pytest.mark.parametrize(("old", "base", "words"), TYPES.values(), ids=TYPES)
+def test_a_loss_among_typescripts_declarations(fork, old, base, words):
+    assert words in said(audit(fork, "app.ts", old, base))
+
+
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_javascript_that_became_typescript(fork, is_kept):
+    old, typed = script("open(a); read(a); close(a)"), script("open(a); read(a); close(a)").replace("c,", "c: C,")
+    head = typed.replace("read", "check(c);\nread" if is_kept else "read")
+    fork.sync(
+        {"app.js": old},
+        base={"app.js": old.replace("read", "check(c);\nread")},
+        upstream={"app.js": None, "app.ts": typed},
+        head={"app.ts": head},
+    )
+    assert shown(fork.verify("carries")) == ([] if is_kept else [("error", "carry-lost", "app.ts", "run")])
+
+
+def test_a_patched_function_that_upstream_stopped_calling(fork):
+    helper = "def load(): | >read()"
+    old, new = (f"{helper} | def main(): | >{call}()" for call in ("load", "fetch"))
+    trees = (
+        python(text)
+        for text in (old, old.replace("read()", "read(safe=1)"), new.replace("read()", "read(safe=1)"), new)
+    )
+    assert shown(audit(fork, "app.py", *trees)) == [("error", "carry-unwired", "app.py", "load")]
+
+
+def test_what_the_grammar_refuses_is_compared_by_lines(fork):
+    old = "{% if x %}\ngo()\n{% endif %}\n"
+    assert 'the line "own()"' in said(audit(fork, "app.py", old, old.replace("go()", "go()\nown()")))
