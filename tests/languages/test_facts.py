@@ -42,3 +42,17 @@ def test_a_recalled_statement_has_its_own_lines():
     body = b"func f(x int) {\n\tg(x)\n}\n"
     first, second = (outline("a.go", b"package a\n" + gap + body).units["f"].facts for gap in (b"", b"\n\n"))
     assert [(fact.key, fact.line + 2) for fact in first] == [(fact.key, fact.line) for fact in second]
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["<p>a & b</p>", "<p>\nQ&A\n</p>", '<a href="x?a=1&b=1" />', "<T>value", 'load<typeof import("a")>()'],
+)
+def test_sound_typescript_that_the_first_grammar_refuses(source):
+    assert outline("a.ts", f"const a = {source};".encode()).units["a"].facts
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.py", "def f():\n    g("), ("a.ts", "function f() { g(")])
+def test_a_script_nested_too_deeply_is_refused(name, start):
+    source = start + "[" * 3000 + "]" * 3000 + (")\n" if name == "a.py" else ") }\n")
+    assert "nests" in str(outline(name, source.encode()).units["f"].error)

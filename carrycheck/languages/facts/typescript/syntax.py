@@ -29,6 +29,7 @@ _TOO_NEW = re.compile(
     rb"""(?<=typeof )import\(['"][^'"\n]*['"]\)|(?<=[<:] )import\(['"][^'"\n]*['"]\)(?=\.[A-Z])"""
     rb"""|(?<=<)import\(['"][^'"\n]*['"]\)|(?<=export )type(?= \*)|(?<=<)(?:in |out )+(?=[A-Z])"""
 )
+_AMPERSAND = re.compile(rb"(?<!&)&(?![&=]|#?\w+;)")  # In markup, it takes one only as the start of an entity.
 
 
 @cache
@@ -44,12 +45,22 @@ def parse(data: bytes) -> tuple[Node, Language]:
     source, lines = decode(data).encode(), []
     for grammar in _GRAMMARS:
         root = grammars.parse(Parser(grammar), source).root_node
-        if root.has_error and _TOO_NEW.search(source):
-            root = grammars.parse(Parser(grammar), _TOO_NEW.sub(_blanked, source)).root_node
+        if root.has_error and (mended := _mended(source, root)) != source:
+            root = grammars.parse(Parser(grammar), mended).root_node
         if not (line := grammars.error_line(root)):
             return root, grammar
         lines.append(line)
     raise ParseError("not valid TypeScript or JavaScript", max(lines))
+
+
+def _mended(source: bytes, root: Node) -> bytes:
+    lines, pending = _TOO_NEW.sub(_blanked, source).split(b"\n"), [root]
+    while pending:
+        node = pending.pop()
+        pending += [child for child in node.children if child.has_error]
+        for row in range(node.start_point[0], node.end_point[0] + 1) if node.is_error else ():
+            lines[row] = _AMPERSAND.sub(b"+", lines[row])
+    return b"\n".join(lines)
 
 
 def _blanked(found: re.Match[bytes]) -> bytes:
@@ -82,6 +93,6 @@ def _required(declarator: Node) -> Iterator[Import]:
     module = text(value.child_by_field_name("arguments")).strip("()'\" \n,")
     for each in parts(target) if target.type == "object_pattern" else ():
         names = parts(each) or [each]
-        yield Import(each, text(names[-1]), module, text(names[0]))
+        yield Import(each, text(each.child_by_field_name("value") or names[0]), module, text(names[0]))
     if target.type == "identifier":
         yield Import(target, text(target), module, "")
