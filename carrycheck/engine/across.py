@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from carrycheck.conventions.roles import is_bulky
+from carrycheck.conventions.roles import is_bulky, vendored_root
 from carrycheck.conventions.versions import without_versions
 from carrycheck.engine.history.authors import Authors, plain_subject, probes
 from carrycheck.engine.history.traces import Trace, Traces
@@ -18,6 +18,7 @@ from carrycheck.engine.trees import Outlines, Trees
 from carrycheck.git import history
 from carrycheck.git.history import Changes
 from carrycheck.git.repository import Commit, Repository
+from carrycheck.git.snapshot import Entry
 from carrycheck.languages.facts import language_of
 from carrycheck.model.facts import Fact, Kind, telling
 from carrycheck.model.inventory import Across, Branch, CarriedUnit, Change, Presence, Spread, overall
@@ -25,6 +26,9 @@ from carrycheck.model.inventory import Across, Branch, CarriedUnit, Change, Pres
 # A carried fact, apart from what a new release changes in it, and whether the fork added it.
 Mark = tuple[str, bool]
 _WHOLE: Mark = ("", True)  # Of a file that is not taken apart.
+_Marks = dict[Mark, Fact | None]
+# The carries of a file, by its path and its two versions.
+_Known = dict[tuple[str, Entry | None, str | None], list[tuple[CarriedUnit, _Marks]]]
 
 
 class _Piece(NamedTuple):
@@ -46,22 +50,31 @@ class _Piece(NamedTuple):
 class _Tree:
     """One branch, and what it carries."""
 
-    def __init__(self, name: str, trees: Trees, authors: Authors) -> None:
-        self.name, self.trees, self.authors = name, trees, authors
+    def __init__(self, name: str, trees: Trees, authors: Authors, known: _Known) -> None:
+        self.name, self.trees = name, trees
+        self.authors, self.traces = authors, Traces(trees, authors)
         fork, upstream = trees.base, trees.old
-        paths = [path for path in trees.changed(upstream, fork) if language_of(path).is_data]
-        bulky = [path for path in paths if is_bulky(trees.read(fork if path in fork else upstream, path))]
-        found = inventory(trees.repo, fork, upstream, trees=trees, authors=authors, unread=bulky)
+        keys = {path: (path, fork.entries.get(path), upstream.oid(path)) for path in fork.differs_from(upstream)}
+        new = {path for path, key in keys.items() if key not in known or vendored_root(path)}
+        data = (path for path in new if language_of(path).is_data and not vendored_root(path))
+        bulky = [path for path in data if is_bulky(trees.read(fork if path in fork else upstream, path))]
+        found = inventory(trees.repo, fork, upstream, new, trees=trees, authors=authors, unread=bulky)
         self.not_checked = found.not_checked
+        fresh = [(unit, _marks(unit)) for unit in found.carries]
+        known.update({keys[path]: [] for path in new})
+        for unit, marks in (each for each in fresh if each[0].path in new):
+            known[keys[unit.path]].append((unit, marks))
         self.units: defaultdict[str, dict[str, CarriedUnit]] = defaultdict(dict)  # By name, and then by path.
-        for unit in found.carries:
-            self.units[_name(unit)][unit.path] = unit
-        self.carries = found.carries
-        self._marks = {id(unit): _marks(unit) for unit in found.carries}  # To hash a unit is to hash all its facts.
-        self.traces = Traces(trees, authors)
+        self._marks: dict[tuple[str, str], _Marks] = {}
+        for unit, marks in (*(each for path in keys.keys() - new for each in known[keys[path]]), *fresh):
+            self.units[_name(unit)][unit.path], self._marks[_address(unit)] = unit, marks
 
-    def marks(self, unit: CarriedUnit) -> dict[Mark, Fact | None]:
-        return self._marks[id(unit)]
+    @property
+    def carries(self) -> list[CarriedUnit]:
+        return sorted((unit for by_path in self.units.values() for unit in by_path.values()), key=_address)
+
+    def marks(self, unit: CarriedUnit) -> _Marks:
+        return self._marks[_address(unit)]
 
     def counterpart(self, unit: CarriedUnit, source: _Tree) -> CarriedUnit | None:
         """In the same file, or else in one where the other branch has no such carry: it moved."""
@@ -78,6 +91,7 @@ def across(repo: Repository, branches: Iterable[tuple[str, Branch]], order: Sequ
     # Branches share most of their files and commits, so each is read once.
     outlines: Outlines = {}
     changes: dict[Commit, Changes] = {}
+    known: _Known = {}
     given, by_name = {}, {}
     for name, branch in branches:
         fork, upstream = repo.snapshot(branch.head.sha), repo.snapshot(branch.upstream.sha)
@@ -86,15 +100,17 @@ def across(repo: Repository, branches: Iterable[tuple[str, Branch]], order: Sequ
         answers = history.unvendored_changes(repo, [(each.sha, each.parents[0]) for each in unread], fork)
         changes.update(zip(unread, answers, strict=True))
         authors.take(changes)
-        given[name], by_name[name] = (
-            branch,
-            _Tree(name, Trees(repo, upstream, fork, upstream, upstream, outlines), authors),
-        )
+        versions = Trees(repo, upstream, fork, upstream, upstream, outlines)
+        given[name], by_name[name] = branch, _Tree(name, versions, authors, known)
     trees = [by_name[name] for name in order]
     rows = [row for pieces in _pieces(trees) for row in _rows(pieces, trees)]
     rows.sort(key=lambda row: (row.unit.impact, row.unit.path, row.unit.line or 0, row.unit.symbol))
     typed = (replace(row, on={name: row.on[name] for name in given}) for row in rows)
     return Across(given, tuple(typed), tuple(dict.fromkeys(gap for each in trees for gap in each.not_checked)))
+
+
+def _address(unit: CarriedUnit) -> tuple[str, str]:
+    return unit.path, unit.symbol
 
 
 def _name(unit: CarriedUnit) -> str:
@@ -106,9 +122,9 @@ def _gist(shape: str) -> str:
     return without_versions(shape)
 
 
-def _marks(unit: CarriedUnit) -> dict[Mark, Fact | None]:
+def _marks(unit: CarriedUnit) -> _Marks:
     """Where some facts are evidence on their own, the others are left out."""
-    found: dict[Mark, Fact | None] = {}
+    found: _Marks = {}
     for is_added, facts in ((True, unit.added), (False, unit.removed)):
         chosen = [*telling(facts), *(fact for fact in facts if fact.kind is Kind.DECLARATION)]
         for fact in chosen or (fact for fact in facts if not fact.is_incidental):
@@ -119,12 +135,12 @@ def _marks(unit: CarriedUnit) -> dict[Mark, Fact | None]:
 
 def _pieces(trees: list[_Tree]) -> Iterator[list[_Piece]]:
     """For each unit, its facts by the branches that carry them. The latest branch that has a fact speaks for it."""
-    seen: set[int] = set()
+    seen: set[tuple[str, str, str]] = set()
     for latest in reversed(trees):
-        for unit in (unit for unit in latest.carries if id(unit) not in seen):
+        for unit in (unit for unit in latest.carries if (latest.name, *_address(unit)) not in seen):
             found = ((tree, unit if tree is latest else tree.counterpart(unit, latest)) for tree in reversed(trees))
-            versions = [(tree, each) for tree, each in found if each and id(each) not in seen]
-            seen.update(id(each) for _, each in versions)
+            versions = [(tree, each) for tree, each in found if each and (tree.name, *_address(each)) not in seen]
+            seen.update((tree.name, *_address(each)) for tree, each in versions)
             pieces: dict[tuple[frozenset[str], bool], _Piece] = {}
             for mark in dict.fromkeys(mark for tree, each in versions for mark in tree.marks(each)):
                 having = [(tree, each) for tree, each in versions if mark in tree.marks(each)]
