@@ -41,7 +41,7 @@ def draw_up(sync: Sync, trees: Trees, progress: Progress = lambda *_: None, may_
     with parallel_reading.reading(tracks, may_fork) as read_facts, ThreadPoolExecutor(1) as background:
         asked = background.submit(history.read_ahead) if tracks else None
         read_facts()
-        books = Books(_balanced(_counted(tracks, "Comparing carries", progress), trees, unreadable), trees, history)
+        books = Books(balanced(_counted(tracks, "Comparing carries", progress), trees, unreadable), trees, history)
         explain.apply(_counted(explain.BY_CONTENT, "Explaining differences", progress), books)
         if asked:
             asked.result()
@@ -55,7 +55,7 @@ def _counted(items: Sequence[T], task: str, progress: Progress) -> Iterator[T]:
         yield item
 
 
-def _balanced(tracks: Iterable[Track], trees: Trees, unreadable: list[Track]) -> Iterator[Ledger]:
+def balanced(tracks: Iterable[Track], trees: Trees, unreadable: list[Track]) -> Iterator[Ledger]:
     for track in tracks:
         ledger = arithmetic.balance(track)
         if broken := next((each for each in reversed(track.versions) if each and each.unit.error), None):

@@ -12,6 +12,7 @@ from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
 
 _HEADER = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@.*\n")
+_AS_A_MERGE = "--histogram"
 _EVERYTHING = range(2**31)
 
 
@@ -30,7 +31,7 @@ class Overlaps:
         self, repo: Repository, old: Snapshot, ours: Snapshot, theirs: Snapshot, paths: Collection[str]
     ) -> None:
         self._ours, self._theirs = (
-            {path: _edits(body) for path, body in patches.bodies(repo, old, side, paths).items()}
+            {path: _edits(body) for path, body in patches.bodies(repo, old, side, paths, _AS_A_MERGE).items()}
             for side in (ours, theirs)
         )
         self._paths = set(paths)

@@ -33,20 +33,20 @@ def hunks(repo: Repository, old: Snapshot, new: Snapshot, paths: Iterable[str]) 
     return {path: _parse(body) for path, body in bodies(repo, old, new, paths).items()}
 
 
-def bodies(repo: Repository, old: Snapshot, new: Snapshot, paths: Iterable[str]) -> dict[str, str]:
+def bodies(repo: Repository, old: Snapshot, new: Snapshot, paths: Iterable[str], *flags: str) -> dict[str, str]:
     """The same as text, with no lines of context."""
     wanted = sorted(paths)
     by_blobs: dict[tuple[str | None, ...], str] = {}
     for start in range(0, len(wanted), _PATHS_AT_ONCE):
         # Files are told apart by their blobs, since a patch quotes unusual names.
-        for patch in _patches(repo, old, new, wanted[start : start + _PATHS_AT_ONCE]):
+        for patch in _patches(repo, old, new, wanted[start : start + _PATHS_AT_ONCE], flags):
             header, found, body = patch.partition("\n@@ ")
             if found and "\0" not in body and (blobs := _BLOBS.search(header)):
                 by_blobs[tuple(oid if oid.strip("0") else None for oid in blobs.groups())] = f"@@ {body}\n"
     return {path: by_blobs[key] for path in wanted if (key := (old.oid(path), new.oid(path))) in by_blobs}
 
 
-def _patches(repo: Repository, old: Snapshot, new: Snapshot, paths: list[str]) -> list[str]:
+def _patches(repo: Repository, old: Snapshot, new: Snapshot, paths: list[str], flags: tuple[str, ...]) -> list[str]:
     # Without the last two, attributes could make any file binary, and a setting could shift a hunk.
     options = (
         "-r",
@@ -60,10 +60,10 @@ def _patches(repo: Repository, old: Snapshot, new: Snapshot, paths: list[str]) -
         "--indent-heuristic",
     )
     try:
-        output = repo.git("diff-tree", *options, old.commit, new.commit, "--", *paths)
+        output = repo.git("diff-tree", *options, *flags, old.commit, new.commit, "--", *paths)
     except GitError:  # One missing blob stops git, so halve until it stands alone.
         halves = (paths[: len(paths) // 2], paths[len(paths) // 2 :]) if len(paths) > 1 else ()
-        return [patch for half in halves for patch in _patches(repo, old, new, half)]
+        return [patch for half in halves for patch in _patches(repo, old, new, half, flags)]
     return output.removesuffix("\n").split("\ndiff --git ")
 
 

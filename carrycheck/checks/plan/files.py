@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from carrycheck.conventions.roles import is_bulky, is_generated, is_lock_file, vendored_root
 from carrycheck.engine import vendored
 from carrycheck.engine.trees import Trees
+from carrycheck.errors import Unreadable
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.facts import language_of
 
 
@@ -38,6 +40,16 @@ def sort(trees: Trees) -> Files:
         else:
             (found.derived if _is_a_tools(trees, path) else found.contested).append(path)
     return found
+
+
+def is_readable(trees: Trees, tree: Snapshot, path: str) -> bool:
+    """If not, the report says so."""
+    try:
+        tree.read(path)
+    except Unreadable as error:
+        trees.skip(path, error.reason)
+        return False
+    return True
 
 
 def _is_a_tools(trees: Trees, path: str) -> bool:

@@ -49,6 +49,7 @@ class Forecast:
         trees = self._trees
         paths = [path for path in self.files.own if language_of(path).is_code and path in trees.base]
         trees.base.expect(paths)
+        paths = [path for path in paths if files.is_readable(trees, trees.base, path)]
         units = trees.units(trees.base, (path for path in paths if not is_generated(trees.read(trees.base, path))))
         return [each for each in units if not (old := self._track(each).old) or old.unit.source != each.unit.source]
 

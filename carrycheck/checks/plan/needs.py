@@ -10,6 +10,7 @@ from functools import cache, partial
 from posixpath import splitext
 
 from carrycheck.checks.plan import rules
+from carrycheck.checks.plan.files import is_readable
 from carrycheck.checks.plan.threats import Sign, Threat
 from carrycheck.conventions.names import closeness, name_words
 from carrycheck.conventions.roles import is_generated
@@ -80,7 +81,9 @@ def changed(trees: Trees, carried: Iterable[str]) -> dict[str, list[Need]]:
             alike = (each for each in users if language_of(each) is language)
             in_reach[key] = [each for each in alike if language.namespace(each) == key[1] or last in everything[each]]
         near = [each for each in in_reach[key] if language.is_test_file(each) or not language.is_test_file(path)]
-        for need in _needs(trees, path, set().union(*(users[each] for each in near))) if near else ():
+        if not near or not all(is_readable(trees, tree, path) for tree in (trees.old, trees.upstream) if path in tree):
+            continue
+        for need in _needs(trees, path, set().union(*(users[each] for each in near))):
             for each in (each for each in near if need.name in users[each]):
                 found.setdefault(each, []).append(need)
     return found

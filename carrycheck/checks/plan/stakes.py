@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from carrycheck.engine import arithmetic, explain, parallel_reading
+from carrycheck.engine import explain, parallel_reading
+from carrycheck.engine.account import balanced
 from carrycheck.engine.books import Books
 from carrycheck.engine.explain import equivalent, moved, renamed, restyled, superseded
 from carrycheck.engine.history import History
@@ -60,13 +61,7 @@ def stakes(trees: Trees, tracks: list[Track], history: History, may_fork: bool) 
     """One with no facts is a carry that upstream has absorbed."""
     with parallel_reading.reading(tracks, may_fork) as read_facts:
         read_facts()
-    ledgers = []
-    for track in tracks:
-        if broken := next((each for each in track.versions if each and each.unit.error), None):
-            trees.skip(broken.path, f"{broken.unit.error}, in {broken.unit.name or 'the preamble'}")
-        else:
-            ledgers.append(arithmetic.balance(track))
-    books = Books(ledgers, trees, history)
+    books = Books(balanced(tracks, trees, []), trees, history)
     explain.apply(_UPSTREAM_HAS_IT, books)
     return (_stake(ledger, trees, history) for ledger in books.ledgers.values() if ledger.is_carried)
 

@@ -232,6 +232,13 @@ def test_code_that_does_not_parse_is_not_checked(fork):
     assert [each.path for each in report.not_checked] == [FILE]
 
 
+def test_a_file_that_the_clone_lacks_is_not_checked(fork):
+    fork.sync(OLD, {OWN: USES}, {LIB: TLS + OTHER})
+    blob = fork.git("rev-parse", f"v1.1.0:{LIB}")
+    (fork.path / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert LIB in [each.path for each in audit.plan(fork.path, upstream="v1.1.0").not_checked]
+
+
 def test_every_format(fork):
     report = plan(fork, {FILE: None, "web/web.go": SERVE + OTHER})
     assert [form for form in FORMATS if "web/web.go" not in render(report, form)] == []
