@@ -135,3 +135,22 @@ def test_leftovers_and_patches_are_not_pinned(fork):
     carried = {"coverage.out": "mode: set", "hack/fix.txt": patch.replace("f24", "abc")}
     fork.sync({"hack/fix.txt": patch}, base=carried, upstream={"NEWS": "1.1"})
     assert starter.draft(fork.path, head="main", upstream="v1.0.0").carries == 0
+
+
+def test_python_and_typescript_are_pinned_by_their_calls(fork):
+    views, page = "class Models:\n{}    def get(self):\n{}        return 1\n", "export const Page = () => <p>{}</p>;\n"
+    tests = "def test_old(): pass\n"
+    old = {"app/views.py": views.format("", ""), "ui/Page.tsx": page.format(""), "tests/test_a.py": tests}
+    base = {
+        "app/views.py": views.format("    private = True\n    @login\n", "        auth.check()\n"),
+        "ui/Page.tsx": page.format("<Banner />"),
+        "tests/test_a.py": tests + "def test_login(): pass\n",
+    }
+    text = starter.draft(fork.sync(old, base, {"NEWS": "1"}).path, head="main", upstream="v1.0.0").text
+    assert [each for carry in yaml.safe_load(text)["carries"] for each in carry["require"]] == [
+        {"call": "login", "in": "Models.get"},
+        {"call": "auth.check", "in": "Models.get"},
+        {"call": "Banner", "in": "Page"},
+        {"symbol": "Models.private"},
+        {"test": "test_login"},
+    ]

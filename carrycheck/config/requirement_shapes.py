@@ -22,7 +22,7 @@ def _yaml_value(**values: Any) -> kinds.YamlValue:
     return requirement
 
 
-_NAME = Text("a Go name such as `pkg.Func` or `Type.Method`", r"(?:[^\s()*]*[./])?[^\s()*./]+")
+_NAME = Text("a name such as `pkg.Func` or `Type.Method`", r"(?:[^\s()*]*[./])?[^\s()*./]+")
 _FUNCTION = "The function, as `Func`, `pkg.Func` or `Type.Method`."
 _IN = Key(_NAME, _FUNCTION, attribute="within")
 _ENTRY = Key(_NAME, "An entry point from which a chain of calls must lead there.")
@@ -55,7 +55,7 @@ _PRESENT = {
     "test": Record(
         kinds.GoTest,
         {
-            "test": Key(Text(), "A test function, `Test/subtest`, `Suite.Test` or a Ginkgo text.", required=True),
+            "test": Key(Text(), "A test function, `Test/subtest`, `Suite.Test`, or the text of a spec.", required=True),
             "in": Key(Text(), "Its folder or file, where two tests share the name.", attribute="within"),
             "tags": Key(TAGS, "The build tags with which it is run."),
         },

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
-from carrycheck.model.facts import SIGNATURE, Fact, Kind, telling
+from carrycheck.model.facts import PACKAGE_NAME, SIGNATURE, Fact, Kind, telling
 from carrycheck.prose import count, listed
 
 _WIDEST_NAME = 70
@@ -46,6 +46,8 @@ def describe(facts: Sequence[Fact], leading: Collection[str] = ()) -> str:
             return "the declared type"
         if kind is Kind.CALL and alike and all(fact.key.startswith("call <") for fact in alike):
             nouns = ("the element", "the elements")
+        if kind is Kind.REQUIREMENT and all(fact.read_as == PACKAGE_NAME for fact in alike):
+            nouns = ("the dependency", "the dependencies")
         if names := list(dict.fromkeys(fact.name for fact in alike)):
             if kind is Kind.LINE:
                 return f'the line "{listing(names)}"' if len(names) == 1 else f"{len(names)} lines"

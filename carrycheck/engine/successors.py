@@ -26,10 +26,7 @@ class Succession(NamedTuple):
     is_back: bool  # The head's form is one that the fork had removed.
     is_version: bool  # It differs from the fork's in no more than a version,
     is_bump: bool  # or from the one before.
-
-    @property
-    def is_downgrade(self) -> bool:
-        return self.is_version and versions.is_downgrade(self.fact.key, self.successor.key)
+    is_downgrade: bool
 
     @property
     def shares_slot(self) -> bool:
@@ -85,7 +82,12 @@ def _is_same_place(fact: Fact, other: Fact) -> bool:
 
 
 def only_version_differs(one: Fact, other: Fact, language: Language) -> bool:
-    if one.kind is Kind.REQUIREMENT and one.slot == other.slot and language.sets_version(one):
+    if (
+        one.kind is Kind.REQUIREMENT
+        and one.slot == other.slot
+        and language.sets_version(one)
+        and language.sets_version(other)
+    ):
         return True
     before, after = (versions.without_versions(readable(each.key)) for each in (one, other))
     return one.key != other.key and one.kind is not Kind.CONTENT and before == after

@@ -15,9 +15,10 @@ from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.go.names import Name
 from carrycheck.languages.go.sources import Sources
-from carrycheck.prover import calls, gates, go_tests
+from carrycheck.prover import calls, gates, go_tests, scripts
 from carrycheck.prover.code import Code, prove_symbol
 from carrycheck.prover.files import Files
+from carrycheck.prover.script_code import ScriptCode
 from carrycheck.prover.verdict import Settled, State, Verdict
 
 
@@ -48,11 +49,35 @@ class Prover:
     def prove(self, requirement: Requirement) -> Verdict:
         if isinstance(requirement, kinds.Absent):
             return self._absence(requirement.absent)
-        verdict = self._attempt(requirement, self.code)
+        verdict = self._in_any_language(requirement)
         if not verdict.holds and not self._quick and self._is_in_vendor(requirement):
             verdict = self._attempt(requirement, self._with_vendor)
         is_nowhere = verdict.state in (State.BROKEN, State.UNRESOLVED) and not verdict.path
         return self._doubted(verdict, requirement) if is_nowhere else verdict
+
+    @cached_property
+    def _scripts(self) -> ScriptCode:
+        return ScriptCode(self._tree)
+
+    def _in_any_language(self, requirement: Requirement) -> Verdict:
+        """A name means Go where Go has it, or had it in the base: a namesake in an SDK must not hide its loss."""
+        verdict = self._attempt(requirement, self.code)
+        is_open = verdict.state in (State.BROKEN, State.UNRESOLVED) and not verdict.path
+        if not is_open or not self._scripts.paths or self._is_about_go(requirement):
+            return verdict
+        found = scripts.prove(self._scripts, requirement)
+        if found and self._base and self._attempt(requirement, self._base).holds:
+            return verdict
+        word = _subject(requirement).rpartition(".")[2]
+        if not found and word and (unread := self._scripts.unread(word)):
+            self.unreadable |= unread
+            message = f"The {requirement} is in no file that could be read, and {len(unread)} could not."
+            return Verdict(State.UNDECIDED, message)
+        return found or verdict
+
+    def _is_about_go(self, requirement: Requirement) -> bool:
+        is_test = isinstance(requirement, kinds.GoTest)
+        return not is_test and (not (name := _subject(requirement)) or bool(self.code.names.find(Name.of(name))))
 
     @cached_property
     def _with_vendor(self) -> Code:
@@ -71,7 +96,7 @@ class Prover:
         return has_vendor and not self.code.names.find(name) and bool(self._with_vendor.names.find(name))
 
     def _absence(self, requirement: Requirement) -> Verdict:
-        verdict = self._attempt(requirement, self.code)
+        verdict = self._in_any_language(requirement)
         is_twice = verdict.state is State.UNRESOLVED and isinstance(requirement, kinds.Symbol)
         if verdict.holds or is_twice:
             evidence = (verdict.message, *verdict.evidence) if verdict.holds else verdict.evidence
@@ -135,3 +160,12 @@ class Prover:
 
                 return prove_policy(code, requirement, self._config.network)
         raise TypeError(requirement)
+
+
+def _subject(requirement: Requirement) -> str:
+    """The name that says in which code a requirement is to be looked for."""
+    if isinstance(requirement, kinds.GoTest):
+        return requirement.test
+    if isinstance(requirement, kinds.Call | kinds.Gate | kinds.Pattern):
+        return requirement.within or requirement.reachable_from or getattr(requirement, "call", "")
+    return requirement.symbol if isinstance(requirement, kinds.Symbol) else ""

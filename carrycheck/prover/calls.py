@@ -20,7 +20,7 @@ from carrycheck.prover.code import LISTED, Code, proved
 from carrycheck.prover.verdict import State, Verdict
 
 # Code that lies more calls deep than this is no helper of the function any more, but merely reachable from it.
-_HELPER_DEPTH = 4
+HELPER_DEPTH = 4
 _LONGEST_QUOTE = 200
 
 
@@ -98,7 +98,7 @@ def _searched(
     if start:
         yield start, ()
         if any(code.program.holding(*words)):
-            helpers = code.graph.reach(start, depth=_HELPER_DEPTH) if requirement.within else code.reach(start)
+            helpers = code.graph.reach(start, depth=HELPER_DEPTH) if requirement.within else code.reach(start)
             yield from islice(helpers, 1, None)
         return
     for unit in code.program.holding(*words):

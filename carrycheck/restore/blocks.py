@@ -107,7 +107,7 @@ class Text:
         for row in reversed(filled):
             own = self.rows[row]
             levels[row] = max(own.level, below.level + below.continues) if own.is_comment else own.level
-            below = below if own.is_comment else own
+            below = below if own.is_comment or own.is_literal else own
         return levels
 
     @cached_property

@@ -182,6 +182,9 @@ class Cutter:
         track, other = ledger.track, trees.base if donor is trees.upstream else trees.upstream
         versions = (track.old, source, track.base if donor is trees.upstream else track.upstream, track.head)
         wish = wishes.of(ledger, outcomes, source, donor is trees.upstream, piece.is_narrow)
+        if source and source.language.nests_declarations:
+            present = {each.unit.name for each in trees.units(trees.head, [piece.path])}
+            wish = wishes.among(wish, source, list(trees.units(donor, [source.path])), present)
         names = _renames(source, track.head)
         is_new = bool(source and not track.head)
         texts, slices = [], []

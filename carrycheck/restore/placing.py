@@ -30,7 +30,7 @@ def spot(run: Sequence[Block], siblings: Sequence[Block], found: Mapping[Block, 
     # Blank lines tell which neighbour it belongs with, and so does a comment, which is about what follows it.
     leans_down = (run[0].is_spaced and touches_below and not later[0].is_spaced) or run[-1].is_comment
     if below and touches_below and (leans_down or not touches_above) and (earlier or not home or below.parent != home):
-        return _before(below)
+        return _before(below, above if touches_above else None)
     if above and touches_above:
         return _after(above, set(found.values()))
     if home and not earlier:
@@ -76,8 +76,10 @@ def _after(block: Block, known: Sequence[Block] | set[Block]) -> Spot:
     return Spot(block.end, _indent(block), block, below)
 
 
-def _before(block: Block) -> Spot:
+def _before(block: Block, after: Block | None = None) -> Spot:
     while not block.is_comment and not block.is_spaced and (above := _next(block, -1)) and above.is_comment:
+        if above is after:
+            break
         block = above
     return Spot(block.start, _indent(block), _next(block, -1), block)
 

@@ -69,6 +69,16 @@ def of(ledger: Ledger, outcomes: list[Outcome], source: Located | None, is_upstr
     )
 
 
+def among(wish: Wish, unit: Located, neighbours: list[Located], present: set[str]) -> Wish:
+    """A class holds its methods' lines, and each of those is a repair of its own, unless the class went too."""
+    gone = [each.unit for each in neighbours if each.unit.name and each.unit.name not in present]
+    whole = rows(fact for each in gone if unit.unit.name.startswith(f"{each.name}.") for fact in each.facts)
+    others = rows(fact for each in neighbours if each.unit is not unit.unit for fact in each.unit.facts)
+    is_thorough = wish.is_thorough and unit.unit.is_function
+    spared = wish.spared | (others - whole - rows(unit.unit.facts))
+    return replace(wish, wanted=wish.wanted | whole, spared=spared, is_thorough=is_thorough)
+
+
 def with_copies(wish: Wish, lines: list[str], unit: Located) -> Wish:
     """Which of several like lines is the lost one was a guess. This leaves that to the merge."""
     texts = {lines[row].strip() for row in wish.wanted}

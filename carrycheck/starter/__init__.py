@@ -136,7 +136,7 @@ def _entries(chosen: Iterable[_Pin]) -> Iterator[Entry]:
 
 def _slug(title: str) -> str:
     words = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", "/".join(title.split("/")[-2:])).lower()
-    return re.sub(r"[^a-z0-9]+", "-", re.sub(r"\.(?:go|ya?ml)$", "", words)).strip("-") or "carry"
+    return re.sub(r"[^a-z0-9]+", "-", re.sub(r"\.(?:go|py|[jt]sx?|ya?ml)$", "", words)).strip("-") or "carry"
 
 
 def _printable(text: str) -> str:

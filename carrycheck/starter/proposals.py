@@ -8,13 +8,14 @@ from enum import IntEnum, auto
 
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.findings import Impact
+from carrycheck.languages.facts import language_of
 from carrycheck.languages.go.program import Declaration, Kind
 from carrycheck.languages.go.syntax import line, text
 from carrycheck.model.facts import Kind as FactKind
 from carrycheck.model.inventory import CarriedUnit, Change
 from carrycheck.netpol.kinds import SUFFIXES
 from carrycheck.prover.code import Code
-from carrycheck.starter import settings, wiring
+from carrycheck.starter import scripts, settings, wiring
 from carrycheck.starter.settings import Item
 from carrycheck.starter.stages import Stages
 
@@ -77,6 +78,14 @@ class Proposer:
                 yield Proposal(f"no {folder or path}", Worth.DELETIONS, carry, [[{"absent": {"file": f"/{path}"}}]])
         elif path.endswith(".go"):
             yield from self._of_go(carry, is_shared)
+        elif (
+            language_of(path).is_code
+            and (is_shared or carry.impact is Impact.TESTS)
+            and (found := self._of_script(carry, is_shared))
+        ):
+            yield found
+        elif carry.impact is Impact.TESTS:
+            return
         elif not is_shared:
             worth = Worth.OWN_MANIFESTS if is_shipped else Worth.OWN_FILES
             yield Proposal(folder or path, worth, carry, [[{"file": path}]], 1)
@@ -86,6 +95,23 @@ class Proposer:
         elif carry.added:
             items = settings.values(self._fork, carry) if path.endswith(SUFFIXES) else settings.lines(self._fork, carry)
             yield Proposal(path, Worth.SETTINGS if is_shipped else Worth.BUILD, carry, [[item] for item in items])
+
+    def _of_script(self, carry: CarriedUnit, is_shared: bool) -> Proposal | None:
+        if carry.impact is Impact.TESTS:
+            is_test = (
+                carry.change is Change.ADDED and carry.is_function and language_of(carry.path).is_test(carry.symbol)
+            )
+            worth = Worth.TESTS if is_shared else Worth.OWN_TESTS
+            return Proposal(carry.path, worth, carry, [scripts.test(carry)], 1) if is_test else None
+        if not carry.symbol or carry.change is Change.DELETED:
+            return None
+        if carry.change is Change.ADDED:
+            return Proposal(carry.path, Worth.OTHER_CALLS, carry, [scripts.symbol(carry)], 1)
+        named = scripts.calls(carry) if carry.is_function else scripts.fields(carry)
+        lines = ([item] for item in settings.lines(self._fork, carry))
+        worth = Worth.VALUES if not named else Worth.WIRING if carry.is_function else Worth.FIELDS
+        worth = worth if carry.impact is Impact.PRODUCTION else Worth.BUILD
+        return Proposal(carry.symbol, worth, carry, [*(named or lines)], len(named))
 
     def _of_go(self, carry: CarriedUnit, is_shared: bool) -> Iterator[Proposal]:
         unit = self._code.program.unit(carry.path)

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import re
 
-from carrycheck.conventions.roles import impact_of, is_go_test, is_vendored
+from carrycheck.conventions.roles import impact_of, is_vendored
 from carrycheck.engine.inventory import inventory
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.facts import language_of
 from carrycheck.model.inventory import Inventory
 from carrycheck.netpol.kinds import SUFFIXES
 
@@ -52,7 +53,7 @@ class Stages:
 
     def _can_pin(self, path: str) -> bool:
         impact = impact_of(path)
-        if impact is Impact.DOCS or (impact is Impact.TESTS and not is_go_test(path)):
+        if impact is Impact.DOCS or (impact is Impact.TESTS and not language_of(path).is_test_file(path)):
             return False
         return not _NOT_WORTH_A_PIN.search(path) and not (self._is_shared(path) and self._holds_only_crds(path))
 

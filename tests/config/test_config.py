@@ -29,7 +29,7 @@ REFUSED = [
         "6: unknown key `reachable_from`. Did you mean `reachable-from`?",
     ),
     (CARRY + "      - call: f\n        test: g", "6: `call` and `test` cannot share an item."),
-    (CARRY + "      - call: f()", "5: `call` must be a Go name"),
+    (CARRY + "      - call: f()", "5: `call` must be a name"),
     (CARRY + "      - gate: f", "5: this `gate` lacks `in`."),
     (CARRY + "      - absent: {gate: f, in: g}", "5: unknown key `gate`"),
     ("waivers: [{rule: a, match: b}]", "1: an item of `waivers` lacks `reason`."),

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from carrycheck.conventions import versions
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, explanation
 from carrycheck.engine.ledger import Claim, Ledger, Replacement, Side
@@ -24,11 +23,13 @@ def note_successors(ledger: Ledger, books: Books) -> Ledger:
     arrived = [fact for fact in facts_of(ledger.track.head) if ledger.head[fact.key] > ledger.base[fact.key]]
     origins, new, fresh = Pool(ledger.removed), Pool(arrived), Pool(ledger.fresh, is_handwritten=True)
     written, returned = set(ledger.fresh), {fact.key for fact in ledger.returned}
-    found, differs = {}, partial(only_version_differs, language=ledger.track.latest.language)
+    language = ledger.track.latest.language
+    found, differs = {}, partial(only_version_differs, language=language)
     for fact in ledger.missing:
         if successor := fresh.nearest(fact) or new.nearest(fact):
             origin = origins.nearest(fact)
-            versioning = differs(fact, successor), bool(origin and differs(origin, successor))
+            is_version, is_bump = differs(fact, successor), bool(origin and differs(origin, successor))
+            versioning = is_version, is_bump, is_version and language.is_downgrade(fact, successor)
             each = Succession(origin, fact, successor, successor in written, successor.key in returned, *versioning)
             # Where each side added an entry of its own to one list, neither succeeds the other.
             if fact.kind is not Kind.VALUE or fact.slot or each.origin or each.is_written:
@@ -41,8 +42,8 @@ def note_successors(ledger: Ledger, books: Books) -> Ledger:
 def requirement_lapsed(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
     track = ledger.track
     alone = [fact for fact in ledger.missing if fact.kind is Kind.REQUIREMENT and fact not in ledger.successions]
-    old, base, head = map(facts_of, (track.old, track.base, track.head)) if alone else ([], [], [])
-    return claimed(side, (fact for fact in alone if track.latest.language.has_lapsed(fact, old, base, head)))
+    trees = list(map(facts_of, track.versions)) if alone else []
+    return claimed(side, (fact for fact in alone if track.latest.language.has_lapsed(fact, trees)))
 
 
 @explanation("filled", "It was an empty mapping or list, and the head has put something in it.")
@@ -78,10 +79,11 @@ def value_rewritten(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]
 def set_aside(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
     own = Pool([*ledger.fresh, *(fact for fact in ledger.added if ledger.head[fact.key])])
     rewritten, stale = Pool(fact for fact in ledger.removed if not ledger.head[fact.key]), Pool(ledger.stale)
+    language = ledger.track.latest.language
     for fact in ledger.unmerged:
         form = own.nearest(fact)
-        if form and fact.kind is Kind.REQUIREMENT and only_version_differs(fact, form, ledger.track.latest.language):
-            form = None if versions.is_downgrade(fact.key, form.key) and not ledger.base[form.key] else form
+        if form and fact.kind is Kind.REQUIREMENT and only_version_differs(fact, form, language):
+            form = None if language.is_downgrade(fact, form) and not ledger.base[form.key] else form
         if form and (form.slot == fact.slot != "" or not stale.nearest(fact)):
             yield Claim(side, fact, form, covers=(form,))
         elif rewritten.nearest(fact):

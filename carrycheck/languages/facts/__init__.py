@@ -8,6 +8,7 @@ from carrycheck.languages.facts import text
 from carrycheck.languages.facts.go import GO
 from carrycheck.languages.facts.gomod import GOMOD
 from carrycheck.languages.facts.language import OPAQUE, Language
+from carrycheck.languages.facts.packages import manifest_of
 from carrycheck.languages.facts.python import PYTHON
 from carrycheck.languages.facts.typescript import TYPESCRIPT
 from carrycheck.languages.facts.units import Outline, Unit, bare_name
@@ -27,6 +28,8 @@ def language_of(path: str) -> Language:
         return TYPESCRIPT
     if name in ("go.mod", "go.work"):
         return GOMOD
+    if manifest := manifest_of(path):
+        return manifest
     if name.endswith((".yaml", ".yml", ".json")) or name in ("Kustomization", "OWNERS", "OWNERS_ALIASES", "PROJECT"):
         return YAML
     return text.dialect_of(name)

@@ -41,11 +41,12 @@ class _GoMod(Language):
     def imports(self, data: bytes, dependency: Fact) -> bool:
         return f'"{dependency.slot.removeprefix("require ")}'.encode() in data
 
-    def has_lapsed(self, fact: Fact, old: Sequence[Fact], base: Sequence[Fact], head: Sequence[Fact]) -> bool:
+    def has_lapsed(self, fact: Fact, trees: Sequence[Sequence[Fact]]) -> bool:
         """`go mod tidy` drops what nothing imports: an indirect `require`, or one that upstream gave up.
 
         A `replace` that pinned a version is obsolete once the module is required at that version or a later one.
         """
+        old, base, _, head = trees
         verb, _, module = fact.slot.partition(" ")
         if verb == "toolchain":
             slot = "go"

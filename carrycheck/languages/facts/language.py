@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 
+from carrycheck.conventions.versions import is_downgrade
 from carrycheck.errors import ParseError
 from carrycheck.files import is_binary
 from carrycheck.languages.facts.editing import Editor
@@ -126,8 +127,11 @@ class Language:
     def imports(self, data: bytes, dependency: Fact) -> bool:
         return False
 
-    def has_lapsed(self, fact: Fact, old: Sequence[Fact], base: Sequence[Fact], head: Sequence[Fact]) -> bool:
-        """A requirement of the base that the head can do without."""
+    def is_downgrade(self, old: Fact, new: Fact) -> bool:
+        return is_downgrade(old.key, new.key)
+
+    def has_lapsed(self, fact: Fact, trees: Sequence[Sequence[Fact]]) -> bool:
+        """A requirement of the base that the head can do without, by the facts of all four trees."""
         return False
 
     def is_managed(self, fact: Fact) -> bool:

@@ -71,7 +71,7 @@ DIALECTS = {dialect.name: dialect for dialect in _DIALECTS}
 _ENDINGS = {
     "make": (".mk", "makefile"),
     "shell": (".sh", ".bash"),
-    "sections": (".toml", ".ini", ".cfg"),
+    "sections": (".ini", ".cfg"),
     "braces": (".c", ".h", ".cc", ".cpp", ".hpp", ".java", ".kt", ".scala", ".cs", ".rs", ".proto", "sonnet"),
     "prose": (".md", ".rst", ".adoc", ".html"),
 }

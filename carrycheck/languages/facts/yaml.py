@@ -100,8 +100,8 @@ def _outline(data: bytes, language: Language) -> Outline:
         if name in result.units and name and document.get("apiVersion"):
             result.doubled.append((name, document.line))
         source = "\n".join(lines[document.line - 1 : document.end_line + 1])
-        result.add(Unit(name, document.line, source, partial(_facts, document, "", "")))
-        result.doubled.extend(_doubled(document))
+        result.add(Unit(name, document.line, source, partial(facts_under, document)))
+        result.doubled.extend(doubled_in(document))
     marked = ((number, _COMMENT.match(line)) for number, line in enumerate(lines, 1) if "#" in line)
     remarks = [(found[1], number) for number, found in marked if found]
     if remarks or not documents:
@@ -130,7 +130,7 @@ def _label(item: Node) -> str:
     return ""
 
 
-def _facts(node: Node, path: str, shape: str, in_list: bool = False) -> Iterator[Fact]:
+def facts_under(node: Node, path: str = "", shape: str = "", in_list: bool = False) -> Iterator[Fact]:
     """`shape` is the path without the labels of list entries."""
     if node.mapping:
         if in_list and "verbs" in node.mapping and (grants := list(_grants(node, path))):
@@ -140,10 +140,10 @@ def _facts(node: Node, path: str, shape: str, in_list: bool = False) -> Iterator
             if key in _PROSE_KEYS and isinstance(child.value, str):
                 yield comment(child.text, child.line)
             else:
-                yield from _facts(child, f"{path}.{key}", f"{shape}.{key}")
+                yield from facts_under(child, f"{path}.{key}", f"{shape}.{key}")
     elif node.sequence:
         for item in node.sequence:
-            yield from _facts(item, f"{path}[{_label(item)}]", f"{shape}[]", in_list=True)
+            yield from facts_under(item, f"{path}[{_label(item)}]", f"{shape}[]", in_list=True)
     elif "\n" in node.text.strip():
         for offset, line in enumerate(node.text.split("\n")):
             number = min(node.text_line + offset, node.end_line)
@@ -184,7 +184,7 @@ def _grants(rule: Node, path: str) -> Iterator[Fact]:
                 yield Fact(Kind.PERMISSION, said, resource.line, f"may {grant}", name=grant, said_in=lines)
 
 
-def _doubled(document: Node) -> Iterator[tuple[str, int]]:
+def doubled_in(document: Node) -> Iterator[tuple[str, int]]:
     for node in (each for each in document.walk() if isinstance(each.value, dict)):
         for key, _ in node.doubled:
             yield f"the key {key}", node.mapping[key].line

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 import warnings
+from collections.abc import Collection
 
 from carrycheck.errors import ParseError
+from carrycheck.languages.facts.editing import Editor
 from carrycheck.languages.facts.scripted import Scripted
 from carrycheck.languages.facts.text import DIALECTS
 from carrycheck.languages.facts.units import Outline
@@ -54,6 +57,11 @@ class _Python(Scripted):
     def is_private(self, name: str) -> bool:
         return bool(_PRIVATE.fullmatch(name))
 
+    def editor(self) -> Editor:
+        from carrycheck.languages.facts.python.editing import PythonEditor
+
+        return PythonEditor(self)
+
     def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
         """What a package's `__init__.py` imports, it offers to others."""
         from carrycheck.languages.facts.python import names
@@ -61,6 +69,20 @@ class _Python(Scripted):
         name, found = imported.slot.removeprefix("import "), names.of(data)
         is_offered = path.rpartition("/")[2] == "__init__.py" and imported.name.startswith(".")
         return found.is_unbound(name) and (name in found.used or is_offered)
+
+    def homes(self, source: str, importer: str, paths: Collection[str]) -> list[tuple[str, str]]:
+        """An absolute import may start at any folder above the importer, or at a `src` beside one."""
+        dots, steps = len(source) - len(source.lstrip(".")), source.lstrip(".").split(".")
+        folders = importer.split("/")[:-1]
+        above = [folders[:end] for end in range(len(folders), -1, -1)]
+        roots = above[dots - 1 : dots] if dots else [*above, *([*each, "src"] for each in above)]
+        return [
+            (path, ".".join(steps[end:]))
+            for end in range(len(steps), len(steps) - 2, -1)
+            for stem in ("/".join((*root, *steps[:end])) for root in roots if end or dots)
+            for path in (f"{stem}.py", posixpath.join(stem, "__init__.py"))
+            if path in paths
+        ]
 
     def without_layout(self, source: str) -> str:
         return _BLANK_LINES.sub("\n", source)

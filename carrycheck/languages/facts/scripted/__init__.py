@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from typing import ClassVar
 
 from carrycheck.conventions.roles import is_test
 from carrycheck.files import decode
 from carrycheck.languages.facts.language import Language
+from carrycheck.languages.facts.units import Unit
 
 
 class Scripted(Language):
@@ -26,6 +28,15 @@ class Scripted(Language):
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         found = (self.function_names if functions else self.value_names).finditer(data)
         return {decode(each[each.lastindex or 0]).lower().replace("'", '"') for each in found}
+
+    def homes(self, source: str, importer: str, paths: Collection[str]) -> list[tuple[str, str]]:
+        """The files that an import's fact may name, each with the member that it takes from there."""
+        raise NotImplementedError
+
+    def required_parameters(self, function: Unit) -> int:
+        from carrycheck.languages.facts.scripted import soundness
+
+        return soundness.required(function)
 
     def definitions(self, source: str) -> list[tuple[str, str]]:
         return self._definition.findall(source)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
+from collections.abc import Collection
 
+from carrycheck.languages.facts.editing import Editor
 from carrycheck.languages.facts.scripted import Scripted
 from carrycheck.languages.facts.text import DIALECTS
 from carrycheck.languages.facts.units import Outline
 from carrycheck.model.facts import Fact
 
 _LAYOUT = re.compile(r"\n\s+")
+_ALIAS_OR_ENDING = re.compile(r"^[@~#]/|\.[cm]?[jt]sx?$")
 
 
 class _TypeScript(Scripted):
@@ -37,11 +41,30 @@ class _TypeScript(Scripted):
 
         return declarations.outline(data, self)
 
+    def editor(self) -> Editor:
+        from carrycheck.languages.facts.typescript.editing import TypeScriptEditor
+
+        return TypeScriptEditor(self)
+
     def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
         from carrycheck.languages.facts.typescript import names
 
         name, found = imported.slot.removeprefix("import "), names.of(data)
         return found.is_unbound(name) and name in found.used
+
+    def homes(self, source: str, importer: str, paths: Collection[str]) -> list[tuple[str, str]]:
+        """Behind an alias such as `@/` may be any folder above the importer."""
+        folders = importer.split("/")[:-1]
+        roots = ["/".join(folders[:end]) for end in range(len(folders), -1, -1)][: 1 if source[:1] == "." else None]
+        return [
+            (path, member)
+            for module, member in (source.rpartition(".")[::2], (source, ""))
+            if "/" not in member and module
+            for root in roots
+            for stem in [posixpath.normpath(posixpath.join(root, _ALIAS_OR_ENDING.sub("", module)))]
+            for path in (f"{stem}{index}{ending}" for index in ("", "/index") for ending in self.endings)
+            if path in paths
+        ]
 
     def without_layout(self, source: str) -> str:
         return _LAYOUT.sub("\n", source)

@@ -82,6 +82,7 @@ class Reading(ShapeReading):
             self._visit(each)
         if is_named:
             name = "{}" if pattern.type in ("object_pattern", "array_pattern") else self._words.brief(pattern)
+            name += "?" * (node.type == "optional_parameter")
             self._typed(node, f"parameters {name}", node.child_by_field_name("type"))
         self._taken(pattern)
         if value := node.child_by_field_name("value"):
