@@ -47,7 +47,7 @@ def explanation_page():
     rows = ["| Explanation | Meaning | Applies to |", "|---|---|---|"]
     for each in EXPLANATIONS:
         sides = "all" if len(each.sides) == len(Side) else ", ".join(each.sides)
-        rows.append(f"| `{each.name}` | {each.sentence} | {sides} |")
+        rows.append(f"| `{each.name}` | {each.sentence}{' A warning.' * each.is_doubtful} | {sides} |")
     return EXPLAINED.sub(lambda _: "\n".join(rows) + "\n", (ROOT / "docs/how-it-works.md").read_text())
 
 

@@ -7,6 +7,7 @@ _TIDYING = re.compile(
     r"(?i)\b(lint\w*|\w*fmt|format\w*|vet|conflicts?|compil\w+|merg\w+|\w*sync\w*|rebas\w+|fixup|wip|typos?|pre-?commit"
     r"|fix\w* (the )?build)\b"
 )
+_SYNCING = re.compile(r"(?i)\b(merg|\w*sync|rebas|upstream|updat|upgrad|bump|v?\d+\.\d+)")
 _UNDOING = re.compile(r"(?i)(revert|reapply)\b")
 _TO_DROP = re.compile(r"(?i)UPSTREAM:? *<drop>|DROP:|\[drop\]")
 _CARRY = re.compile(r"UPSTREAM: |(?i:\[?(?:carry|patch|drop)\]?:? )")
@@ -19,6 +20,11 @@ def says_removal(subject: str) -> bool:
 def is_only_tidying(subject: str) -> bool:
     """It tidies up after a sync, so it did not mean to remove a carry, unless it also says that."""
     return bool(_TIDYING.search(subject)) and not says_removal(subject)
+
+
+def is_a_choice(subject: str) -> bool:
+    """It says that it takes something out, and not that it syncs, though files may end up as upstream's."""
+    return (says_removal(subject) or is_undoing(subject)) and not _SYNCING.search(subject)
 
 
 def is_undoing(subject: str) -> bool:

@@ -46,6 +46,7 @@ def draw_up(sync: Sync, trees: Trees, progress: Progress = lambda *_: None, may_
         if asked:
             asked.result()
     explain.apply(_counted(explain.BY_HISTORY, "Reading history", progress), books)
+    explain.apply(_counted(explain.BY_DOUBT, "Weighing what is left", progress), books)
     return Account(books, files, tracker.settled, unreadable)
 
 

@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import chain
+from posixpath import dirname
 
 from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.ledger import PAST_CHANCE
 from carrycheck.engine.likeness import (
     is_of_size,
     is_respelt,
@@ -130,6 +132,7 @@ class Tracker:
             for each in named:
                 if language.is_code and len(name) > 4 and each.unit.name == name and _is_neighbour(each, lost):
                     return each  # A namespace declares a name once.
+            named = [each for each in named if not _is_only_namesake(lost, each)]
             if best := most_alike(lost, named, _ALIKE_WITH_NAME if bare else _ALIKE_WITHOUT_NAME):
                 return best
         if language.is_code and not name:
@@ -154,6 +157,12 @@ def _can_become(lost: Located, other: Located) -> bool:
     """A test's stand-in for a function has its name and its signature, and is not that function."""
     is_stand_in = other.language.is_test_file(other.path) and impact_of(lost.path) is Impact.PRODUCTION
     return other.language is lost.language and not is_stand_in
+
+
+def _is_only_namesake(lost: Located, other: Located) -> bool:
+    """A short method of another type in another namespace, such as `Read`."""
+    is_short = lost.unit.shapes.total() < PAST_CHANCE if lost.language.is_code and "." in lost.unit.name else False
+    return is_short and lost.unit.name != other.unit.name and dirname(lost.path) != dirname(other.path)
 
 
 def _is_neighbour(one: Located, other: Located) -> bool:

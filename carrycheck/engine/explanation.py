@@ -28,12 +28,17 @@ class Explanation:
     sides: tuple[Side, ...]
     fate: Fate | None  # What the carry counts as, where no finding says.
     outranks_proof: bool  # It holds even for a fact that the head has provably undone.
+    is_doubtful: bool = False  # The evidence is mixed, so what it explains is still a warning.
 
 
 def explanation(
     name: str, sentence: str, *sides: Side, fate: Fate | None = None, outranks_proof: bool = False
 ) -> Callable[[Find], Explanation]:
     return lambda find: Explanation(name, sentence, find, sides or (Side.MISSING,), fate, outranks_proof)
+
+
+def doubt(name: str, sentence: str, *sides: Side) -> Callable[[Find], Explanation]:
+    return lambda find: Explanation(name, sentence, find, sides or (Side.MISSING,), None, True, is_doubtful=True)
 
 
 def claimed(side: Side, facts: Iterable[Fact]) -> list[Claim]:

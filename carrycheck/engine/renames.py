@@ -12,6 +12,7 @@ from carrycheck.languages.facts import bare_name, language_of
 from carrycheck.model.facts import WORD, Fact
 
 _PATH = re.compile(r"(?<![\w.-])[\w.-]+(?:/[\w.-]+)+")
+_SEVERAL = 3  # A declaration and two uses.
 
 
 class Renames:
@@ -50,6 +51,13 @@ class Renames:
 
     def is_used_less(self, word: str) -> bool:
         return self._count(self._trees.upstream, word) < self._count(self._trees.old, word)
+
+    def is_given_up(self, word: str) -> bool:
+        """Upstream had it in several places, and has it in none of the files that it changed."""
+        return not self._count(self._trees.upstream, word) and self._count(self._trees.old, word) >= _SEVERAL
+
+    def is_unknown(self, word: str) -> bool:
+        return not (self._count(self._trees.old, word) or self._count(self._trees.upstream, word))
 
     def _by_upstream(self, old: str, new: str) -> bool:
         """Upstream mostly stopped using one word and took up the other, in the files that it changed."""

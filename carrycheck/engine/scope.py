@@ -66,7 +66,7 @@ def survey(trees: Trees) -> Scope:
             trees.skip(path, error.reason)
             continue
         # Its source is compared instead. Only a generated file that the fork added or deleted whole is a carry.
-        is_whole = not (old or upstream) or (old and not base)
+        is_whole = not (old or upstream or (base and head)) or (old and not base)
         if not is_whole and path not in trees.unpatched and is_generated(contents[3] or contents[1]):
             scope.generated.append(path)
             continue

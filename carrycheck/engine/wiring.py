@@ -131,6 +131,8 @@ class Wiring:
         if not is_kin or name.encode() not in self._trees.read(tree, path):
             return None
         for each in self._trees.units(tree, [path]):
+            if tree is self._trees.base and bare_name(each.unit.name) == name and each.path != function.path:
+                continue  # A mock or a wrapper of the same name, which proves no use of this one.
             uses = _uses(each.unit.source, each.language)[name] if name in each.unit.source else 0
             if uses > _own_uses(each, function):
                 return each

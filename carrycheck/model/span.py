@@ -20,6 +20,12 @@ class Span(NamedTuple):
     def lines(self) -> range:
         return range(self.line, self.end_line + 1)
 
+    def holds(self, other: Span) -> bool:
+        ends = self.end_line > other.end_line or (
+            self.end_line == other.end_line and self.end_column >= other.end_column
+        )
+        return self[:2] <= other[:2] and ends
+
     def bytes_in(self, data: bytes) -> slice:
         """The bytes of the blob that it was read from."""
         mark = len(BOM_UTF8) * data.startswith(BOM_UTF8)

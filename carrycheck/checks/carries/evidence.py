@@ -10,12 +10,13 @@ from typing import NamedTuple
 from carrycheck.checks.carries import rules, wording
 from carrycheck.checks.carries.naming import Namer
 from carrycheck.checks.carries.outcomes import Outcome
-from carrycheck.checks.carries.own_form import vocabulary
 from carrycheck.checks.carries.places import Case, Places
 from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.explain.rebuilt import vocabulary
 from carrycheck.engine.history.blame import UNCOMMITTED
 from carrycheck.engine.landmarks import landmarks
 from carrycheck.engine.phrases import listing
+from carrycheck.engine.tracks import Located
 from carrycheck.engine.trees import Trees
 from carrycheck.engine.wiring import Unwired
 from carrycheck.languages.facts import bare_name
@@ -55,7 +56,9 @@ class Drafter:
         first = outcomes[0]
         leading = {bare_name(name) for name in (*case.unwired, *(each.source.unit.name for each in case.helpers))}
         is_file = self._is_whole_file(path, outcomes)
-        what = wording.WHOLE_FILE if is_file else wording.subject(outcomes, leading)
+        what = (
+            wording.WHOLE_FILE if is_file else wording.subject([e for e in outcomes if e.tree is first.tree], leading)
+        )
         credits = tuple(dict.fromkeys(credit for each in outcomes for credit in _credits(each)))[:4]
 
         evidence = [*map(str, credits), *dict.fromkeys(each.note for each in outcomes if each.note)]
@@ -123,6 +126,8 @@ class Drafter:
             trees.upstream, *function.address
         )
         is_doubtful = is_offered and caller.path in trees.old and caller.path not in trees.upstream
+        if is_offered and not _does_more(function, is_offered):
+            is_doubtful = True
         return rules.UNWIRED.finding(
             function.path,
             f"{function.unit.name} holds a carry and is still defined, but nothing calls it any more.",
@@ -135,6 +140,11 @@ class Drafter:
             weight=_UNWIRED_WEIGHT,
             names=(bare_name(function.unit.name),),
         )
+
+
+def _does_more(ours: Located, theirs: Located) -> bool:
+    """Than upstream's form of it, which is so of all but a restyling."""
+    return any(not theirs.unit.shapes[fact.shape] for fact in telling(ours.unit.facts) if not fact.noise)
 
 
 def _is_test(outcome: Outcome) -> bool:
@@ -159,7 +169,8 @@ def _is_dead(outcome: Outcome, trees: Trees) -> bool:
         return False
     lost = {trees.lines(outcome.tree, source.path)[fact.line - 1].strip() for fact in outcome.facts}
     code = head.language.code_of(head.unit.source)
-    is_written = all(line in head.unit.source and head.language.code_of(line).strip() in code for line in lost)
+    is_kept = all(head.unit.source.count(line) >= source.unit.source.count(line) > 0 for line in lost)
+    is_written = is_kept and all(head.language.code_of(line).strip() in code for line in lost)
     return is_written and not any(outcome.ledger.head[fact.key] for fact in telling(outcome.facts) or outcome.facts)
 
 

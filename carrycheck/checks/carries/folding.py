@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from posixpath import commonpath, dirname
 
 from carrycheck.checks.carries import rules, wording
@@ -15,12 +16,18 @@ from carrycheck.model.findings import Impact, Place
 
 # Up to this many files are quicker to read one by one.
 _MOST_APART = 5
+# One commit that leaves out more of upstream than this has not slipped in each file: it has one cause.
+_MOST_OMISSIONS = 25
 _RULES = {rule.id: rule for rule in rules.RULES}
 
 
 def fold(drafts: Iterable[Draft], trees: Trees) -> Iterator[Draft]:
     alike: defaultdict[tuple[str, ...], list[Draft]] = defaultdict(list)
-    for draft in drafts:
+    drafts = list(drafts)
+    floods = {cause for cause, number in Counter(map(_omission, drafts)).items() if cause and number > _MOST_OMISSIONS}
+    for cause in sorted(floods):
+        yield _flood([each for each in drafts if _omission(each) == cause])
+    for draft in (each for each in drafts if _omission(each) not in floods):
         finding = draft.finding
         if draft.is_file:
             alike[finding.rule, finding.severity, finding.message, _topmost(finding.path, trees)].append(draft)
@@ -31,6 +38,19 @@ def fold(drafts: Iterable[Draft], trees: Trees) -> Iterator[Draft]:
             yield draft
     for (*_, folder), group in alike.items():
         yield from group if len(group) <= _MOST_APART else [_merged(group, folder)]
+
+
+def _omission(draft: Draft) -> tuple[str, str] | None:
+    finding = draft.finding
+    is_omission = finding.rule == rules.UPSTREAM_LOST.id and finding.commits
+    return (finding.severity, finding.commits[0].sha) if is_omission else None
+
+
+def _flood(drafts: list[Draft]) -> Draft:
+    merged = _merged(drafts, drafts[0].finding.commits[0].subject)
+    message = f"The head lacks upstream's changes to {len(drafts):,} files, though git counts them as merged."
+    advice = "If an earlier sync was reverted, revert that revert and merge again."
+    return merged._replace(finding=replace(merged.finding, message=message, remedy=advice))
 
 
 def _merged(drafts: list[Draft], folder: str) -> Draft:

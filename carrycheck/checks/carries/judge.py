@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -13,9 +14,8 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explain import chosen, ported, rewritten, superseded
 from carrycheck.engine.explanation import Explanation
 from carrycheck.engine.history import Cause, Origin
-from carrycheck.engine.ledger import Ledger, Replacement, Side
+from carrycheck.engine.ledger import Claim, Ledger, Replacement, Side
 from carrycheck.engine.tracks import Located
-from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.facts import bare_name
 from carrycheck.model.facts import SIGNATURE, Fact, Kind
 from carrycheck.model.findings import Impact, Rule, Severity
@@ -26,7 +26,7 @@ class Judge:
         self._books, self._trees, self._history = books, books.trees, books.history
 
     def outcomes(self, ledger: Ledger) -> Iterator[Outcome]:
-        track, trees = ledger.track, self._trees
+        track = ledger.track
         if track.base:
             yield from self._given_up(ledger, track.base)
             yield from self._missing(ledger, track.base)
@@ -34,10 +34,34 @@ class Judge:
         if track.head:
             yield from self._returned(ledger, track.head)
         if track.upstream:
-            yield from self._unmerged(ledger, Side.UNMERGED, track.upstream, trees.upstream)
+            yield from self._unmerged(ledger, Side.UNMERGED, track.upstream, ledger.unmerged)
         if track.head:
-            yield from self._unmerged(ledger, Side.STALE, track.head, trees.head)
+            yield from self._unmerged(ledger, Side.STALE, track.head, ledger.stale)
             yield from self._fresh(ledger, track.head)
+        yield from self._doubtful(ledger)
+
+    def _doubtful(self, ledger: Ledger) -> Iterator[Outcome]:
+        groups: defaultdict[tuple[Explanation, Side], list[Claim]] = defaultdict(list)
+        for why, claim in ledger.explained:
+            if why.is_doubtful and claim.side is not Side.RETURNED:
+                groups[why, claim.side].append(claim)
+        for (why, side), claims in groups.items():
+            facts, source, first = [claim.fact for claim in claims], ledger.home(side), claims[0]
+            assert source
+            if side is Side.MISSING:
+                found = [
+                    severities.weighed(each, self._books) for each in self._carried(rules.LOST, ledger, source, facts)
+                ]
+            else:
+                found = list(self._unmerged(ledger, side, source, facts))
+            for each in found:
+                if first.host and each.rule is rules.LOST:
+                    each = replace(each, rule=rules.CHANGED, replacements=[], port=Port(first.host, first.covers, why))
+                yield (
+                    replace(each, severity=Severity.WARNING, note=why.sentence)
+                    if each.severity is Severity.ERROR
+                    else each
+                )
 
     def _carried(self, rule: Rule, ledger: Ledger, source: Located, facts: Sequence[Fact]) -> Iterator[Outcome]:
         """Facts of the base, by the commit that took them."""
@@ -83,7 +107,7 @@ class Judge:
         yield from self._weighed(rules.CHANGED, ledger, source, edits)
         for claim in ledger.claims(ported.ported)[:1]:
             for each in self._weighed(rules.CHANGED, ledger, source, replacements(ported.ported)):
-                yield replace(each, replacements=[], port=Port(claim.host or source, claim.covers))
+                yield replace(each, replacements=[], port=Port(claim.host or source, claim.covers, ported.ported))
 
     def _weighed(self, rule: Rule, ledger: Ledger, source: Located, found: list[Replacement]) -> Iterator[Outcome]:
         by_fact, impact = {each.fact: each for each in found}, impact_of(source.path)
@@ -109,9 +133,10 @@ class Judge:
             severity = Severity.ERROR if is_shipped and is_slip else Severity.WARNING
             yield Outcome(rules.RESURRECTED, severity, ledger, group, source, self._trees.head, cause, author)
 
-    def _unmerged(self, ledger: Ledger, side: Side, source: Located, tree: Snapshot) -> Iterator[Outcome]:
+    def _unmerged(self, ledger: Ledger, side: Side, source: Located, facts: Sequence[Fact]) -> Iterator[Outcome]:
+        tree = self._trees.upstream if side is Side.UNMERGED else self._trees.head
         is_production = impact_of(source.path) is Impact.PRODUCTION
-        for cause, group in self._history.causes(ledger, side).items():
+        for cause, group in self._history.causes(ledger, side, facts).items():
             outcome = Outcome(rules.UPSTREAM_LOST, Severity.ERROR, ledger, group, source, tree, cause)
             if cause.origin is not Origin.SYNC and not (cause.origin is Origin.REPLAY and is_production):
                 outcome.severity = Severity.WARNING if is_production or cause.origin is Origin.REPLAY else Severity.NOTE

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
 
 from carrycheck.checks.carries import rules
+from carrycheck.engine.explanation import Explanation
 from carrycheck.engine.history.blame import Cause, Origin
 from carrycheck.engine.ledger import Facts, Ledger, Replacement
 from carrycheck.engine.tracks import Located
@@ -15,14 +15,16 @@ from carrycheck.git.snapshot import Snapshot
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import Fact
 from carrycheck.model.findings import Rule, Severity
+from carrycheck.model.fingerprints import fingerprint
 
 
 @dataclass(frozen=True)
 class Port:
-    """The new form that the sync gave some carried facts in `host`."""
+    """The form that some carried facts seem to have in `host`, and the explanation that says so."""
 
     host: Located
     new_form: Facts
+    why: Explanation
 
 
 @dataclass(eq=False)
@@ -56,8 +58,7 @@ class Outcome:
         keys = sorted(fact.key for fact in self.facts)
         times = Counter(keys)
         parts = ["\n".join(keys)] if self.is_whole else [f"{key} {n}" for key in times for n in range(times[key])]
-        identities = ("\0".join((self.rule.id, *self.source.address, part)) for part in parts)
-        return [hashlib.sha256(each.encode("utf-8", "backslashreplace")).hexdigest()[:10] for each in identities]
+        return [fingerprint(self.rule.id, *self.source.address, part) for part in parts]
 
     @property
     def is_whole(self) -> bool:

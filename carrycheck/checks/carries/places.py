@@ -17,6 +17,7 @@ from carrycheck.model.facts import NAME
 from carrycheck.model.findings import Impact, Rule, Severity
 
 Address = tuple[str, str]  # A path, and a function or "".
+_SHORTEST_METHOD = 10
 
 
 @dataclass
@@ -106,8 +107,7 @@ class Places:
                     (name, case, each)
                     for name in sorted(user.names & loose.keys())
                     for case, each in loose[name]
-                    if case is not user
-                    and (each.source.language.is_exported(name) or dirname(each.source.path) in folders)
+                    if case is not user and (dirname(each.source.path) in folders or _is_named_from_afar(each.source))
                 ]
             ):
                 for name, case, each in used:
@@ -115,3 +115,9 @@ class Places:
                     case.outcomes.remove(each)
                     user.helpers.append(each)
                     folders.add(dirname(each.source.path))
+
+
+def _is_named_from_afar(declaration: Located) -> bool:
+    """Methods of many types are called `Close`."""
+    name = bare_name(declaration.unit.name)
+    return declaration.language.is_exported(name) and (name == declaration.unit.name or len(name) >= _SHORTEST_METHOD)

@@ -9,13 +9,13 @@ from posixpath import dirname, splitext
 from carrycheck.checks.carries import rules
 from carrycheck.checks.carries.arguments import went_with_its_call
 from carrycheck.checks.carries.outcomes import Outcome
-from carrycheck.checks.carries.own_form import upstream_has_own_form
 from carrycheck.conventions.roles import impact_of, is_governance
 from carrycheck.engine.books import Books
 from carrycheck.engine.explain.overruled import has_dependency
 from carrycheck.engine.history.blame import Origin
 from carrycheck.engine.ledger import Ledger
 from carrycheck.engine.trees import Trees
+from carrycheck.engine.vocabulary import names_in
 from carrycheck.languages.facts import OPAQUE
 from carrycheck.model.facts import SIGNATURE, Fact, Kind, Noise, telling
 from carrycheck.model.findings import Impact, Severity
@@ -38,11 +38,9 @@ def weighed(loss: Outcome, books: Books) -> Outcome:
         return replace(loss, severity=Severity.WARNING, note="No commit of the fork changed this file: it was behind.")
     if went_with_its_call(ledger, books):
         return replace(loss, severity=Severity.WARNING, note="Upstream removed the call that it was passed to.")
-    if upstream_has_own_form(ledger, loss.facts):
-        return replace(loss, rule=rules.CHANGED, severity=Severity.WARNING, replacements=[])
     if ledger.host_is_gone:
         note = "Upstream removed the code that held it, so it must be ported or given up."
-        return replace(loss, severity=Severity.ERROR if needs_porting(loss) else Severity.WARNING, note=note)
+        return replace(loss, severity=Severity.ERROR if needs_porting(loss, books) else Severity.WARNING, note=note)
     if loss.source.language.is_derived(loss.source.unit, loss.facts):
         return replace(loss, severity=Severity.WARNING, note="A schema is generated: restore its source first.")
     if leftover := ledger.track.leftover:
@@ -91,7 +89,10 @@ def why_harmless(outcome: Outcome) -> str:
 def is_unneeded(outcome: Outcome, trees: Trees) -> bool:
     """A private declaration that nothing in the head names. What its users lost is a finding of its own."""
     (path, name), language = outcome.source.address, outcome.source.language
-    if not (language.is_private(name) and outcome.is_whole and path in trees.head) or outcome.source.unit.is_registered:
+    if outcome.is_whole and name == "_" and not any(fact.kind is Kind.CALL for fact in outcome.facts):
+        return True  # It only asserts a type.
+    is_loose = language.is_private(name) and not outcome.source.unit.is_registered
+    if not (is_loose and outcome.is_whole and dirname(path) in trees.head.folders):
         return False
     word = re.compile(rb"\b%s\b" % name.encode())
     package = (each for each in trees.folder(trees.head, dirname(path)) if each.endswith(language.endings))
@@ -104,10 +105,15 @@ def is_package_managers_doing(outcome: Outcome) -> bool:
     return all(language.is_managed(fact) or (fact in raised and language.is_dependency(fact)) for fact in outcome.facts)
 
 
-def needs_porting(outcome: Outcome) -> bool:
-    """Of a carry whose surrounding code upstream removed: it did something of its own in the product."""
-    acts = any(fact.kind in (Kind.CALL, Kind.BRANCH) for fact in outcome.facts)
-    return acts and impact_of(outcome.source.path) is Impact.PRODUCTION
+def needs_porting(outcome: Outcome, books: Books) -> bool:
+    """Of a carry whose surrounding code upstream removed: it did something of its own in the product.
+
+    Where upstream gave up the whole folder, only a feature with a name of its own outlives that.
+    """
+    acts = any(fact.kind in (Kind.CALL, Kind.BRANCH) and not fact.noise for fact in outcome.facts)
+    trees, path = books.trees, outcome.source.path
+    is_wanted = dirname(path) in trees.upstream.folders or any(map(books.renames.is_unknown, names_in(outcome.facts)))
+    return acts and impact_of(path) is Impact.PRODUCTION and is_wanted
 
 
 def comes_back_to_effect(ledger: Ledger, facts: list[Fact]) -> bool:
@@ -117,7 +123,7 @@ def comes_back_to_effect(ledger: Ledger, facts: list[Fact]) -> bool:
         runs = head.unit.name in set(head.language.entry_points) & set(head.language.anonymous)
         is_override = head.language.nests_declarations and head.unit.is_function and "." in head.unit.name
         return (runs and bool(head.unit.name or telling(facts))) or is_override or head.unit.is_registered
-    return any(fact.kind is not Kind.DECLARATION for fact in facts)
+    return any(fact.kind is not Kind.DECLARATION and not fact.is_logging for fact in facts)
 
 
 def is_routine_omission(outcome: Outcome, trees: Trees) -> bool:
@@ -130,7 +136,8 @@ def is_routine_omission(outcome: Outcome, trees: Trees) -> bool:
     if required := [fact for fact in outcome.facts if outcome.source.language.is_dependency(fact) and not fact.weak]:
         # An older version may lack a fix. A module that is absent altogether is unused, or the build says so.
         return not any(has_dependency(ledger.head, fact) for fact in required)
-    if all(fact.is_logging for fact in outcome.facts) or (ledger.written and not _does_work(outcome.facts)):
+    is_wording = all(fact.is_logging or _is_message(fact) or fact.name == SIGNATURE for fact in outcome.facts)
+    if is_wording or (ledger.written and not _does_work(outcome.facts)):
         return True
     # Where both sides changed a file, somebody chose. That weighs if the product gains nothing from upstream.
     is_contested = ledger.is_carried or trees.base.oid(path) != trees.old.oid(path)

@@ -73,7 +73,7 @@ def message(outcomes: Sequence[Outcome], what: str) -> str:
         )
     if first.port and first.port.host is not first.ledger.track.head:
         return f"The sync moved {what} to {first.port.host.unit.name}, in another form."
-    if first.rule is rules.CHANGED and not replacements and not first.port:
+    if first.port and first.port.why.is_doubtful:
         return f"Upstream's own code on the same matter replaced {what}."
     is_own = first.cause and first.cause.origin in (Origin.TARGET, Origin.SYNC_BRANCH)
     return {

@@ -8,13 +8,16 @@ from collections.abc import Callable, Iterable
 from carrycheck.engine import proofs
 from carrycheck.engine.books import Books
 from carrycheck.engine.explain import (
+    adapted,
     chosen,
+    declined,
     equivalent,
     followed,
     moved,
     noise,
     overruled,
     ported,
+    rebuilt,
     renamed,
     restyled,
     rewritten,
@@ -83,7 +86,22 @@ BY_HISTORY: tuple[Step, ...] = (
     chosen.temporary_removal,
     chosen.not_by_the_sync,
 )
-EXPLANATIONS = tuple(step for step in (*BY_CONTENT, *BY_HISTORY) if isinstance(step, Explanation))
+# The evidence for these is mixed. What they claim is a warning in place of an error.
+BY_DOUBT: tuple[Step, ...] = (
+    rebuilt.own_form,
+    rebuilt.added_by_both,
+    rebuilt.moved_back,
+    adapted.follows_signature,
+    adapted.result_is_gone,
+    adapted.built_on_removed,
+    adapted.passage_replaced,
+    adapted.line_replaced,
+    adapted.removed_alike,
+    rebuilt.test_adapted,
+    declined.feature_kept,
+    declined.diverged,
+)
+EXPLANATIONS = tuple(step for step in (*BY_CONTENT, *BY_HISTORY, *BY_DOUBT) if isinstance(step, Explanation))
 
 
 def apply(steps: Iterable[Step], books: Books) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from carrycheck.conventions.intent import is_only_tidying
+from carrycheck.conventions.intent import is_a_choice, is_only_tidying
 from carrycheck.engine.tracks import Track
 from carrycheck.engine.trees import Trees
 from carrycheck.git import history
@@ -151,6 +151,8 @@ class Blame:
         subjects = {commit.subject for commit in self.upstream_commits}
         found = {each.sha for each in self._new if theirs.intersection(each.parents[1:]) or each.subject in subjects}
         for commit, changed in history.own_changes(self._trees.repo, self._new):
+            if is_a_choice(commit.subject):
+                continue
             brought = sum(
                 after == upstream.oid(path) != old.oid(path) and base.oid(path) in (old.oid(path), before)
                 for path, (before, after) in changed.items()

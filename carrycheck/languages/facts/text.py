@@ -130,6 +130,7 @@ def line_fact(text: str, number: int, prefix: str = "") -> Fact:
 def _reading(text: str) -> tuple[str, str, str, bool]:
     said = _JOINTS.sub("", " ".join(_TRAILING_COMMENT.sub("", text).split()))
     shape = _SPACED_EQUALS.sub(r"\1", said).replace("'", '"')
+    shape = shape.replace(" as ", " AS ") if shape.startswith("FROM ") else shape
     setting = _SETTING.match(shape)
     return said, shape, setting[0].rstrip("?:= ") if setting else "", bool(_FILLER.fullmatch(said))
 

@@ -25,7 +25,7 @@ _DEFINITION = re.compile(r"(?m)^[ \t]*+(?:var )?(\w++) \W{0,2}= (.*)")
 _LAYOUT = re.compile(r"\n\s+")
 # A method may serve an interface, and `init` and `main` run unnamed.
 _PRIVATE = re.compile(r"(?!init$|main$)[a-z]\w*")
-_TEST = re.compile(r"(?:\w+\.)?Test|\w+ ")  # The last is a Ginkgo suite and its text.
+_TEST = re.compile(r"(?:\w+\.)?Test(?![a-z])|\w+ ")  # The last is a Ginkgo suite and its text.
 
 
 class _Go(Language):

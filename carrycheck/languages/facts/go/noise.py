@@ -34,6 +34,7 @@ def of_call(call: Node, name: str, is_logged: bool) -> Noise | None:
 def of_argument(call: Noise | None, name: str, said: str) -> Noise | None:
     """A call that ends the program does work, but its arguments are only its last words."""
     is_sentence = name == "fmt.Sprintf" and len(re.findall(r" [a-z]+(?= )", said)) >= _WORDS_OF_A_SENTENCE
+    is_sentence = is_sentence or (name.startswith("fmt.Print") and said.startswith('"'))
     return Noise.TEXT if call is not Noise.LOG and (is_sentence or _has_last_words(name)) else call
 
 

@@ -1,0 +1,111 @@
+"""Code that could not stay as it was, because the other side changed what it stood on. Somebody has then decided."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from carrycheck.engine import signatures
+from carrycheck.engine.books import Books
+from carrycheck.engine.explanation import LACKING, claimed, doubt
+from carrycheck.engine.landmarks import passages
+from carrycheck.engine.ledger import Claim, Ledger, Side
+from carrycheck.engine.successors import Pool
+from carrycheck.engine.tracks import facts_of
+from carrycheck.engine.vocabulary import foreign_names, names_in
+from carrycheck.git.patches import tidied
+from carrycheck.languages.facts import bare_name
+from carrycheck.model.facts import RELATIONS, SIGNATURE, Fact, Kind, telling
+
+_TESTS_A_RESULT = re.compile(r"!?\w+(?: (?:[!=]=+|is|is not) (?:nil|None|null|undefined))?")
+# Both sides write shorter lines by chance.
+_SHORTEST_LINE = 12
+_FEWEST_REMOVALS = 2
+
+
+@doubt("follows-signature", "It is an argument of a function whose signature is another in the head.", *LACKING)
+def follows_signature(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    source, head = ledger.home(side), ledger.track.head
+    if not (source and head and head.language.is_code):
+        return
+    tree = books.trees.base if side is Side.MISSING else books.trees.upstream
+    called = {bare_name(fact.name) for fact in head.unit.facts if fact.kind is Kind.CALL}
+    for argument in (each for each in ledger.open(side) if each.kind is Kind.ARGUMENT and each.name != SIGNATURE):
+        if bare_name(argument.name) in called and signatures.has_changed(argument.name, head, tree, books.trees):
+            yield from claimed(side, (fact for fact in ledger.open(side) if argument.span.holds(fact.span)))
+
+
+@doubt("result-is-gone", "It tested a result that the function before it no longer gives.")
+def result_is_gone(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    base, head = ledger.track.base, ledger.track.head
+    for test in (each for each in ledger.missing if each.reach and _TESTS_A_RESULT.fullmatch(each.name)):
+        calls = [fact for fact in facts_of(base) if fact.kind is Kind.CALL and 0 <= test.line - fact.line <= 2]
+        names = (call.name for call in calls if not call.noise and ledger.head[call.key])
+        if (
+            head
+            and test.reach
+            and any(signatures.has_changed(name, head, books.trees.base, books.trees) for name in names)
+        ):
+            yield from claimed(side, (f for f in ledger.missing if test.line <= f.line <= test.line + test.reach[1]))
+
+
+@doubt("built-on-removed", "It brings no name of its own, and uses one that upstream has removed everywhere.")
+def built_on_removed(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    head, trees, renames = ledger.track.head, books.trees, books.renames
+    if not (head and head.language.is_code):
+        return
+    now = trees.read(trees.head, head.path)
+    for passage in passages(ledger.missing):
+        absent = sorted(name for name in names_in(passage) if name.encode() not in now)
+        if absent and not any(map(renames.is_unknown, absent)) and any(map(renames.is_given_up, absent)):
+            yield from claimed(side, passage)
+
+
+@doubt("removed-alike", "Upstream has removed the same line throughout its own files.")
+def removed_alike(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    base, trees = ledger.track.base, books.trees
+    if not (base and ledger.track.head) or any(fact.kind in RELATIONS for fact in ledger.missing):
+        return
+    source, ending = trees.lines(trees.base, base.path), "." + base.path.rpartition(".")[2]
+    if not (lines := {tidied(source[fact.line - 1]) for fact in telling(ledger.missing)}) or len(lines) > 3:
+        return
+    if all(len(line) >= _SHORTEST_LINE for line in lines):
+        needles, before = [line.encode() for line in lines], Counter[bytes]()
+        for path in (path for path in trees.changed(trees.old, trees.upstream) if path.endswith(ending)):
+            if any(needle in trees.read(trees.upstream, path) for needle in needles):
+                return
+            before.update(
+                needle for needle in needles if path in trees.upstream and needle in trees.read(trees.old, path)
+            )
+        yield from claimed(side, ledger.missing if min(before[each] for each in needles) >= _FEWEST_REMOVALS else ())
+
+
+@doubt("passage-replaced", "It brings no name of its own, and upstream has replaced the passage that held it.")
+def passage_replaced(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    old, base, upstream, head = ledger.track.versions
+    if not (old and base and upstream and head) or base.language.is_data:
+        return
+    for passage in passages(fact for fact in ledger.missing if fact.kind not in RELATIONS):
+        if _is_replaced(passage, ledger) and not foreign_names(passage, ledger, books.trees):
+            yield from claimed(side, passage)
+
+
+@doubt("line-replaced", "The fork had changed a value in a line of text, and upstream has changed that line too.")
+def line_replaced(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    origins = Pool(fact for fact in ledger.removed if not ledger.upstream[fact.key] and not ledger.head[fact.key])
+    for fact in (each for each in ledger.missing if each.kind is Kind.LINE and each.slot):
+        # What the fork only added to a line, it still needs.
+        if (origin := origins.nearest(fact)) and origin.slot == fact.slot and not set(origin.words) < set(fact.words):
+            yield Claim(side, fact)
+
+
+def _is_replaced(passage: Sequence[Fact], ledger: Ledger) -> bool:
+    """What stood next to it on both sides, or what it had taken the place of, is gone from upstream."""
+    theirs = [fact for fact in telling(facts_of(ledger.track.base)) if ledger.old[fact.key] == ledger.base[fact.key]]
+    above = [fact for fact in theirs if fact.line < passage[0].line][-1:]
+    below = [fact for fact in theirs if fact.line > passage[-1].line][:1]
+    if above and below and all(ledger.upstream[fact.key] < ledger.old[fact.key] for fact in (*above, *below)):
+        return True
+    origins = Pool(fact for fact in ledger.removed if not ledger.upstream[fact.key] and not ledger.head[fact.key])
+    return bool(telling(passage)) and all(map(origins.nearest, telling(passage)))

@@ -1,0 +1,51 @@
+"""Changes of upstream's that a fork which has gone its own way does not take."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+from carrycheck.engine.books import Books
+from carrycheck.engine.explanation import claimed, doubt
+from carrycheck.engine.ledger import Claim, Ledger, Side
+from carrycheck.engine.vocabulary import names_in
+from carrycheck.git.patches import tidied
+from carrycheck.languages.facts import language_of
+from carrycheck.model.facts import telling
+
+# A fork that has changed this share of a unit or a file maintains it. Below these sizes a share means nothing.
+_OWN_SHARE, _FEWEST_FACTS, _FEWEST_LINES = 0.4, 20, 60
+_UPSTREAMS = (Side.UNMERGED, Side.STALE)
+
+
+@doubt("diverged", "The fork has rewritten much of this code, so upstream's change to it needs porting.", *_UPSTREAMS)
+def diverged(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    old, base = ledger.track.old, ledger.track.base
+    if not (old and base) or base.language.is_data or base.language.importers:
+        return ()
+    changed = len(telling(ledger.added)) + len(telling(ledger.removed))
+    if telling(ledger.removed) and changed >= max(_FEWEST_FACTS, _OWN_SHARE * ledger.old.total()):
+        return claimed(side, ledger.open(side))
+    trees = books.trees
+    before, ours = (
+        Counter(filter(None, map(tidied, trees.lines(tree, each.path))))
+        for tree, each in ((trees.old, old), (trees.base, base))
+    )
+    taken, given = (before - ours).total(), (ours - before).total()
+    is_rewritten = taken + given >= max(_FEWEST_LINES, _OWN_SHARE * before.total()) and taken >= _FEWEST_LINES / 4
+    return claimed(side, ledger.open(side)) if is_rewritten else ()
+
+
+@doubt("feature-kept", "It keeps something that upstream removed everywhere and other files still use.", *_UPSTREAMS)
+def feature_kept(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    head, trees = ledger.track.head, books.trees
+    stale = ledger.opening[Side.STALE]
+    if not (head and head.language.is_code and stale):
+        return ()
+    others = [
+        p for p in trees.changed(trees.upstream, trees.head) if p != head.path and language_of(p) is head.language
+    ]
+    for name in sorted(names_in(stale) - (ledger.track.upstream.unit.words if ledger.track.upstream else set())):
+        if books.renames.is_given_up(name) and any(name.encode() in trees.read(trees.head, path) for path in others):
+            return claimed(side, ledger.open(side))
+    return ()

@@ -1,0 +1,35 @@
+"""Functions whose parameters or results differ between a side of the sync and the head."""
+
+from __future__ import annotations
+
+from posixpath import basename, dirname, splitext
+
+from carrycheck.engine.tracks import Located
+from carrycheck.engine.trees import Trees
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.facts import Unit, bare_name
+from carrycheck.model.facts import SIGNATURE
+
+# More functions of one name than this are methods of unrelated types.
+_MOST_NAMESAKES = 4
+
+
+def has_changed(callee: str, caller: Located, side: Snapshot, trees: Trees) -> bool:
+    """In the number of either, which no call can ignore."""
+    qualifier, name = callee.rpartition(".")[::2]
+    like = caller._replace(unit=Unit("", 0, "", list, is_function=True))
+    paths = [trees.declaring(name, like, *pair, is_wide=True) for pair in ((trees.head, side), (side, trees.head))]
+    home = qualifier or basename(dirname(caller.path))
+    paths = [[path for path in each if home in splitext(path)[0].split("/")[-2:]] or each for each in paths]
+    if not all(0 < len(each) <= _MOST_NAMESAKES for each in paths):
+        return False
+    before, after = (
+        {each.unit.name: each for each in trees.units(tree, files) if bare_name(each.unit.name) == name}
+        for tree, files in zip((side, trees.head), paths, strict=True)
+    )
+    return any(_counts(before[key]) != _counts(after[key]) for key in before.keys() & after.keys())
+
+
+def _counts(function: Located) -> tuple[int, int]:
+    results = (fact for fact in function.unit.facts if fact.name == SIGNATURE and fact.key.startswith("result"))
+    return function.language.required_parameters(function.unit), sum(1 for _ in results)

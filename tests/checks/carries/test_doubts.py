@@ -1,0 +1,157 @@
+"""Where the evidence is mixed, a loss is a warning that says why. Each row has a neighbour that stays an error."""
+
+import pytest
+
+from carrycheck.engine.explain import EXPLANATIONS
+from tests.support import shown
+
+
+def go(**functions):
+    bodies = (f"\nfunc {HEADINGS.get(name, name + '()')} {{\n{body}\n}}\n" for name, body in functions.items())
+    return "package app\n" + "".join(bodies).replace("; ", "\n")
+
+
+HEADINGS = {
+    "open2": "open(path string, cache *Cache)",
+    "open1": "open(path string)",
+    "openAny": "open(path string, options ...Option)",
+    "find2": "find() (*Block, error)",
+    "find1": "find() *Block",
+    "TestRun": "TestRun(t *testing.T)",
+}
+LOCALS = "keepLocals(); keepLocals(); keepLocals()"
+MANY = "; ".join(f"step{n}({n})" for n in range(12))
+OURS = "; ".join(f"own{n}({n})" for n in range(12))
+
+
+def runtime(*settings):
+    return "kind: Runtime\nspec:\n" + "".join(f"  {each}\n" for each in ("nodes: 1", *settings))
+
+
+# The old upstream, the base, upstream, and the head where it is not upstream's tree. A string is the file `a.go`.
+DOUBTS = {
+    "own-form": (
+        go(Run="serve()"),
+        go(Run="setShutdownTimeout(5); serve()"),
+        go(Run="withTimeout(shutdownGrace); serve()"),
+    ),
+    "added-by-both": (
+        go(Run="serve()"),
+        go(Run="serve()", Verify="pad(32); check()"),
+        go(Run="serve()", Verify="check(); finish()"),
+    ),
+    "moved-back": (
+        go(One="work(); tally.Count()", All="One()"),
+        go(One="work()", All="One(); tally.Count()"),
+        go(One="work(2); tally.Count()", All="One(); rest()"),
+    ),
+    "follows-signature": (
+        go(open2="use(path)"),
+        go(open2="use(path)", Own='open("x", ownCache)'),
+        go(open1="use(path)"),
+        go(open1="use(path)", Own='open("x")'),
+    ),
+    "result-is-gone": (
+        go(find2="return nil, nil", Run="b, _ := find(); use(b)"),
+        go(find2="return nil, nil", Run="b, err := find(); if err != nil {; report(err); }; use(b)"),
+        go(find1="return nil", Run="b := find(); use(b)"),
+    ),
+    "built-on-removed": (
+        go(Run="first(); last()", Other=LOCALS + "; prune(pool)"),
+        go(Run="first(); if keepLocals() {; prune(pool); }; last()", Other=LOCALS + "; prune(pool)"),
+        go(Run="first(); last()", Other="prune(pool)"),
+    ),
+    "passage-replaced": (
+        go(Run="start(); read(conn); parse(conn); stop()", Other="flush(conn)"),
+        go(Run="start(); read(conn); flush(conn); parse(conn); stop()", Other="flush(conn)"),
+        go(Run="start(); decode(stream); stop()", Other="flush(conn)"),
+    ),
+    "line-replaced": tuple(
+        {"web/a.css": f".a {{\n  radius: {one};\n}}\n.b {{\n  radius: {other};\n}}\n"}
+        for one, other in (("small", "none"), ("large", "none"), ("var(--one)", "var(--two)"))
+    ),
+    "removed-alike": (
+        {"deploy/a.yaml": runtime("processes: auto"), "deploy/b.yaml": runtime("processes: auto", "gpus: 1")},
+        {"own/c.yaml": runtime("processes: auto", "own: true")},
+        {"deploy/a.yaml": runtime(), "deploy/b.yaml": runtime("gpus: 1")},
+        {"own/c.yaml": runtime("own: true")},
+    ),
+    "test-adapted": tuple(
+        {"a_test.go": go(TestRun=f"{body}; require.NoError(t, Run())")} for body in ("up()", "up(); tune(3)", "up(2)")
+    ),
+    "feature-kept": (
+        {"a.go": go(Run="total(); serve()"), "b.go": go(total="sum()", Other="total()")},
+        {"own.go": go(Own="total()")},
+        {"a.go": go(Run="guess(); serve()"), "b.go": go(Other="sum()")},
+        {"a.go": go(Run="total(); serve()"), "b.go": go(total="sum()", Other="sum()"), "own.go": go(Own="total()")},
+    ),
+    "diverged": (
+        go(Run=f"first(); {MANY}; a(); b(); c(); d(); e(); f(); g(); h()"),
+        go(Run=f"first(); {MANY.replace('step0(0)', OURS)}; a(); b(); c(); d(); e(); f(); g(); h()"),
+        go(Run=f"first(); {MANY}; a(); b(); c(); d(); fix(); e(); f(); g(); h()"),
+        go(Run=f"first(); {MANY.replace('step0(0)', OURS)}; a(); b(); c(); d(); e(); f(); g(); h()"),
+    ),
+}
+ERRORS = {
+    "an option of a function that takes any number": (
+        go(openAny="use(path)"),
+        go(openAny="use(path)", Own='open("x", strictly)'),
+        go(openAny="use(path, 2)"),
+        go(openAny="use(path, 2)", Own='open("x")'),
+    ),
+    "a name of its own beside a removed one": (
+        go(Run="first(); last()", Other=LOCALS),
+        go(Run="first(); if keepLocals() {; auditAccess(); }; last()", Other=LOCALS),
+        go(Run="first(); last()", Other="rest()"),
+    ),
+    "a name of its own in a replaced passage": (
+        go(Run="start(); read(conn); parse(conn); stop()"),
+        go(Run="start(); read(conn); limitSize(conn); parse(conn); stop()"),
+        go(Run="start(); decode(stream); stop()"),
+    ),
+    "a check in a test": tuple(
+        {"a_test.go": go(TestRun=body)} for body in ("up()", "up(); require.True(t, secure())", "up(2)")
+    ),
+    "a flag added to a line that upstream changed": tuple(
+        {"Makefile": f"FLAGS = {flags}\n"} for flags in ("-v", "-v -tags fips", "-race")
+    ),
+    "upstream's fix beside a small carry": (
+        go(Run=MANY),
+        go(Run=f"own(); {MANY}"),
+        go(Run=f"{MANY}; fix()"),
+        go(Run=f"own(); {MANY}"),
+    ),
+}
+
+
+def audit(fork, trees):
+    fork.sync(*({"a.go": each} if isinstance(each, str) else each for each in trees))
+    return fork.verify("carries", explain_all=True)
+
+
+def test_each_doubt_has_a_row():
+    assert set(DOUBTS) == {each.name for each in EXPLANATIONS if each.is_doubtful}
+
+
+@pytest.mark.parametrize("name", DOUBTS)
+def test_a_doubt_is_a_warning(fork, name):
+    report = audit(fork, DOUBTS[name])
+    assert {row[0] for row in shown(report)} == {"warning"}
+    rows = [each for each in report.ledger if each.explanation == name and each.side != "returned"]
+    assert rows and all(each.finding for each in rows)
+
+
+@pytest.mark.parametrize("trees", ERRORS.values(), ids=ERRORS)
+def test_its_neighbour_is_an_error(fork, trees):
+    assert shown(audit(fork, trees))[0][0] == "error"
+
+
+def test_upstreams_form_is_shown_beside_the_carry(fork):
+    evidence = audit(fork, DOUBTS["own-form"]).findings[0].evidence
+    assert evidence[-2:] == ("- setShutdownTimeout(5)", "+ withTimeout(shutdownGrace)")
+
+
+def test_a_merge_that_left_out_most_of_upstream_is_one_error(fork):
+    old, new = ({f"pkg/f{n}.go": go(**{f"F{n}": body}) for n in range(30)} for body in ("a()", "a(); fix()"))
+    [finding] = fork.sync(old, {"OWNERS": "x"}, new, old | {"OWNERS": "x"}).verify("carries").findings
+    assert finding.message.startswith("The head lacks upstream's changes to 30 files") and len(finding.places) == 30
