@@ -136,6 +136,32 @@ def test_a_carry_that_merges_by_itself_in_a_file_that_does_not(fork):
     ]
 
 
+PYTHON = {
+    "app/tls.py": "def wrap(address):\n    return seal(address)\n",
+    "app/own.py": "from app.tls import wrap\n\n\ndef own():\n    use(wrap('a'))\n",
+}
+BY_MODULE = PYTHON | {"app/own.py": "from app import tls\n\n\ndef own():\n    use(tls.wrap('a'))\n"}
+TYPESCRIPT = {
+    "app/tls.ts": "export function wrap(address) {\n  return seal(address);\n}\n",
+    "app/own.ts": "import { wrap } from './tls';\n\nexport function own() {\n  use(wrap('a'));\n}\n",
+}
+
+
+@pytest.mark.parametrize("files", [PYTHON, BY_MODULE, TYPESCRIPT])
+@pytest.mark.parametrize(
+    ("before", "after", "is_at_risk"),
+    [
+        ("wrap", "secure", True),
+        ("wrap(address", "wrap(address, port", True),
+        ("wrap(address", "wrap(address, port=1", False),
+    ],
+)
+def test_other_languages(fork, files, before, after, is_at_risk):
+    (theirs, text), (ours, own) = files.items()
+    report = plan(fork, {theirs: text.replace(before, after)}, {ours: own}, {theirs: text})
+    assert shown(report) == [("warning", "plan-need-changed", ours, "own")] * is_at_risk
+
+
 def test_a_patch_to_a_vendored_file(fork):
     path = "vendor/example.org/dep/dep.go"
     report = plan(fork, {"go.mod": "module example.com/pump\n\ngo 1.25\n"}, {path: GUARDED}, {path: SERVE})
