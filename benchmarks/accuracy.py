@@ -1,8 +1,9 @@
 """Seeds losses and harmless edits into the head of a real sync, and counts what carrycheck makes of them.
 
-    python -m benchmarks.accuracy REPO OLD_UPSTREAM BASE UPSTREAM HEAD [--count N] [--seed N]
+    python -m benchmarks.accuracy REPO OLD_UPSTREAM BASE UPSTREAM HEAD [--count N] [--seed N] [--only ENDING]...
 
 The repository is left as it is: the seeded commits go into a temporary one that borrows its objects.
+Seeds in Python and TypeScript need black, ruff and prettier on PATH.
 """
 
 import argparse
@@ -13,7 +14,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from benchmarks import seeds
+from benchmarks import script_seeds, seeds
 from carrycheck import audit
 from carrycheck.conventions import roles
 from carrycheck.errors import Unreadable
@@ -148,6 +149,20 @@ def measure(sync, kinds, count, rng, keep):
         print(f"{kind}: {flagged[kind]} of {tried[kind]} {'found' if is_loss else 'reported as errors'}")
 
 
+def measure_formatters(sync):
+    """Each formatter runs over every file that differs from the old upstream. All others are upstream's alone."""
+    with Repository(sync.folder) as repo:
+        old, base, upstream, head = (repo.snapshot(sync.revisions[tree]) for tree in TREES)
+        paths = {*base.differs_from(old), *upstream.differs_from(old)}
+        paths = [path for path in head.files(*script_seeds.ENDINGS) if path in paths and not root_of(path)]
+        files = {path: head.text(path) for path in paths if len(head.read(path)) <= LARGEST_FILE}
+    for formatter in script_seeds.FORMATTERS:
+        if changes := script_seeds.formatted(files, formatter):
+            errors = [each for each in sync.news(changes, is_loss=False) if each.severity == "error"]
+            print(f"{formatter} changed {len(changes)} files: {len(errors)} new errors")
+            print(*(f"false alarm: {each.path} {each.message}\n" for each in errors), sep="", end="")
+
+
 def command_line(description):
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("repo")
@@ -155,6 +170,7 @@ def command_line(description):
     parser.add_argument("--count", type=int, default=130, help="seeds of each sort")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--keep", type=Path, help="a folder for the files of each surprise")
+    parser.add_argument("--only", action="append", metavar="ENDING", help="seed only files with this ending")
     return parser.parse_args()
 
 
@@ -162,8 +178,11 @@ def main():
     args = command_line(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         sync = Sync(args.repo, args.revisions, Path(folder))
+        sync.files = [file for file in sync.files if file.path.endswith(tuple(args.only or [""]))]
         for kinds in (seeds.LOSSES, seeds.HARMLESS):
             measure(sync, kinds, args.count, random.Random(args.seed), args.keep)
+        if set(args.only or ()) & set(script_seeds.ENDINGS):
+            measure_formatters(sync)
 
 
 if __name__ == "__main__":

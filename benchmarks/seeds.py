@@ -5,10 +5,12 @@ The edits are made with git, unidiff, PyYAML and the syntax tree, and use none o
 
 import re
 from dataclasses import dataclass
+from functools import cached_property, wraps
 
 import yaml
 from unidiff import PatchSet
 
+from benchmarks import script_seeds
 from carrycheck.languages.go import syntax
 
 COMMENT = re.compile(r"\s*(//(?!\s*\+|go:)|#|/\*|\*)|\s*$")
@@ -32,9 +34,23 @@ class File:
             text
         )
 
+    @cached_property
+    def imports(self):
+        return set().union(*(script_seeds.import_lines(self.path, text) for text in (self.head, self.upstream or "")))
+
     def says_something(self, line):
-        is_import = self.path.endswith(".go") and IMPORT.match(line)
+        is_import = (self.path.endswith(".go") and IMPORT.match(line)) or line.strip() in self.imports
         return re.search(r"\w", line) and not COMMENT.match(line) and not is_import and "// indirect" not in line
+
+
+def or_for_scripts(seed):
+    """Python and TypeScript get the seed of the same name."""
+
+    @wraps(seed)
+    def either(file, rng):
+        return (getattr(script_seeds, seed.__name__) if file.path.endswith(script_seeds.ENDINGS) else seed)(file, rng)
+
+    return either
 
 
 def words(lines):
@@ -66,6 +82,7 @@ def take_upstream(file, rng):
     return {file.path: file.upstream} if any(map(file.is_carried, ours)) and not is_restyled else None
 
 
+@or_for_scripts
 def comment_out_call(file, rng):
     if not file.path.endswith(".go"):
         return None
@@ -85,6 +102,7 @@ def comment_out_call(file, rng):
     return None if is_broken(file.path, "".join(lines)) else {file.path: "".join(lines)}
 
 
+@or_for_scripts
 def reformat(file, rng):
     """Go gets each argument on a line of its own and spaces for tabs; YAML gets another indent and other quotes."""
     if not file.path.endswith(".go"):
@@ -103,6 +121,7 @@ def reorder_keys(file, rng):
     return redump(file, sort_keys=True)
 
 
+@or_for_scripts
 def move_function(file, rng):
     parsed, function = carried_function(file, rng)
     if not function:
@@ -118,6 +137,7 @@ def move_function(file, rng):
     return {file.path: rest, f"{folder}{slash}moved_{name}": moved}
 
 
+@or_for_scripts
 def rename_local(file, rng):
     parsed, function = carried_function(file, rng)
     nodes = list(syntax.walk(function.node)) if function else []
@@ -164,6 +184,8 @@ def redump(file, **style):
 
 def is_broken(path, text):
     """A seed must leave a file that still parses, as a merge that compiles does."""
+    if path.endswith(script_seeds.ENDINGS):
+        return script_seeds.is_broken(path, text)
     if path.endswith(".go"):
         return syntax.parse(text.encode()).error_line is not None
     try:
@@ -176,5 +198,5 @@ def is_broken(path, text):
         return True
 
 
-LOSSES = (revert_hunk, take_upstream, comment_out_call)
+LOSSES = (revert_hunk, take_upstream, comment_out_call, script_seeds.leave_branch)
 HARMLESS = (reformat, move_function, rename_local, reorder_keys)

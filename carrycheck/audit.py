@@ -43,6 +43,7 @@ class Scope:
     fetch: bool = False
     upstream_url: str | None = None
     parallel: bool = False
+    upstream_prefix: str | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ def verify(
     parallel: bool = False,
     progress: checks.Progress = checks.Context.progress,
     explain_all: bool = False,
+    upstream_prefix: str | None = None,
 ) -> Report:
     """Audits a sync, or one tree where there is none. Revisions that are left out are inferred.
 
@@ -77,7 +79,7 @@ def verify(
     """
     named = {"old_upstream": old_upstream, "base": base, "upstream": upstream, "head": head}
     scope = Scope(repo, named, config, companions or {}, pull_request, tuple(only), fetch, upstream_url, parallel)
-    return _run(scope, progress, explain_all).report
+    return _run(replace(scope, upstream_prefix=upstream_prefix), progress, explain_all).report
 
 
 def waive(scope: Scope, ids: Sequence[str], reason: str, until: date | None = None) -> Edit:
@@ -127,7 +129,7 @@ def restore(
 
     if apply and branch is not None:
         raise CarrycheckError("Give --apply or --branch, not both.")
-    with Repository(scope.repo) as repository:
+    with Repository(scope.repo, scope.upstream_prefix) as repository:
         if branch is not None:
             writing.check_branch(repository, branch)
         context = _context(replace(scope, only=("carries", "declared")), repository, progress)
@@ -141,7 +143,7 @@ def restore(
 
 
 def _run(scope: Scope, progress: checks.Progress = checks.Context.progress, explain_all: bool = False) -> _Run:
-    with Repository(scope.repo) as repository:
+    with Repository(scope.repo, scope.upstream_prefix) as repository:
         context = replace(_context(scope, repository, progress), explain_all=explain_all)
         harvest = workers.run(context)
         web_url = context.pull_request.web_url or inputs.web_url(repository)
@@ -202,10 +204,11 @@ def plan(
     config: str | Path | None = None,
     parallel: bool = False,
     progress: checks.Progress = checks.Context.progress,
+    upstream_prefix: str | None = None,
 ) -> Report:
     """Forecasts a merge of `upstream` into `base`. In the middle of a merge or a rebase, git's state names both."""
     named = {"old_upstream": old_upstream, "base": base, "upstream": upstream}
-    with Repository(repo) as repository:
+    with Repository(repo, upstream_prefix) as repository:
         sync, settings = inputs.gather_ahead(repository, named, Path(config) if config else None)
         context = checks.Context(
             sync, settings, progress=progress, only=(checks.PLAN, "crd", "rollout"), parallel=parallel
@@ -227,9 +230,7 @@ def inventory(
     given = {"head": head, "upstream": upstream}
     with Repository(repo) as repository:
         chooser = Chooser(repository, {tree: Wish(name, f"from --{tree}") for tree, name in given.items() if name})
-        built_on = chooser.upstream_of_head(
-            configuration.load(chooser.head, Path(config) if config else None).upstream_url
-        )
+        built_on = chooser.upstream_of_head(inputs.settings_of(repository, chooser, config).upstream_url)
         found = take(repository, chooser.head, repository.snapshot(built_on.sha))
         return found, {"upstream": built_on, "head": chooser.head_revision}
 
@@ -248,8 +249,9 @@ def across(
         given = {"upstream": Wish(upstream, "from --upstream")} if upstream else {}
         with Repository(repo) as own:
             chooser = Chooser(own, {"head": Wish(name, "from --across"), **given})
-            url = configuration.load(chooser.head, Path(config) if config else None).upstream_url
-            return name, Branch(chooser.head_revision, chooser.upstream_of_head(url))
+            built_on = chooser.upstream_of_head(inputs.settings_of(own, chooser, config).upstream_url)
+            repository.mount = repository.mount or own.mount
+            return name, Branch(chooser.head_revision, built_on)
 
     # To find an upstream is mostly to wait for git, so threads do it while earlier branches are read.
     with Repository(repo) as repository, ThreadPoolExecutor(2) as threads:

@@ -52,7 +52,8 @@ def gather(
 
     chooser = Chooser(repo, wishes, request.branch or (None if "head" in wishes else request.pushed_branch))
     merge = repo.find("HEAD") if is_pull_request and _merged_into(request, repo) else None
-    url = url or configuration.load(chooser.head, file).upstream_url
+    told = settings_of(repo, chooser, file)
+    url = url or told.upstream_url
     sync = chooser.sync(Setting(url, bool(fetched), is_pull_request, merge, request.title))
     if fetch:
         upstreams = [tree.commit for tree in (sync.old_upstream, sync.upstream) if tree]
@@ -69,9 +70,16 @@ def gather_ahead(repo: Repository, named: Mapping[str, str | None], file: Path |
     given = _wishes(named) | ({"upstream": Wish(name, "as named")} if (name := named["upstream"]) is not None else {})
     wishes = prospect.wishes(repo, given)
     chooser = Chooser(repo, {**wishes, "head": wishes["base"]})
-    settings = configuration.load(chooser.head, file)
+    settings = settings_of(repo, chooser, file)
     waivers.validate(settings)
     return prospect.sync(repo, chooser, settings.upstream_url), settings
+
+
+def settings_of(repo: Repository, chooser: Chooser, file: Path | str | None) -> Config:
+    """The head's. From here on the repository knows where they say that upstream lives, unless a flag has said it."""
+    settings = configuration.load(chooser.head, Path(file) if file else None)
+    repo.prefix = settings.upstream_prefix if repo.prefix is None else repo.prefix
+    return settings
 
 
 def _wishes(named: Mapping[str, str | None]) -> dict[str, Wish]:

@@ -52,6 +52,7 @@ ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Use this 
 Base = Annotated[str | None, typer.Option(metavar="REV", help="The target branch before the sync.")]
 OldUpstream = Annotated[str | None, typer.Option(metavar="REV", help="The one that the base is built on.")]
 Fetch = Annotated[bool, typer.Option("--fetch", help="Fetch upstream, and deepen a shallow clone.")]
+UpstreamPrefix = Annotated[str | None, typer.Option(metavar="DIR", help="In place of upstream.prefix.")]
 UpstreamUrl = Annotated[str | None, typer.Option(metavar="URL", help="In place of upstream.url.")]
 Companions = Annotated[
     list[str] | None, typer.Option(metavar="NAME=DIR", help="Another repository whose pipelines name these paths.")

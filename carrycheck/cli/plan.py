@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from carrycheck.cli import progress
-from carrycheck.cli.flags import ConfigFile, FailOn, Formats, Output, Repo, Strict, Verbose
+from carrycheck.cli.flags import ConfigFile, FailOn, Formats, Output, Repo, Strict, UpstreamPrefix, Verbose
 from carrycheck.cli.output import finish
 
 
@@ -17,6 +17,7 @@ def command(
     repo: Repo = Path("."),
     base: Annotated[str | None, typer.Option(metavar="REV", help="The fork. By default HEAD.")] = None,
     old_upstream: Annotated[str | None, typer.Option(metavar="REV", help="The one that the base is built on.")] = None,
+    upstream_prefix: UpstreamPrefix = None,
     config: ConfigFile = None,
     formats: Formats = None,
     output: Output = None,
@@ -34,6 +35,7 @@ def command(
             base=base,
             old_upstream=old_upstream,
             config=config,
+            upstream_prefix=upstream_prefix,
             parallel=True,
             progress=advance,
         )

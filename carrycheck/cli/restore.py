@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from carrycheck.cli import progress
-from carrycheck.cli.flags import Base, ConfigFile, Fetch, Head, OldUpstream, Repo, Upstream, UpstreamUrl
+from carrycheck.cli.flags import Base, ConfigFile, Fetch, Head, OldUpstream, Repo, Upstream, UpstreamPrefix, UpstreamUrl
 from carrycheck.cli.output import write
 
 _FORMS = ("patch", "json")
@@ -33,6 +33,7 @@ def command(
     config: ConfigFile = None,
     fetch: Fetch = False,
     upstream_url: UpstreamUrl = None,
+    upstream_prefix: UpstreamPrefix = None,
     only: Annotated[list[str] | None, typer.Option(metavar="ID", help="A finding or a carry. Repeatable.")] = None,
     formats: Annotated[
         list[str] | None,
@@ -49,7 +50,14 @@ def command(
     named = {"old_upstream": old_upstream, "base": base, "upstream": upstream, "head": head}
     request = ci.pull_request(os.environ)
     scope = audit.Scope(
-        repo, named, config, pull_request=request, fetch=fetch, upstream_url=upstream_url, parallel=True
+        repo,
+        named,
+        config,
+        pull_request=request,
+        fetch=fetch,
+        upstream_url=upstream_url,
+        upstream_prefix=upstream_prefix,
+        parallel=True,
     )
     with progress.bar() as advance:
         done = audit.restore(scope, only or (), apply=apply, branch=branch, progress=advance)

@@ -16,6 +16,7 @@ from carrycheck.cli.flags import (
     OldUpstream,
     Repo,
     Upstream,
+    UpstreamPrefix,
     UpstreamUrl,
     companion_of,
 )
@@ -43,6 +44,7 @@ def command(
     companion: Companions = None,
     fetch: Fetch = False,
     upstream_url: UpstreamUrl = None,
+    upstream_prefix: UpstreamPrefix = None,
 ) -> None:
     """Accept findings as they are now. Anything else that is lost in their places stays an error."""
     from carrycheck import audit
@@ -60,6 +62,7 @@ def command(
         ci.pull_request(os.environ),
         fetch=fetch,
         upstream_url=upstream_url,
+        upstream_prefix=upstream_prefix,
         parallel=True,
     )
     edit = audit.prune(scope) if prune else audit.waive(scope, ids or (), reason or "", until.date() if until else None)

@@ -28,6 +28,7 @@ def _file_pattern(text: str) -> object:
 
 
 def _config(*, line: int, version: int = VERSION, **sections: Any) -> Config:
+    sections |= sections.pop("upstream", None) or {}
     return Config(**sections)
 
 
@@ -66,9 +67,18 @@ CONFIG = Record(
             Text(str(VERSION), r"[1-9]\d{0,8}", convert=_version, types=("integer",)), "The version of this format."
         ),
         "upstream": Key(
-            Record(lambda line, url=None: url, {"url": Key(Text(), "The URL of the upstream repository.")}),
+            Record(
+                lambda line, **values: values,
+                {
+                    "url": Key(Text(), "The URL of the upstream repository.", attribute="upstream_url"),
+                    "prefix": Key(
+                        Text(),
+                        "The folder in which it lives, or `.`. By default inferred.",
+                        attribute="upstream_prefix",
+                    ),
+                },
+            ),
             "The project that this one is a fork of.",
-            attribute="upstream_url",
         ),
         "build-tags": Key(TAGS, "The Go build tags of the product. linux and amd64 are set unless others are named."),
         "carries": Key(Items(_CARRY, unique="id"), "What must hold on every branch."),

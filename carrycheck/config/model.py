@@ -61,5 +61,6 @@ class Config:
     rules: Mapping[str, tuple[Severity | None, int]] = field(default_factory=dict)  # None switches a rule off.
     network: Network = field(default_factory=Network)
     build_tags: tuple[str, ...] = ()
+    upstream_prefix: str | None = None
     path: str = ""
     in_tree: bool = True  # False for a file that `--config` names.

@@ -8,6 +8,7 @@ _TIDYING = re.compile(
     r"|fix\w* (the )?build)\b"
 )
 _SYNCING = re.compile(r"(?i)\b(merg|\w*sync|rebas|upstream|updat|upgrad|bump|v?\d+\.\d+)")
+_BUMP = re.compile(r"(?i)\b(bump\w*|upgrad\w+|re-?vendor\w*)\b|\b(updat\w+|vendor\w*|import\w*)\b.*\bv?\d+\.\d")
 _UNDOING = re.compile(r"(?i)(revert|reapply)\b")
 _TO_DROP = re.compile(r"(?i)UPSTREAM:? *<drop>|DROP:|\[drop\]")
 _CARRY = re.compile(r"UPSTREAM: |(?i:\[?(?:carry|patch|drop)\]?:? )")
@@ -25,6 +26,11 @@ def is_only_tidying(subject: str) -> bool:
 def is_a_choice(subject: str) -> bool:
     """It says that it takes something out, and not that it syncs, though files may end up as upstream's."""
     return (says_removal(subject) or is_undoing(subject)) and not _SYNCING.search(subject)
+
+
+def is_bump(subject: str) -> bool:
+    """It takes another version of a dependency."""
+    return bool(_BUMP.search(subject))
 
 
 def is_undoing(subject: str) -> bool:

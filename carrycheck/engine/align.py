@@ -133,6 +133,7 @@ class Tracker:
                 if language.is_code and len(name) > 4 and each.unit.name == name and _is_neighbour(each, lost):
                     return each  # A namespace declares a name once.
             named = [each for each in named if not _is_only_namesake(lost, each)]
+            named = [each for each in named if not _is_strangers_method(lost, each, tree)]
             if best := most_alike(lost, named, _ALIKE_WITH_NAME if bare else _ALIKE_WITHOUT_NAME):
                 return best
         if language.is_code and not name:
@@ -163,6 +164,14 @@ def _is_only_namesake(lost: Located, other: Located) -> bool:
     """A short method of another type in another namespace, such as `Read`."""
     is_short = lost.unit.shapes.total() < PAST_CHANCE if lost.language.is_code and "." in lost.unit.name else False
     return is_short and lost.unit.name != other.unit.name and dirname(lost.path) != dirname(other.path)
+
+
+def _is_strangers_method(lost: Located, other: Located, tree: Snapshot) -> bool:
+    """Classes in all files have a constructor, a `get` or a `render`, and small ones are much alike."""
+    owner, others = (each.unit.name.rpartition(".")[0] for each in (lost, other))
+    is_apart = lost.language.nests_declarations and bool(owner and others) and other.path != lost.path
+    is_unrelated = owner != others or (owner in lost.language.anonymous and lost.path in tree)
+    return is_apart and is_unrelated and likeness(lost.unit, other.unit) < _ALIKE_WITHOUT_NAME
 
 
 def _is_neighbour(one: Located, other: Located) -> bool:

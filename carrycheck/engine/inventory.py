@@ -35,6 +35,8 @@ def inventory(
     # Seen as a sync that threw every carry away, each of them is a track with something to account for.
     trees = trees or Trees(repo, upstream, fork, upstream, upstream)
     differing = [path for path in fork.differs_from(upstream) if only is None or path in only]
+    if repo.mount:  # What lies around upstream's folder is the fork's own product, and no patch to upstream.
+        differing = [path for path in differing if path.startswith(repo.mount.prefix)]
     paths = [path for path in differing if not vendored_root(path)]
     writers = authors or Authors(repo, fork.commit, [upstream.commit], paths)
 
@@ -43,7 +45,7 @@ def inventory(
         commits = tuple(commit.credit("by") for commit in writers.touching(path))
         return CarriedUnit(path, "", change, impact_of(path), summary=summary, commits=commits)
 
-    derived = {path for path in paths if is_lock_file(path) or is_generated(trees.read(fork, path))}
+    derived = {path for path in paths if is_lock_file(path) or is_generated(trees.read(fork, path), path)}
     derived.update(unread)
     modes = {path for path in paths if fork.oid(path) == upstream.oid(path)}
     carries = [whole(path, "the run bit" if path in modes else "a generated file") for path in derived | modes]

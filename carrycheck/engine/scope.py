@@ -37,7 +37,7 @@ def survey(trees: Trees) -> Scope:
     is_whole_by_lines = lru_cache(maxsize=8)(_is_bulky_and_whole)  # A CRD has copies, as a rule.
     carried = trees.base.differs_from(trees.old)
     roots = sorted({root for path in carried if (root := vendored_root(path))})
-    for root in roots:
+    for root in () if trees.unpatched else roots:
         if root[:-1] in trees.head.folders:
             trees.unpatched.update(vendored.patches(trees, root))
         elif root[:-1] in trees.base.folders and root[:-1] not in trees.old.folders:
@@ -67,7 +67,7 @@ def survey(trees: Trees) -> Scope:
             continue
         # Its source is compared instead. Only a generated file that the fork added or deleted whole is a carry.
         is_whole = not (old or upstream or (base and head)) or (old and not base)
-        if not is_whole and path not in trees.unpatched and is_generated(contents[3] or contents[1]):
+        if not is_whole and path not in trees.unpatched and is_generated(contents[3] or contents[1], path):
             scope.generated.append(path)
             continue
         if all(ids) and language_of(path).is_data and is_whole_by_lines(*contents):

@@ -133,8 +133,9 @@ class Trees:
 
         A search that is not wide looks only in the unit's own folder and, for data, in new files.
         """
-        language, functions, folder = like.language, like.unit.is_function, None if is_wide else dirname(like.path)
-        if (key := (origin, tree, language, functions, folder)) not in self._declared:
+        language, functions, folder = like.language, like.unit.is_function, dirname(like.path)
+        is_wide = is_wide and not vendored_root(like.path)
+        if (key := (origin, tree, language, functions, None if is_wide else folder)) not in self._declared:
             index = self._declared[key] = defaultdict(list)
             near = [
                 path
@@ -143,6 +144,8 @@ class Trees:
                 and path in tree
                 and (is_wide or dirname(path) == folder or (language.is_data and path not in origin))
             ]
+            if vendored_root(like.path):  # Its package may have been cut into other files.
+                near = [path for path in self.folder(tree, dirname(like.path)) if path.endswith(language.endings)]
             tree.expect(near)
             for path in near:
                 for declared in self._names(tree.entries[path].oid, language, functions):

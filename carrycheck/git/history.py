@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from carrycheck.git import vendoring
+from carrycheck.git.mounts import Mount
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Snapshot
 
@@ -29,6 +30,9 @@ def changes(repo: Repository, edges: Sequence[tuple[str, str]], paths: Collectio
     """For each pair of a commit and an earlier one, the files that differ. One git process answers them all."""
     if not edges or (paths is not None and not paths):
         return [{} for _ in edges]
+    if repo.mount:
+        among = set(paths or ())
+        return _across_layouts(repo, repo.mount, edges, lambda path, _: not among or _is_under(path, among))
     if paths is None or len(paths) <= _MOST_PATHSPECS:
         return _compare(repo, edges, ["--", *sorted(paths or ())])
     wanted = set(paths)
@@ -39,8 +43,36 @@ def unvendored_changes(
     repo: Repository, edges: Sequence[tuple[str, str]], like: Snapshot, *, only_added: bool = False
 ) -> list[Changes]:
     """The same for all but vendored files, at no cost for those that lie where `like` has them."""
+    if repo.mount:
+        return _across_layouts(
+            repo,
+            repo.mount,
+            edges,
+            lambda path, change: not (vendoring.root_of(path) or (only_added and change.before)),
+        )
     options = ["--diff-filter=A"] if only_added else []
     return _compare(repo, edges, [*options, "--", *like.unvendored], vendoring.ENVIRONMENT) if edges else []
+
+
+def _across_layouts(
+    repo: Repository, mount: Mount, edges: Sequence[tuple[str, str]], is_wanted: Callable[[str, Change], bool]
+) -> list[Changes]:
+    """Where upstream lives in a subfolder. git cannot compare one of its commits with one of the fork's."""
+    mount.learn(commit for edge in edges for commit in edge)
+    alike = [edge for edge in edges if mount.holds(edge[0]) == mount.holds(edge[1])]
+    answers = dict(zip(alike, _compare(repo, alike, ()) if alike else (), strict=True))
+
+    def changed(edge: tuple[str, str]) -> Iterator[tuple[str, Change]]:
+        if edge in answers:
+            return ((mount.prefix * mount.holds(edge[0]) + path, change) for path, change in answers[edge].items())
+        after, before = map(repo.snapshot, edge)
+        return ((path, Change(before.oid(path), after.oid(path))) for path in after.differs_from(before))
+
+    return [{path: change for path, change in changed(edge) if is_wanted(path, change)} for edge in edges]
+
+
+def _is_under(path: str, paths: Collection[str]) -> bool:
+    return path in paths or any(path[: at + 1] in paths for at, letter in enumerate(path) if letter == "/")
 
 
 def _compare(

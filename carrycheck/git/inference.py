@@ -83,6 +83,7 @@ class Chooser:
 
     def sync(self, setting: Setting) -> Sync:
         chosen, self._setting = self._chosen, setting
+        self._locate()
         if "base" not in chosen:
             self._find_base()
         elif not chosen.keys() >= _UPSTREAMS:
@@ -105,6 +106,10 @@ class Chooser:
             reason = f"The clone is shallow, so losses cannot be told from the fork's own changes. {_DEEPEN}"
             self._notes.append(NotChecked("", reason))
         reached = self._rebase.reached if self._rebase and chosen["base"].sha == self._rebase.original else None
+        if self._repo.mount and "upstream" in trees:
+            self._notes.append(
+                Remark(f"Upstream lives in {self._repo.mount.prefix}, and was compared with that folder.")
+            )
         if self._rebase:
             self._notes.append(Remark(_REBASING))
         if self._unmerged:
@@ -153,6 +158,7 @@ class Chooser:
         With no base to hold it against, history alone cannot tell the fork's commits and tags from upstream's.
         """
         self._setting = Setting(url)
+        self._locate()
         if "upstream" in self._chosen:
             found = self._chosen["upstream"]
         elif (
@@ -173,6 +179,7 @@ class Chooser:
     def before_merge(self, url: str | None) -> dict[str, Revision]:
         """The three trees of a sync that is yet to be made. The head stands for the base."""
         self._setting = Setting(url)
+        self._locate()
         chosen = self._chosen | self._upstreams(self.head)
         if "old_upstream" not in chosen:
             remedy = _DEEPEN if self._repo.is_shallow else "Name it with --old-upstream."
@@ -190,6 +197,11 @@ class Chooser:
     @property
     def head_revision(self) -> Revision:
         return self._chosen["head"]
+
+    def _locate(self) -> None:
+        """The old upstream comes first: before a merge, the fork has only that one's files."""
+        if named := self._chosen.get("old_upstream") or self._chosen.get("upstream"):
+            kinship.locate(self._repo, named.sha, self.head)
 
     def _resolve(self, tree: str, wish: Wish) -> Revision:
         if not (sha := self._refs.find(wish.revision)):
@@ -302,6 +314,8 @@ class Chooser:
         known = [self._chosen[tree].sha for tree in ("upstream", "old_upstream") if tree in self._chosen]
         setting = self._setting
         found = lineage.find(self._repo, self._refs, self._tips, forks, setting.url, known, setting.is_fresh)
+        if found and not known:
+            kinship.locate(self._repo, found.tips[0], self.head)
         self._is_vouched = bool(found and not found.is_guess)
         self._unfetched.update(found.unfetched if found else ())
         return Nearest(self._repo, found, {ref.sha for ref in self._refs.all if ref.is_version}) if found else None

@@ -114,6 +114,7 @@ def _by_history(repo: Repository, refs: Refs, tips: Sequence[str], forks: Sequen
     versions = {ref.sha for ref in refs.all if ref.is_version}
     merged = [parent for each in new for parent in each.parents[1:] if parent in versions]
     merged += islice(_merged_as_syncs(repo, new, base), _MOST_CANDIDATES)
+    merged += [each.sha for each in new if each.subject.startswith("Squashed '")]  # By `git subtree`.
     line = history.first_parents(new, tips[0])
     is_rebase = not base or not any(repo.is_ancestor(base, tip) for tip in tips)
     replayed = {each.subject for each in repo.commits("--no-merges", base, f"^{tips[0]}")} if base else set()

@@ -170,9 +170,9 @@ class Nearest:
         paths = sorted({path for changed in between for path in changed})[:_MOST_COMPARED]
 
         def lines(sha: str) -> float:
-            command = ("diff-tree", "-r", "--numstat", "--no-renames", "--no-textconv", sha, tree.commit)
+            command = ("diff-tree", "-r", "--numstat", "--no-renames", "--no-textconv")
             with suppress(GitError):  # Blobs may be missing.
-                rows = self._repo.git(*command, "--", *paths) if paths else ""
+                rows = self._repo.git(*command, *self._repo.compared((sha, tree.commit), paths)) if paths else ""
                 return sum(int(count) for row in rows.splitlines() for count in row.split("\t")[:2] if count.isdigit())
             return math.inf
 

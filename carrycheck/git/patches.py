@@ -60,7 +60,8 @@ def _patches(repo: Repository, old: Snapshot, new: Snapshot, paths: list[str], f
         "--indent-heuristic",
     )
     try:
-        output = repo.git("diff-tree", *options, *flags, old.commit, new.commit, "--", *paths)
+        compared = repo.compared((old.commit, new.commit), paths)
+        output = repo.git("diff-tree", *options, *flags, *compared) if compared else ""
     except GitError:  # One missing blob stops git, so halve until it stands alone.
         halves = (paths[: len(paths) // 2], paths[len(paths) // 2 :]) if len(paths) > 1 else ()
         return [patch for half in halves for patch in _patches(repo, old, new, half, flags)]

@@ -13,6 +13,7 @@ from typing import Self
 from carrycheck.errors import CarrycheckError
 from carrycheck.findings import Credit
 from carrycheck.git import process
+from carrycheck.git.mounts import Mount
 from carrycheck.git.objects import Objects
 from carrycheck.git.process import GitError
 from carrycheck.git.snapshot import Entry, Snapshot
@@ -45,7 +46,10 @@ class _Records(dict[str, tuple[str, Entry]]):
 class Repository:
     """Opens a clone, a bare repository, a linked worktree or a subfolder of one. Close it, or use `with`."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, prefix: str | None = None) -> None:
+        """`prefix` is the folder in which upstream is said to live."""
+        self.prefix = prefix
+        self.mount: Mount | None = None
         folder = Path(path).absolute()
         if not folder.is_dir():
             raise CarrycheckError(f"{path} is not a folder. Name the repository with --repo.")
@@ -122,6 +126,16 @@ class Repository:
             self._snapshots[commit] = Snapshot(self.objects, commit, lambda: self._entries(commit))
         return self._snapshots[commit]
 
+    def mount_upstream(self, prefix: str, upstream: str) -> None:
+        """From now on, the files of commits like this one are under the prefix."""
+        self.mount = mount = Mount(self.git, prefix, self.snapshot(upstream))
+        mount.learn(self._snapshots)
+        self._snapshots = {commit: tree for commit, tree in self._snapshots.items() if not mount.holds(commit)}
+
+    def compared(self, commits: Sequence[str], paths: Sequence[str]) -> list[str]:
+        """The last arguments of a `git diff-tree` of some paths between two commits. Empty if none is left."""
+        return self.mount.compared(commits, paths) if self.mount else [*commits, "--", *paths]
+
     def commits(self, *selection: str, paths: Iterable[str] = (), stdin: Iterable[str] = ()) -> list[Commit]:
         """`git rev-list` with these options and full ids, newest first."""
         more = "".join(f"{revision}\n" for revision in stdin)
@@ -160,4 +174,7 @@ class Repository:
             raise CarrycheckError(
                 f"The tree of {commit[:9]} is not whole in this clone. {_REFETCH} ({error})"
             ) from error
-        return dict(map(self._records.__getitem__, listing.split("\0")[:-1]))
+        entries = dict(map(self._records.__getitem__, listing.split("\0")[:-1]))
+        if self.mount and self.mount.holds(commit):
+            return {self.mount.prefix + path: entry for path, entry in entries.items()}
+        return entries

@@ -188,15 +188,10 @@ def test_a_shallow_clone_says_how_to_deepen_it_and_fetch_does(fork, tmp_path):
     assert [line for line in after if "refs/carrycheck/" not in line] == before.splitlines()
 
 
-def test_an_upstream_in_a_subfolder_or_a_stranger_is_refused(fork):
-    upstream = fork.commit("Upstream", FILES)
-    for files, message in (
-        ({f"third/{k}": v for k, v in FILES.items()}, "subfolder third/"),
-        ({"a": "a"}, "next to no files"),
-    ):
-        ours = fork.commit("Ours", files)
-        with pytest.raises(CarrycheckError, match=message):
-            verify(fork.path, old_upstream=upstream, base=ours, upstream=upstream, head=ours)
+def test_a_stranger_is_refused(fork):
+    upstream, ours = fork.commit("Upstream", FILES), fork.commit("Ours", {"a": "a"})
+    with pytest.raises(CarrycheckError, match="next to no files"):
+        verify(fork.path, old_upstream=upstream, base=ours, upstream=upstream, head=ours)
 
 
 def with_upstream(fork, tip):

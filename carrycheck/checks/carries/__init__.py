@@ -6,13 +6,25 @@ from collections import Counter
 from collections.abc import Iterator
 
 from carrycheck.checks import Context
-from carrycheck.checks.carries import damage, folding, grouping, hotspots, overtaken, pending, rules, statement
+from carrycheck.checks.carries import (
+    damage,
+    folding,
+    grouping,
+    hotspots,
+    overtaken,
+    patch_files,
+    pending,
+    rules,
+    statement,
+    twice,
+)
 from carrycheck.checks.carries.evidence import Draft, Drafter
 from carrycheck.checks.carries.judge import Judge
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.checks.carries.places import Address, Places
 from carrycheck.checks.carries.rules import RULES
 from carrycheck.conventions.roles import impact_of
+from carrycheck.engine import vendored
 from carrycheck.engine.account import Account, draw_up
 from carrycheck.engine.phrases import listing
 from carrycheck.engine.trees import Trees
@@ -36,9 +48,15 @@ def examine(context: Context, earlier: Account | None = None) -> Iterator[Result
     yield from conflicts
     if sync.blind_spot:
         yield NotChecked("", f"No carry was checked: {sync.blind_spot}")
-    if not (sync.old_upstream and sync.base and sync.seen_base and sync.upstream):
+    if not (sync.base and sync.seen_base):
         return  # The choice of trees says why, and what would settle it.
-    trees = Trees(sync.repo, sync.old_upstream, sync.seen_base, sync.upstream, sync.head)
+    yield from () if sync.awaits_merge else patch_files.findings(sync, sync.seen_base)
+    if sync.old_upstream and sync.upstream:
+        trees = Trees(sync.repo, sync.old_upstream, sync.seen_base, sync.upstream, sync.head)
+    elif overwritten := vendored.without_a_sync(sync.repo, sync.seen_base, sync.head):
+        trees = overwritten
+    else:
+        return
     if earlier:
         trees.share(earlier.books.trees)
     for finding in conflicts:
@@ -51,11 +69,13 @@ def examine(context: Context, earlier: Account | None = None) -> Iterator[Result
     kept = [located for located, fate in account.settled if fate is Fate.KEPT]
     unwired = list(Wiring(trees).unwired(ledgers, kept, files.settled))
     places = Places(trees, ledgers)
+    doubled = list(damage.doubled(trees, files.contested, ledgers))
     of_files = [
-        *damage.doubled(trees, files.contested, ledgers),
+        *doubled,
+        *twice.findings(ledgers, trees, {each.path for each in doubled}),
         *damage.broken(trees, files.contested),
         *damage.run_bits(trees),
-        *(() if sync.awaits_merge or sync.replayed_to else pending.findings(trees, sync.base)),
+        *(() if sync.awaits_merge or sync.replayed_to or not sync.upstream else pending.findings(trees, sync.base)),
         *(rules.LOST.finding(root, "The sync lost the whole vendored folder.") for root in files.lost_vendor),
     ]
 

@@ -129,7 +129,9 @@ class Judge:
         is_shipped = impact_of(source.path) <= Impact.DEPLOYMENT
         for cause, group in self._history.causes(ledger, Side.RETURNED).items():
             author = self._history.author(ledger, Side.RETURNED, group)
-            is_slip = cause.origin is not Origin.SYNC_BRANCH and severities.comes_back_to_effect(ledger, group)
+            is_slip = cause.origin is not Origin.SYNC_BRANCH and severities.comes_back_to_effect(
+                ledger, group, self._trees
+            )
             severity = Severity.ERROR if is_shipped and is_slip else Severity.WARNING
             yield Outcome(rules.RESURRECTED, severity, ledger, group, source, self._trees.head, cause, author)
 

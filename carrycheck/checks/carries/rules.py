@@ -38,6 +38,27 @@ DOUBLED = Rule(
     "The merge left a key, a keyed list entry or a declaration twice, so one copy hides the other.",
     "Merge the two copies into one.",
 )
+TWICE = Rule(
+    "carry-applied-twice",
+    "carries",
+    Severity.ERROR,
+    "Upstream has taken a patch of the fork's, and the head has it twice. Where that is not sure, it is a warning.",
+    "Remove the fork's copy.",
+)
+PATCH_STALE = Rule(
+    "patch-stale",
+    "carries",
+    Severity.ERROR,
+    "A patch file applied to the base, and its target has moved, is gone or no longer takes it.",
+    "Refresh the patch against the head's files, or delete it.",
+)
+PATCH_ABSORBED = Rule(
+    "patch-absorbed",
+    "carries",
+    Severity.NOTE,
+    "The head's files have the change that a patch file made.",
+    "Nothing to do: this patch can go.",
+)
 PENDING = Rule(
     "carry-pending",
     "carries",
@@ -108,6 +129,9 @@ RULES = (
     OVERTAKEN,
     RESURRECTED,
     DOUBLED,
+    TWICE,
+    PATCH_STALE,
+    PATCH_ABSORBED,
     PENDING,
     RETIRED,
     CHANGED,
@@ -127,6 +151,7 @@ FATES = {
     UNWIRED.id: Fate.UNWIRED,
     RESURRECTED.id: Fate.RESURRECTED,
     DOUBLED.id: Fate.DOUBLED,
+    TWICE.id: Fate.DOUBLED,
     PENDING.id: Fate.PENDING,
     RETIRED.id: Fate.RETIRED,
     CHANGED.id: Fate.SUPERSEDED,

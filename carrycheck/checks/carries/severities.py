@@ -9,9 +9,11 @@ from posixpath import dirname, splitext
 from carrycheck.checks.carries import rules
 from carrycheck.checks.carries.arguments import went_with_its_call
 from carrycheck.checks.carries.outcomes import Outcome
+from carrycheck.conventions.intent import says_removal
 from carrycheck.conventions.roles import impact_of, is_governance
 from carrycheck.engine.books import Books
 from carrycheck.engine.explain.overruled import has_dependency
+from carrycheck.engine.explain.relocated import new_home
 from carrycheck.engine.history.blame import Origin
 from carrycheck.engine.ledger import Ledger
 from carrycheck.engine.trees import Trees
@@ -24,7 +26,8 @@ from carrycheck.model.findings import Impact, Severity
 def weighed(loss: Outcome, books: Books) -> Outcome:
     """A loss as what it is: the fork's own choice, a matter for a warning, or an error."""
     ledger, trees = loss.ledger, books.trees
-    if loss.origin is Origin.SYNC_BRANCH or (loss.origin is Origin.TIDYING and not is_slip(loss, trees)):
+    is_choice = loss.origin is Origin.SYNC_BRANCH or (loss.origin is Origin.TIDYING and not is_slip(loss, trees))
+    if is_choice and not was_overwritten(loss, trees):
         return replace(
             loss, rule=rules.RETIRED, severity=Severity.NOTE if was_built_again(loss, trees) else Severity.WARNING
         )
@@ -38,6 +41,8 @@ def weighed(loss: Outcome, books: Books) -> Outcome:
         return replace(loss, severity=Severity.WARNING, note="No commit of the fork changed this file: it was behind.")
     if went_with_its_call(ledger, books):
         return replace(loss, severity=Severity.WARNING, note="Upstream removed the call that it was passed to.")
+    if home := new_home(ledger, loss.facts, books):
+        return replace(loss, note=f"Upstream moved the lines around it to {home.path}, where it now belongs.")
     if ledger.host_is_gone:
         note = "Upstream removed the code that held it, so it must be ported or given up."
         return replace(loss, severity=Severity.ERROR if needs_porting(loss, books) else Severity.WARNING, note=note)
@@ -46,6 +51,12 @@ def weighed(loss: Outcome, books: Books) -> Outcome:
     if leftover := ledger.track.leftover:
         return replace(loss, note=f"It is still in {leftover.path}, a copy of what upstream has moved away.")
     return loss
+
+
+def was_overwritten(outcome: Outcome, trees: Trees) -> bool:
+    """A vendoring tool wipes out a patch unasked, so its commit chose nothing unless it says so."""
+    commit = outcome.cause and outcome.cause.commit
+    return outcome.source.path in trees.unpatched and not (commit and says_removal(commit.subject))
 
 
 def is_slip(outcome: Outcome, trees: Trees) -> bool:
@@ -116,12 +127,13 @@ def needs_porting(outcome: Outcome, books: Books) -> bool:
     return acts and impact_of(path) is Impact.PRODUCTION and is_wanted
 
 
-def comes_back_to_effect(ledger: Ledger, facts: list[Fact]) -> bool:
+def comes_back_to_effect(ledger: Ledger, facts: list[Fact], trees: Trees) -> bool:
     """A declaration that came back does nothing until something uses it, and that use is a finding of its own."""
     head = ledger.track.head
     if head and head.language.is_code and not ledger.track.base:
         runs = head.unit.name in set(head.language.entry_points) & set(head.language.anonymous)
-        is_override = head.language.nests_declarations and head.unit.is_function and "." in head.unit.name
+        owner = trees.find(trees.head, head.path, head.unit.name.rpartition(".")[0])
+        is_override = owner is not None and any(fact.key.startswith("base ") for fact in owner.unit.facts)
         return (runs and bool(head.unit.name or telling(facts))) or is_override or head.unit.is_registered
     return any(fact.kind is not Kind.DECLARATION and not fact.is_logging for fact in facts)
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from carrycheck.checks.carries import rules
 from carrycheck.checks.carries.outcomes import Outcome
-from carrycheck.conventions.roles import impact_of
+from carrycheck.conventions.roles import impact_of, is_vendored
 from carrycheck.engine.history.blame import Origin
 from carrycheck.engine.ledger import Replacement
 from carrycheck.engine.phrases import describe, listing
@@ -51,6 +51,8 @@ def _test_cases(facts: list[Fact]) -> list[str]:
 def message(outcomes: Sequence[Outcome], what: str) -> str:
     first = outcomes[0]
     replacements = [each for outcome in outcomes for each in outcome.replacements]
+    if first.rule is rules.LOST and is_vendored(first.source.path):
+        return f"The new vendored copy lacks {what}, which the fork had patched in."
     if first.rule is rules.LOST:
         facts = [fact for each in outcomes for fact in each.facts if fact.name != SIGNATURE]
         if all(fact.kind is facts[0].kind in _NOW for fact in facts) and facts:

@@ -20,6 +20,7 @@ from carrycheck.prover import Prover
 _SETTINGS: dict[str, Callable[[Config], Any]] = {
     "build-tags": lambda config: config.build_tags,
     "upstream": lambda config: config.upstream_url,
+    "upstream.prefix": lambda config: config.upstream_prefix,
     "network.namespace": lambda config: config.network.namespace,
     "network.platform": lambda config: config.network.platform,
     "network.dns": lambda config: config.network.dns,

@@ -54,4 +54,4 @@ def is_readable(trees: Trees, tree: Snapshot, path: str) -> bool:
 
 def _is_a_tools(trees: Trees, path: str) -> bool:
     data = trees.read(trees.base, path)
-    return path not in trees.unpatched and (is_generated(data) or (language_of(path).is_data and is_bulky(data)))
+    return path not in trees.unpatched and (is_generated(data, path) or (language_of(path).is_data and is_bulky(data)))

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from carrycheck.engine import signatures
 from carrycheck.engine.books import Books
+from carrycheck.engine.explain.relocated import new_home
 from carrycheck.engine.explanation import LACKING, claimed, doubt
 from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
@@ -88,7 +89,7 @@ def passage_replaced(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim
         return
     for passage in passages(fact for fact in ledger.missing if fact.kind not in RELATIONS):
         if _is_replaced(passage, ledger) and not foreign_names(passage, ledger, books.trees):
-            yield from claimed(side, passage)
+            yield from claimed(side, () if new_home(ledger, passage, books) else passage)
 
 
 @doubt("line-replaced", "The fork had changed a value in a line of text, and upstream has changed that line too.")
@@ -97,7 +98,7 @@ def line_replaced(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
     for fact in (each for each in ledger.missing if each.kind is Kind.LINE and each.slot):
         # What the fork only added to a line, it still needs.
         if (origin := origins.nearest(fact)) and origin.slot == fact.slot and not set(origin.words) < set(fact.words):
-            yield Claim(side, fact)
+            yield from claimed(side, () if new_home(ledger, [fact], books) else [fact])
 
 
 def _is_replaced(passage: Sequence[Fact], ledger: Ledger) -> bool:

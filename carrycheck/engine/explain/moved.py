@@ -9,6 +9,7 @@ from posixpath import dirname
 
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.books import Books
+from carrycheck.engine.explain.relocated import new_home
 from carrycheck.engine.explanation import LACKING, claimed, explanation, pairs
 from carrycheck.engine.ledger import PAST_CHANCE, Claim, Ledger, Side
 from carrycheck.engine.tracks import Track, facts_of
@@ -32,7 +33,7 @@ def removed_by_both(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]
         used = {claim.successor for track in neighbours for claim in books.ledgers[track].claims(removed_by_both)}
         for fact, other in pairs(ledger.missing, [fact for fact in gone if fact not in used]):
             yield Claim(side, fact, other)
-    if ledger.removed and ledger.track.upstream:
+    if ledger.removed and ledger.track.upstream and not new_home(ledger, ledger.missing, books):
         # The same where the fork recast it, say from an argument to an entry of a list.
         before, after = (_names(facts_of(each)) for each in (ledger.track.old, ledger.track.upstream))
         if given_up := (before - after) & _names(ledger.removed):

@@ -15,6 +15,8 @@ from carrycheck.languages.facts.language import Language
 from carrycheck.languages.facts.units import Outline, Unit
 from carrycheck.model.facts import Fact, Kind, comment
 
+EMPTY = "(an empty file)"
+
 
 @dataclass(eq=False)
 class Dialect(Language):
@@ -50,6 +52,16 @@ class _Shell(Dialect):
         return shell.fault(decode(data))
 
 
+class _Patch(Dialect):
+    """What it adds and removes. Its context, its numbers and its paths change whenever it is refreshed."""
+
+    def read(self, data: bytes) -> Outline:
+        if b"\n@@ " in data:
+            data = b"\n".join(line if _CHANGED.match(line) else b"" for line in data.split(b"\n"))
+        return _outline(data, self)
+
+
+_CHANGED = re.compile(rb"(?!--- |\+\+\+ |---?\s*$)[-+]")
 _UNINDENTED = re.compile(r"[^\s#)\]}]")
 _DIALECTS = (
     Dialect(
@@ -64,6 +76,7 @@ _DIALECTS = (
     Dialect("dockerfile", opens=re.compile(r"(?i)FROM\s.*\sAS\s+(\S+)"), closes=re.compile(r"(?i)FROM\s")),
     Dialect("sections", ("#", ";"), opens=re.compile(r"\[+([^\]]+)\]+\s*$")),
     Dialect("braces", ("//",), block_comment=re.compile(r"(?ms)^[ \t]*/\*.*?(?:\*/|\Z)")),
+    _Patch("patch", ()),
     Dialect("prose", ()),
     Dialect("config"),
 )
@@ -73,6 +86,7 @@ _ENDINGS = {
     "shell": (".sh", ".bash"),
     "sections": (".ini", ".cfg"),
     "braces": (".c", ".h", ".cc", ".cpp", ".hpp", ".java", ".kt", ".scala", ".cs", ".rs", ".proto", "sonnet"),
+    "patch": (".patch", ".diff"),
     "prose": (".md", ".rst", ".adoc", ".html"),
 }
 _SETTING = re.compile(r"(?:(?:export|override|readonly|ARG|ENV|LABEL) )?([\w.-]+) ?(?:[?:]?=|: )")
@@ -115,7 +129,7 @@ def _outline(data: bytes, dialect: Dialect) -> Outline:
             if line.startswith("\t"):
                 with_recipe.add(name)
             parts["" if line.startswith(dialect.comment) else name].append((number, line))
-    for name, lines in (parts or {"": [(1, "(an empty file)")]}).items():
+    for name, lines in (parts or {"": [(1, EMPTY)]}).items():
         result.add(_unit(name, lines, dialect))
     return result
 

@@ -22,7 +22,7 @@ from carrycheck.model.span import LINE_END
 # What tells one entry of a list from the next, the most telling first.
 _LIST_KEYS = (
     *("mountPath", "name", "id", "key", "containerPort", "port", "alert", "record", "label", "uses", "repo"),
-    *("path", "package-ecosystem", "type", "kind"),
+    *("path", "package-ecosystem", "target", "type", "kind"),
 )
 # Lists in which Kubernetes or kustomize refuses a repeated entry, or lets the later one win unseen.
 _UNIQUE_LISTS = frozenset(

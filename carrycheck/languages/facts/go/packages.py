@@ -94,7 +94,7 @@ class Packages:
     def twice(self, path: str) -> set[str]:
         """The names of a file that its package declares more than once."""
         own, seen = self._files.parsed(path, _read), set()
-        for other in self.folders[dirname(path)]:
+        for other in self.folders.get(dirname(path), ()):
             if other.endswith(".go") and other != path:
                 file = self._files.parsed(other, _read)
                 if file.package == own.package and not (file.is_constrained and own.is_constrained):

@@ -160,7 +160,8 @@ class CodeReading(DataReading):
 
     def _range(self, node: Node) -> Guard:
         subject = node.child_by_field_name("right") or node
-        guard = self._heading(subject, f"range {self._words.brief(subject)}")
+        said = self._words.brief(subject)
+        guard = self._heading(subject, f"range {said}", f"for each of {readable(said)}")
         self._visit(subject)
         self._bind(node.child_by_field_name("left"))
         return guard

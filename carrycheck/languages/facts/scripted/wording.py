@@ -87,7 +87,9 @@ class Wording:
             is_chain = inner.type == node.type and self.operator(inner) == operator and len(parts(node)) == 2
             if not child.is_named:
                 said.append(child.type)
-            elif is_chain and (operator in _ASSOCIATIVE or (not said and operator in "+-*/")):
+            elif (inner.type.startswith("unary_") and len(parts(node)) > 1 and operator != "**") or (
+                is_chain and (operator in _ASSOCIATIVE or (not said and operator in "+-*/"))
+            ):
                 said.append(self.brief(child))
             else:
                 said.append(self.operand(child))

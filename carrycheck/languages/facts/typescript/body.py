@@ -78,8 +78,8 @@ class Reading(ShapeReading):
     def _parameter(self, node: Node, is_named: bool) -> None:
         self._bind(node)
         pattern = node.child_by_field_name("pattern") or node
-        for each in node.children_by_field_name("decorator"):
-            self._visit(each)
+        for each in node.children_by_field_name("decorator"):  # It only says where the value comes from.
+            self._typed(each, "".join(text(each).replace("'", '"').split()).replace(",)", ")"), None)
         if is_named:
             name = "{}" if pattern.type in ("object_pattern", "array_pattern") else self._words.brief(pattern)
             name += "?" * (node.type == "optional_parameter")

@@ -81,8 +81,21 @@ class ShapeReading(CodeReading):
     _on_construct_signature = _on_function_signature = _on_method_signature
 
     def _on_type_alias_declaration(self, node: Node) -> None:
-        value = self._words.bare(node.child_by_field_name("value") or node)
-        for each in self._words.members(value) if value.type in ("union_type", "intersection_type") else [value]:
-            said = self._words.brief(each)
-            self._add(Kind.FIELD, each, f"type {said}", name=readable(said), weak=said == "{}")
-            self._visit(each)
+        self._alternatives(node.child_by_field_name("value") or node)
+
+    def _alternatives(self, kind: Node) -> None:
+        """One fact for each member of a union. A record among them goes by its first constant."""
+        kind = self._words.bare(kind)
+        if kind.type in ("union_type", "intersection_type"):
+            for each in self._words.members(kind):
+                self._alternatives(each)
+            return
+        said, fields = self._words.brief(kind), parts(kind) if kind.type == "object_type" else []
+        values = (self._words.brief(each.child_by_field_name("type")) for each in fields)
+        is_member = kind.parent is not None and kind.parent.type == "union_type"
+        label = next((value for value in values if is_member and value.startswith('"')), "")
+        self._add(
+            Kind.FIELD, kind, f"type {label or said}", name=readable(label or said), weak=said == "{}" and not label
+        )
+        with self._within(owner=label.strip('"')):
+            self._visit(kind)

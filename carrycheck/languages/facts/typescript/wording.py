@@ -46,6 +46,13 @@ class TypeScriptWording(Wording):
         joint = "?." if node.child_by_field_name("optional_chain") else "."
         return self._member(node.child_by_field_name("object"), joint, node.child_by_field_name("property"))
 
+    def _say_subscript_expression(self, node: Node) -> str:
+        owner, index = (node.child_by_field_name(field) for field in ("object", "index"))
+        chain, said = "?." if node.child_by_field_name("optional_chain") else "", self.brief(index)
+        if re.fullmatch(r'"[A-Za-z_$][\w$]*"', said):
+            return self._member(owner, chain or ".", None) + said[1:-1]
+        return f"{self.operand(owner)}{chain}[{said}]"
+
     def _say_shorthand_property_identifier(self, node: Node) -> str:
         return self._say_identifier(node)
 

@@ -1,0 +1,117 @@
+"""A patch that upstream has taken, and that the sync applied once more."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from carrycheck.checks.carries import rules, wording
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.arithmetic import pick
+from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.phrases import describe
+from carrycheck.engine.tracks import Located
+from carrycheck.engine.trees import Trees
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.model.facts import SIGNATURE, Fact, Kind, telling
+from carrycheck.model.findings import Finding, Impact, Place, Severity
+
+_ACTS = (Kind.CALL, Kind.ASSIGNMENT, Kind.LINE, Kind.DECORATOR, Kind.ENTRY, Kind.BRANCH)
+
+
+class _Run(NamedTuple):
+    """Facts that one side added in a row, between two of the old upstream's."""
+
+    facts: list[Fact]
+    above: str
+    below: str
+    within: tuple[str, ...]  # The lines that it is indented under.
+
+    @property
+    def shapes(self) -> list[str]:
+        return [fact.shape for fact in self.facts]
+
+
+def findings(ledgers: Sequence[Ledger], trees: Trees, told: set[str]) -> Iterator[Finding]:
+    """`told` are the files that have a finding for a doubled name."""
+    for ledger in ledgers:
+        old, base, upstream, head = ledger.track.versions
+        if not (old and base and upstream and head) or head.language.is_data or head.path in (*told, *trees.conflicts):
+            continue
+        if impact_of(head.path) is Impact.DOCS or not any(_is_twice(fact, ledger) for fact in telling(ledger.added)):
+            continue
+        theirs = _runs(upstream, ledger, ledger.upstream, trees, trees.upstream)
+        for ours in _runs(base, ledger, ledger.base, trees, trees.base):
+            is_twice = all(_is_twice(fact, ledger) for fact in ours.facts) and any(f.kind in _ACTS for f in ours.facts)
+            if is_twice and (same := [each for each in theirs if _is_same_patch(ours, each)]):
+                yield _finding(ours, any(_is_in_place(ours, each) for each in same), base, head, trees)
+                break
+
+
+def _is_twice(fact: Fact, ledger: Ledger) -> bool:
+    before = ledger.old[fact.key]
+    return (
+        ledger.upstream[fact.key] > before
+        and ledger.head[fact.key] >= ledger.base[fact.key] + ledger.upstream[fact.key] - before
+    )
+
+
+def _runs(unit: Located, ledger: Ledger, counts: Counter[str], trees: Trees, tree: Snapshot) -> list[_Run]:
+    added = {id(fact) for fact in pick(unit, counts - ledger.old, ledger.track.old)}
+    facts = [fact for fact in telling(unit.unit.facts) if fact.name != SIGNATURE and fact.kind is not Kind.IMPORT]
+    groups = [(is_new, list(group)) for is_new, group in groupby(facts, lambda fact: id(fact) in added)]
+    lines = trees.lines(tree, unit.path)
+    return [
+        _Run(
+            group,
+            groups[at - 1][1][-1].key if at else "",
+            groups[at + 1][1][0].key if at + 1 < len(groups) else "",
+            _enclosing(lines, group[0].line),
+        )
+        for at, (is_new, group) in enumerate(groups)
+        if is_new
+    ]
+
+
+def _enclosing(lines: list[str], number: int) -> tuple[str, ...]:
+    """All but the outermost, which is a heading that either side may have changed."""
+    found, depth = [], None
+    for line in (line.expandtabs() for line in reversed(lines[:number]) if line.strip()):
+        if depth is None or len(line) - len(line.lstrip()) < depth:
+            depth = len(line) - len(line.lstrip())
+            found.append("".join(line.split()))
+        if not depth:
+            break
+    return tuple(found[1:-1])
+
+
+def _is_in_place(ours: _Run, theirs: _Run) -> bool:
+    return ours.above == theirs.above and ours.below == theirs.below
+
+
+def _is_same_patch(ours: _Run, theirs: _Run) -> bool:
+    """One line that each side added at a place of its own is two patches."""
+    size, shapes = len(ours.facts), theirs.shapes
+    starts = [at for at in range(len(shapes)) if shapes[at : at + size] == ours.shapes]
+    is_near = ours.above == theirs.above or ours.below == theirs.below
+    is_long = len({fact.line for fact in ours.facts}) > 1
+    is_conditional = bool(starts) and any(fact.kind is Kind.BRANCH for fact in theirs.facts[: starts[0]])
+    return bool(starts) and ours.within == theirs.within and (is_long or (is_near and not is_conditional))
+
+
+def _finding(run: _Run, is_in_place: bool, base: Located, head: Located, trees: Trees) -> Finding:
+    impact, lines = impact_of(head.path), [fact.line for fact in head.unit.facts if fact.key == run.facts[0].key]
+    does_work = any(fact.kind in _ACTS and not fact.noise for fact in run.facts)
+    excerpt = wording.at_lines(trees.lines(trees.base, base.path), run.facts)
+    return rules.TWICE.finding(
+        head.path,
+        f"Upstream has taken {describe(run.facts)}, and the head has it twice.",
+        symbol=head.unit.name,
+        line=lines[-1],
+        severity=None if is_in_place and does_work and impact is Impact.PRODUCTION else Severity.WARNING,
+        evidence=list(wording.shorten([("+", text) for text in excerpt])),
+        places=(Place("also here", head.path, lines[-2]),),
+        impact=impact,
+    )
