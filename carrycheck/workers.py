@@ -46,8 +46,9 @@ def _run(context: Context, names: Sequence[str]) -> Harvest:
     harvest = Harvest()
     for name in names:
         try:
-            for result in checks.load(name).run(context):
-                harvest.results.append(result)
+            with context.caching(name):
+                for result in checks.load(name).run(context):
+                    harvest.results.append(result)
         except CarrycheckError as error:
             harvest.refusal = str(error)
             break

@@ -51,6 +51,7 @@ Upstream = Annotated[str | None, typer.Option(metavar="REV", help="The upstream 
 ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Use this in place of the head's carries.yaml.")]
 Base = Annotated[str | None, typer.Option(metavar="REV", help="The target branch before the sync.")]
 OldUpstream = Annotated[str | None, typer.Option(metavar="REV", help="The one that the base is built on.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
 Fetch = Annotated[bool, typer.Option("--fetch", help="Fetch upstream, and deepen a shallow clone.")]
 UpstreamPrefix = Annotated[str | None, typer.Option(metavar="DIR", help="In place of upstream.prefix.")]
 UpstreamUrl = Annotated[str | None, typer.Option(metavar="URL", help="In place of upstream.url.")]

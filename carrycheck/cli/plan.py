@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from carrycheck.cli import progress
-from carrycheck.cli.flags import ConfigFile, FailOn, Formats, Output, Repo, Strict, UpstreamPrefix, Verbose
+from carrycheck.cli.flags import ConfigFile, FailOn, Formats, NoCache, Output, Repo, Strict, UpstreamPrefix, Verbose
 from carrycheck.cli.output import finish
 
 
@@ -24,6 +24,7 @@ def command(
     fail_on: FailOn = "error",
     strict: Strict = False,
     verbose: Verbose = False,
+    no_cache: NoCache = False,
 ) -> None:
     """Before a sync: find the carries that upstream's change puts at risk."""
     from carrycheck import audit
@@ -38,5 +39,6 @@ def command(
             upstream_prefix=upstream_prefix,
             parallel=True,
             progress=advance,
+            cache=not no_cache,
         )
     finish(report, formats, output, fail_on, strict, verbose=verbose)

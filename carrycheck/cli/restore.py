@@ -9,7 +9,18 @@ from typing import Annotated
 import typer
 
 from carrycheck.cli import progress
-from carrycheck.cli.flags import Base, ConfigFile, Fetch, Head, OldUpstream, Repo, Upstream, UpstreamPrefix, UpstreamUrl
+from carrycheck.cli.flags import (
+    Base,
+    ConfigFile,
+    Fetch,
+    Head,
+    NoCache,
+    OldUpstream,
+    Repo,
+    Upstream,
+    UpstreamPrefix,
+    UpstreamUrl,
+)
 from carrycheck.cli.output import write
 
 _FORMS = ("patch", "json")
@@ -41,6 +52,7 @@ def command(
     ] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Write the repairs to the working tree.")] = False,
     branch: Annotated[str | None, typer.Option(metavar="NAME", help="Commit them on a new branch, by carry.")] = None,
+    no_cache: NoCache = False,
 ) -> None:
     """Put back what a sync lost, as a patch for `git apply`."""
     from carrycheck import audit
@@ -58,6 +70,7 @@ def command(
         upstream_url=upstream_url,
         upstream_prefix=upstream_prefix,
         parallel=True,
+        cache=not no_cache,
     )
     with progress.bar() as advance:
         done = audit.restore(scope, only or (), apply=apply, branch=branch, progress=advance)

@@ -18,6 +18,7 @@ from carrycheck.cli.flags import (
     Fetch,
     Formats,
     Head,
+    NoCache,
     Number,
     OldUpstream,
     Output,
@@ -58,6 +59,7 @@ def command(
     ] = False,
     comment: Comment = False,
     number: Number = None,
+    no_cache: NoCache = False,
 ) -> None:
     """Find what a sync lost or broke. Revisions that are left out are inferred."""
     from carrycheck import audit, checks
@@ -83,6 +85,7 @@ def command(
             parallel=True,
             progress=advance,
             explain_all=explain_all,
+            cache=not no_cache,
         )
     finish(report, formats, output, fail_on, strict, verbose=verbose, comment=comment, number=number)
 

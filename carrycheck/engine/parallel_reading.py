@@ -41,7 +41,7 @@ def reading(tracks: list[Track], may_fork: bool) -> Iterator[Callable[[], None]]
 def _unread(track: Track) -> list[Unit]:
     """Of versions with one text, the ledger reads the last."""
     distinct = {each.unit.source: each.unit for each in track.versions if each}
-    return [unit for unit in distinct.values() if not unit.is_read]
+    return [unit for unit in distinct.values() if not (unit.is_read or unit.is_shelved)]
 
 
 def _size(units: list[Unit]) -> int:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
 
 from carrycheck.engine.tracks import Track
 from carrycheck.engine.trees import Trees
@@ -12,6 +15,7 @@ from carrycheck.languages.facts import bare_name, language_of
 from carrycheck.model.facts import WORD, Fact
 
 _PATH = re.compile(r"(?<![\w.-])[\w.-]+(?:/[\w.-]+)+")
+_SPACED = re.sub(rb"\W", b" ", bytes(range(256)))  # For `translate`: only words stay.
 _SEVERAL = 3  # A declaration and two uses.
 
 
@@ -20,7 +24,7 @@ class Renames:
         self._trees = trees
         self._final: dict[str, str] = {}
         self._uses: dict[tuple[Snapshot, str], int] = {}
-        self._sources: dict[Snapshot, bytes] = {}
+        self._words: dict[Snapshot, Counter[bytes]] = {}
         self._listings: dict[Snapshot, str] = {}
         for track in tracks:
             if (head := track.head) and head.language.is_code:
@@ -85,12 +89,22 @@ class Renames:
         return f"/{path.strip('./')}\0" in self._listings[tree]
 
     def _count(self, tree: Snapshot, word: str) -> int:
-        if tree not in self._sources:
-            changed = self._trees.changed(self._trees.old, self._trees.upstream)
-            paths = [path for path in changed if language_of(path).is_code]
-            tree.expect(paths)
-            self._sources[tree] = b"\n".join(self._trees.read(tree, path) for path in paths)
+        """In the code that upstream changed. `tree` is one of upstream's two."""
         if (tree, word) not in self._uses:
-            name = re.escape(word.encode())
-            self._uses[tree, word] = len(re.findall(name + rb"(?<!\w" + name + rb")(?!\w)", self._sources[tree]))
+            question = ("uses", str(tree is self._trees.old), word)
+            self._uses[tree, word] = self._trees.of_upstream(partial(self._search, tree, word.encode()), *question)
         return self._uses[tree, word]
+
+    def _search(self, tree: Snapshot, word: bytes) -> int:
+        if word.translate(_SPACED).split() != [word]:
+            pattern = re.compile(rb"(?<!\w)%s(?!\w)" % re.escape(word))
+            return sum(len(pattern.findall(data)) for data in self._sources(tree) if word in data)
+        if tree not in self._words:  # A large sync asks for thousands, and to count all costs as much as thirty.
+            self._words[tree] = Counter(chain.from_iterable(d.translate(_SPACED).split() for d in self._sources(tree)))
+        return self._words[tree][word]
+
+    def _sources(self, tree: Snapshot) -> Iterator[bytes]:
+        changed = self._trees.changed(self._trees.old, self._trees.upstream)
+        paths = [path for path in changed if language_of(path).is_code]
+        tree.expect(paths)
+        return (self._trees.read(tree, path) for path in paths)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from carrycheck.conventions.roles import is_bulky, is_generated, is_lock_file, vendored_root
 from carrycheck.engine import vendored
@@ -70,7 +70,9 @@ def survey(trees: Trees) -> Scope:
         if not is_whole and path not in trees.unpatched and is_generated(contents[3] or contents[1], path):
             scope.generated.append(path)
             continue
-        if all(ids) and language_of(path).is_data and is_whole_by_lines(*contents):
+        read = [entry.oid if (entry := tree.entries.get(path)) and entry.is_file else "" for tree in trees.all]
+        is_data = all(ids) and language_of(path).is_data
+        if is_data and trees.of_blobs(partial(is_whole_by_lines, *contents), read, "bulky"):
             if base != old:
                 scope.settled[path] = Fate.ABSORBED if head == upstream else Fate.KEPT
             continue

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
 from posixpath import dirname
+from typing import TypeVar
 
+from carrycheck.cache import key_of
 from carrycheck.conventions.roles import vendored_root
-from carrycheck.engine import conflicts
+from carrycheck.engine import conflicts, shelved
 from carrycheck.engine.tracks import Located
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
@@ -18,6 +20,7 @@ from carrycheck.git.snapshot import SUBMODULE, Entry, Snapshot
 from carrycheck.languages.facts import OPAQUE, Language, Outline, language_of
 from carrycheck.model.findings import NotChecked
 
+T = TypeVar("T")
 Outlines = dict[tuple[str, Language], Outline]  # By blob id.
 
 
@@ -66,6 +69,20 @@ class Trees:
             self._changed[one, other] = [path for path in other.differs_from(one) if not vendored_root(path)]
         return self._changed[one, other]
 
+    def of_blobs(self, make: Callable[[], T], oids: Sequence[str], *question: str) -> T:
+        """`make()`, through the cache, for an answer that depends on these blobs and the question alone."""
+        is_fixed = all(map(self.repo.objects.is_committed, oids))
+        return self.repo.remembered(make, *question, *oids) if is_fixed else make()
+
+    def of_upstream(self, make: Callable[[], T], *question: str) -> T:
+        """The same for one that depends on the two versions of the files that upstream changed."""
+        return self.repo.remembered(make, *question, self._upstreams_change) if self.repo.shelf.is_kept else make()
+
+    @cached_property
+    def _upstreams_change(self) -> str:
+        old, new = self.old.entries, self.upstream.entries
+        return key_of(repr([(path, old.get(path), new.get(path)) for path in self.changed(self.old, self.upstream)]))
+
     def folder(self, tree: Snapshot, folder: str) -> list[str]:
         """The files directly in a folder."""
         if tree not in self._folders:
@@ -98,7 +115,7 @@ class Trees:
         """None where the file is absent. Raises `Unreadable`."""
         entry = self.entry(tree, path)
         try:
-            return self._outline(entry, self.language(path)) if entry else None
+            return self._outline(entry, self.language(path), path) if entry else None
         except ParseError as error:
             raise Unreadable(path, error.cause, error.line) from error
 
@@ -106,7 +123,7 @@ class Trees:
         """The file as some commit in between had it, if that can be read."""
         entry = next(filter(None, self.entries(path)), None)
         try:
-            return self._outline(Entry(entry.mode if entry else "", oid), self.language(path))
+            return self._outline(Entry(entry.mode if entry else "", oid), self.language(path), path)
         except ParseError:
             return None
 
@@ -146,25 +163,34 @@ class Trees:
             ]
             if vendored_root(like.path):  # Its package may have been cut into other files.
                 near = [path for path in self.folder(tree, dirname(like.path)) if path.endswith(language.endings)]
-            tree.expect(near)
-            for path in near:
-                for declared in self._names(tree.entries[path].oid, language, functions):
+            oids = [tree.entries[path].oid for path in near]
+
+            def read() -> list[list[str]]:
+                tree.expect(near)
+                return [self._names(oid, language, functions) for oid in oids]
+
+            question = ("declared", type(language).__name__, language.name, str(functions))
+            for path, names in zip(near, self.of_blobs(read, oids, *question), strict=True):
+                for declared in names:
                     index[declared].append(path)
         return self._declared[key].get(name.lower(), [])
 
-    def _read_names(self, oid: str, language: Language, functions: bool) -> set[str]:
+    def _read_names(self, oid: str, language: Language, functions: bool) -> list[str]:
         try:
-            return language.declared_names(self.repo.objects.read(oid), functions)
+            return list(language.declared_names(self.repo.objects.read(oid), functions))
         except ParseError:
-            return set()
+            return []
 
-    def _outline(self, entry: Entry, language: Language) -> Outline:
+    def _outline(self, entry: Entry, language: Language, path: str) -> Outline:
         if entry.mode == SUBMODULE:
             return OPAQUE.outline(entry.oid.encode())
         language = language if entry.is_file else OPAQUE
         if (entry.oid, language) not in self._outlines:
             data = self._readable.get(entry.oid) or self.repo.objects.read(entry.oid)
-            self._outlines[entry.oid, language] = language.outline(data)
+            shelf, oid = self.repo.shelf, entry.oid
+            is_kept = shelf.is_kept and self.repo.objects.is_committed(oid) and oid not in self._readable
+            found = shelved.outline(shelf, language, path, oid, data) if is_kept else language.outline(data)
+            self._outlines[oid, language] = found
         return self._outlines[entry.oid, language]
 
     def language(self, path: str) -> Language:
@@ -180,7 +206,7 @@ class Trees:
         readable = False
         for tree, entry in zip(self.all, self.entries(path), strict=True):
             try:
-                readable = bool(entry and self._outline(entry, language)) or readable
+                readable = bool(entry and self._outline(entry, language, path)) or readable
             except ParseError as error:
                 if readable and tree is self.head and b"{{" not in self.read(tree, path):
                     self.skip(path, f"{error}; it was compared line by line only")

@@ -100,6 +100,14 @@ class Objects:
             raise result
         return result
 
+    def is_committed(self, oid: str) -> bool:
+        """Only then is the id sure to stand for the content. A file on disk may change while it is read."""
+        return oid not in self._outside
+
+    @property
+    def has_refused(self) -> bool:
+        return bool(self._refused)
+
     def close(self) -> None:
         if self._reader:
             self._reader.close()

@@ -11,13 +11,12 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from carrycheck.checks.crd.model import KIND, Crd, objects_in
+from carrycheck.checks.crd.sources import SUFFIXES
 from carrycheck.conventions import roles
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import is_binary
 from carrycheck.languages import layout, yaml, yaml_text
 from carrycheck.languages.yaml_blocks import Loader
-
-SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".tmpl", ".gotmpl", ".yaml.in")
 
 _BUNDLE_MANIFEST = re.compile(r"(?i)clusterserviceversion|csv|(?:^|/)(?:manifests|bundle|olm)[^/]*/")
 _DEFINES = re.compile(r"""\b(?:names|versions|conversion)["']?\s*:""")

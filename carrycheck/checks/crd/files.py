@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 
 from carrycheck.checks.crd import wording
-from carrycheck.checks.crd.catalogue import SUFFIXES, Catalogue, Document, Library
+from carrycheck.checks.crd.catalogue import Catalogue, Document, Library
 from carrycheck.checks.crd.comparison import Comparison
 from carrycheck.checks.crd.model import KIND
+from carrycheck.checks.crd.sources import SUFFIXES
 from carrycheck.errors import CarrycheckError, ParseError, Unreadable
 from carrycheck.files import read
 from carrycheck.findings import Result

@@ -33,7 +33,8 @@ def follows_upstream(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim
 
 
 def _asker(books: Books) -> Callable[[str, str], bool]:
-    return cache(partial(_is_replaced, books.trees))
+    trees = books.trees
+    return cache(lambda old, new: trees.of_upstream(partial(_is_replaced, trees, old, new), "replaced", old, new))
 
 
 def _is_replaced(trees: Trees, old: str, new: str) -> bool:
@@ -42,7 +43,9 @@ def _is_replaced(trees: Trees, old: str, new: str) -> bool:
         return False
     paths = [path for path in trees.changed(trees.old, trees.upstream) if path in trees.old and path in trees.upstream]
     trees.old.expect(paths)
-    for path in (path for path in paths if old.encode() in trees.read(trees.old, path)):
+    holders = [path for path in paths if old.encode() in trees.read(trees.old, path)]
+    trees.upstream.expect(holders)
+    for path in (path for path in holders if new.encode() in trees.read(trees.upstream, path)):
         before, after = (
             {tuple(WORD.findall(line)) for line in trees.lines(tree, path) if old in line or new in line}
             for tree in (trees.old, trees.upstream)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 
+from carrycheck.cache import key_of
 from carrycheck.conventions.intent import is_undoing
 from carrycheck.errors import ParseError
 from carrycheck.git import history
@@ -79,7 +80,18 @@ class Authors:
 
     @cached_property
     def _history(self) -> dict[str, list[tuple[Commit, Change]]]:
-        return _by_path(history.own_changes(self._repo, self.commits, self._paths))
+        shelf, commits = self._repo.shelf, self.commits
+        if self._paths is None or not shelf.is_kept or self._repo.mount:
+            return _by_path(history.own_changes(self._repo, commits, self._paths))
+        # Kept path by path, since a push adds a few to those that are asked about.
+        span = key_of("changes", *(" ".join((commit.sha, *commit.parents)) for commit in commits))
+        keys = {path: key_of(span, path) for path in self._paths}
+        unknown = [path for path, key in keys.items() if key not in shelf]
+        found = _by_path(history.own_changes(self._repo, commits, unknown))
+        for path in unknown:
+            shelf.put(keys[path], [(commit.sha, *change) for commit, change in found.get(path, ())])
+        by_sha = {commit.sha: commit for commit in commits}
+        return {path: [(by_sha[sha], Change(*ids)) for sha, *ids in shelf.get(key)] for path, key in keys.items()}
 
     def _read(self, oid: str | None) -> bytes:
         try:
