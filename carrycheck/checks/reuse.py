@@ -43,7 +43,8 @@ def unless_unchanged(
 
 
 def _finding(row: dict[str, Any]) -> Finding:
-    fields = row | {name: tuple(v) for name, v in row.items() if isinstance(v, list) and name not in ("old", "new")}
+    tuples = (name for name, value in row.items() if isinstance(value, list) and name not in ("old", "new"))
+    fields: dict[str, Any] = row | {name: tuple(row[name]) for name in tuples}
     fields["severity"], fields["impact"] = Severity(row["severity"]), Impact(row["impact"])
     fields["places"] = tuple(Place(**each) for each in row["places"])
     fields["commits"] = tuple(Credit(**each) for each in row["commits"])
