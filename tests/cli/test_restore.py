@@ -105,7 +105,7 @@ def test_a_branch_has_a_commit_for_each_carry(lost):
     assert all(f"Restores: {sha}" in log for sha in lost.origins)
     assert sorted(lost.git("log", "--format=%s", "sync..mended").split("\n")) == [
         "Restore: Add a role",
-        "Restore: Serve TLS",
+        "Restore: Serve TLS (tls)",
     ]
     assert run(lost, "--head", "mended", command="verify").returncode == 0
     again = run(lost, "--branch", "mended")
