@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 
-from carrycheck.model.facts import PACKAGE_NAME, SIGNATURE, Fact, Kind, telling
+from carrycheck.model.facts import PACKAGE_NAME, SIGNATURE, Fact, Kind, readable, telling
 from carrycheck.prose import count, listed
 
 _WIDEST_NAME = 70
@@ -13,6 +13,7 @@ _NOUNS = {
     Kind.DECORATOR: ("the decorator", "the decorators"),
     Kind.CALL: ("the call to", "the calls to"),
     Kind.ORDER: ("the place of the call to", "the fork's order of the calls to"),
+    Kind.SEQUENCE: ("the place of", "the fork's order of"),
     Kind.POSITION: ("the fork's order of the arguments of", "the fork's order of the arguments of"),
     Kind.BRANCH: ("the condition", "the conditions"),
     Kind.FIELD: ("the field", "the fields"),
@@ -42,6 +43,8 @@ def describe(facts: Sequence[Fact], leading: Collection[str] = ()) -> str:
         alike = sorted((f for f in chosen if f.kind is kind), key=lambda f: f.name.rpartition(".")[2] not in leading)
         if kind is Kind.ARGUMENT and alike and all(fact.name == SIGNATURE for fact in alike):
             return "a part of the signature"
+        if kind is Kind.EXIT and alike and all(fact.key.rstrip().endswith(" when") for fact in alike):
+            return f'the statement "{listing([readable(alike[0].key).rstrip().removesuffix(" when")])}"'
         if kind is Kind.FIELD and alike and all(fact.slot == "type" for fact in alike):
             return "the declared type"
         if kind is Kind.CALL and alike and all(fact.key.startswith("call <") for fact in alike):

@@ -41,12 +41,13 @@ class Kind(StrEnum):
     COMMENT = "comment"
     # No reader yields the rest: only a comparison can tell. For the last two, `slot` is the condition.
     ORDER = "order"  # Of calls.
+    SEQUENCE = "sequence"  # Of a list's entries, or a script's lines.
     POSITION = "position"  # Of arguments.
     UNGUARDED = "unguarded"
     CONFINED = "confined"
 
 
-RELATIONS = (Kind.ORDER, Kind.POSITION, Kind.UNGUARDED, Kind.CONFINED)
+RELATIONS = (Kind.ORDER, Kind.SEQUENCE, Kind.POSITION, Kind.UNGUARDED, Kind.CONFINED)
 
 Guard = tuple[str, bool]  # A condition's key, and whether it must hold or fail.
 

@@ -65,7 +65,11 @@ def broken(trees: Trees, paths: Iterable[str]) -> Iterator[Finding]:
     """What a side could not parse either is the parser's limit, and stays not checked."""
     for path in paths:
         language, sides = language_of(path), [tree for tree in (trees.base, trees.upstream) if path in tree]
-        if path in trees.conflicts or path not in trees.head or not (language.is_lenient or path in trees.not_checked):
+        if (
+            path in trees.conflicts
+            or path not in trees.head
+            or not (path in trees.not_checked or trees.language(path).is_lenient)
+        ):
             continue
         if not sides or any(side.oid(path) == trees.head.oid(path) for side in sides):
             continue

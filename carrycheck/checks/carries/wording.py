@@ -96,7 +96,7 @@ def values(replacement: Replacement) -> tuple[str, str]:
 
 def _change(replacement: Replacement) -> str:
     fact, successor = replacement.fact, replacement.successor
-    old, new = (listing([value]) for value in values(replacement))
+    old, new = (listing([value or '""']) for value in values(replacement))
     if old == new and fact.read_as != successor.read_as:
         return f"{listing([fact.name])} was {fact.read_as}, and is {successor.read_as} now"
     if fact.kind is Kind.CONTENT or old == new:

@@ -1,6 +1,6 @@
 """Losses that leave every count right, or that an explanation would excuse. A proof opens those facts again."""
 
-from carrycheck.engine.proofs import arguments, disabled, imports, nesting, order, ownership, retyped
+from carrycheck.engine.proofs import arguments, disabled, imports, nesting, order, ownership, retyped, spelling
 
 PROOFS = (
     disabled.commented_out,
@@ -11,4 +11,5 @@ PROOFS = (
     retyped.retyped,
     imports.unbound,
     ownership.rehomed,
+    spelling.respelt,
 )

@@ -8,10 +8,10 @@ from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.books import Books
 from carrycheck.engine.ledger import Ledger
 from carrycheck.engine.tracks import Located, facts_of
-from carrycheck.model.facts import NAME, Fact, Guard, Kind
+from carrycheck.model.facts import NAME, SIGNATURE, Fact, Guard, Kind
 from carrycheck.model.findings import Impact
 
-_ACTS = (Kind.CALL, Kind.ASSIGNMENT, Kind.VALUE, Kind.PERMISSION, Kind.LINE)
+_ACTS = (Kind.CALL, Kind.ARGUMENT, Kind.ASSIGNMENT, Kind.VALUE, Kind.PERMISSION, Kind.LINE)
 
 
 class _Nesting:
@@ -26,7 +26,8 @@ class _Nesting:
         """What acts, and is known in another version because it stands once."""
         found: dict[str, Fact | None] = {}
         for fact in self.facts:
-            if fact.kind in _ACTS and not fact.noise and not fact.weak:
+            is_known = fact.name != SIGNATURE if fact.kind is Kind.ARGUMENT else not fact.weak
+            if fact.kind in _ACTS and not fact.noise and is_known:
                 found[fact.key] = None if fact.key in found else fact
         return {key: fact for key, fact in found.items() if fact}
 
@@ -46,9 +47,7 @@ def regrouped(ledger: Ledger, books: Books) -> Ledger:
     track = ledger.track
     if not (track.base and track.head) or track.base.unit.source == track.head.unit.source:
         return ledger
-    if impact_of(track.head.path) > Impact.DEPLOYMENT or (
-        track.old and track.old.unit.source == track.base.unit.source
-    ):
+    if impact_of(track.head.path) > Impact.BUILD or (track.old and track.old.unit.source == track.base.unit.source):
         return ledger
     old, base, upstream, head = map(_Nesting, track.versions)
     found = []
@@ -70,7 +69,12 @@ def regrouped(ledger: Ledger, books: Books) -> Ledger:
             found.append(fact._replace(kind=Kind.UNGUARDED, slot=left[-1].name))
         elif entered and ours.keys() <= now.keys():
             found.append(fact._replace(kind=Kind.CONFINED, slot=entered[-1].name))
-    return ledger.reopening(sorted(found, key=lambda fact: (fact.line, fact.extent))) if found else ledger
+    calls = {(fact.line, fact.name): fact._replace(weak=False) for fact in sorted(found, key=_position, reverse=True)}
+    return ledger.reopening(sorted(calls.values(), key=_position)) if found else ledger
+
+
+def _position(fact: Fact) -> tuple[int, int, str]:
+    return fact.line, fact.extent[0], fact.key
 
 
 def _has_shifted(condition: Fact, old: _Nesting, upstream: _Nesting) -> bool:

@@ -1,4 +1,4 @@
-"""Calls whose order the fork changed and that are back in upstream's, and decorators that changed places."""
+"""Steps whose order the fork changed and that are back in upstream's, and decorators that changed places."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from carrycheck.model.findings import Impact
 
 def reordered(ledger: Ledger, books: Books) -> Ledger:
     track, counts = ledger.track, (ledger.old, ledger.base, ledger.upstream, ledger.head)
-    if ledger.missing or not all(track.versions) or impact_of(track.latest.path) is not Impact.PRODUCTION:
+    if ledger.missing or not all(track.versions) or impact_of(track.latest.path) > Impact.BUILD:
         return ledger
-    calls = [fact for fact in facts_of(track.base) if fact.kind is Kind.CALL and not fact.noise]
+    calls = [fact for fact in facts_of(track.base) if track.latest.language.has_place(fact)]
     shared = {fact.key for fact in calls if all(each[fact.key] == 1 for each in counts)}
 
     def order(located: Located | None) -> list[str]:
@@ -27,9 +27,13 @@ def reordered(ledger: Ledger, books: Books) -> Ledger:
         return ledger
     moved = {key for key, other in zip(ours, now, strict=True) if key != other}
     before, after = ({f.line for f in facts_of(each) if f.key in moved} for each in (track.base, track.head))
+    names = [fact.name for fact in calls if fact.key in moved and fact.kind is not Kind.CALL]
+    if names[2:] and names == sorted(names):
+        return ledger  # The fork had only sorted a list.
     if len(before) > len(after) == 1:
         return ledger  # One is an argument of the other, and the fork had only put it in a local.
-    return ledger.reopening(fact._replace(kind=Kind.ORDER) for fact in calls if fact.key in moved)
+    found = (fact for fact in calls if fact.key in moved)
+    return ledger.reopening(f._replace(kind=Kind.ORDER if f.kind is Kind.CALL else Kind.SEQUENCE) for f in found)
 
 
 def restacked(ledger: Ledger, books: Books) -> Ledger:

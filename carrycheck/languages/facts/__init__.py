@@ -30,7 +30,12 @@ def language_of(path: str) -> Language:
         return GOMOD
     if manifest := manifest_of(path):
         return manifest
-    if name.endswith((".yaml", ".yml", ".json")) or name in ("Kustomization", "OWNERS", "OWNERS_ALIASES", "PROJECT"):
+    if name.endswith((".yaml", ".yml", ".json", ".tpl")) or name in (
+        "Kustomization",
+        "OWNERS",
+        "OWNERS_ALIASES",
+        "PROJECT",
+    ):
         return YAML
     return text.dialect_of(name)
 

@@ -85,6 +85,10 @@ class Language:
         """Each local that a line sets, with the expression as it is written."""
         return ()
 
+    def has_place(self, fact: Fact) -> bool:
+        """Its order among its like is a part of what it means."""
+        return fact.kind is Kind.CALL and not fact.noise
+
     def constants(self, data: bytes) -> dict[str, str]:
         """A quick look at the names that a file gives to strings, each with its string as a fact words it."""
         return {}

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from carrycheck.errors import ParseError
 from carrycheck.languages.facts.units import Unit
 from carrycheck.model.facts import Fact, Kind, comment
 
@@ -77,6 +78,18 @@ def mask(text: str) -> Masked:
         return f"{{{{ {action} }}}}".translate(_HIDE) + breaks
 
     return Masked(_ACTION.sub(hide, text), standalone)
+
+
+def fault(text: str) -> ParseError | None:
+    opened: list[int] = []
+    line, position = 1, 0
+    for found in _ACTION.finditer(text):
+        line, position = line + text.count("\n", position, found.start()), found.start()
+        verb = next(iter(found[1].strip("-").split()), "")
+        if verb == "end" and not opened:
+            return ParseError("this `end` closes nothing", line)
+        opened = opened[:-1] if verb == "end" else opened + [line] * (verb in _OPENS)
+    return ParseError("this block has no `end`", opened[-1]) if opened else None
 
 
 def unmasked(unit: Unit) -> Unit:

@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from carrycheck.errors import ParseError
 from carrycheck.files import decode
+from carrycheck.languages.facts import text_flow
 from carrycheck.languages.facts.editing import Editor
 from carrycheck.languages.facts.language import Language
 from carrycheck.languages.facts.units import Outline, Unit
@@ -38,6 +39,10 @@ class Dialect(Language):
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         return {name.decode().lower() for name in self.declares.findall(data)} if self.declares else set()
+
+    def has_place(self, fact: Fact) -> bool:
+        is_step = fact.kind is Kind.LINE and not (fact.slot or fact.weak or fact.name.startswith("-"))
+        return is_step and self.name in ("shell", "dockerfile")
 
     def is_test(self, name: str) -> bool:
         return name.startswith(("test_", "Test"))
@@ -158,4 +163,10 @@ def _unit(name: str, lines: list[tuple[int, str]], dialect: Dialect) -> Unit:
             else:
                 yield line_fact(text, number)
 
-    return Unit(name, lines[0][0], "\n".join(line for _, line in lines), read)
+    def read_flow() -> list[Fact]:
+        # A command that goes on in the next line has not ended anything yet.
+        margins = {number for number, line in lines if not line[0].isspace() and not line.endswith("\\")}
+        return text_flow.with_flow(list(read()), margins if dialect.name == "shell" else set())
+
+    source = "\n".join(line for _, line in lines)
+    return Unit(name, lines[0][0], source, read_flow if dialect.name in ("shell", "make") else read)

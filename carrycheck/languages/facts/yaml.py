@@ -9,6 +9,7 @@ from functools import partial
 from itertools import product
 
 from carrycheck.errors import ParseError
+from carrycheck.files import decode
 from carrycheck.languages import yaml
 from carrycheck.languages.facts import templates
 from carrycheck.languages.facts.editing import Editor
@@ -28,6 +29,8 @@ _LIST_KEYS = (
 _UNIQUE_LISTS = frozenset(
     {"env", "containers", "initContainers", "volumes", "volumeMounts", "webhooks", "versions", "params", "resources"}
 )
+# Steps, and the words of a command. A flag that holds its own value may stand anywhere.
+_IN_ORDER = re.compile(r"\.(?:initContainers|steps)\[\]\.name = |\.(?:args|command|script)\[\] = [^-]")
 _PROSE_KEYS = frozenset({"description", "x-kubernetes-description"})
 _PRINTED_EMPTY = re.compile(r"\.status\b|\.(resources|strategy|metadata|annotations|labels)$")
 _FLAG = re.compile(r"(--?[\w.-]+|[A-Za-z_][\w.-]*)=")
@@ -47,12 +50,16 @@ class _Yaml(Language):
     outline = read  # UTF-16 is no sign of a binary file here.
 
     def fault(self, data: bytes) -> ParseError | None:
-        return None if b"{{" in data else super().fault(data)  # Only its values tell what a template gives.
+        # Only its values tell what a template gives.
+        return templates.fault(decode(data)) if b"{{" in data else super().fault(data)
 
     def editor(self) -> Editor:
         from carrycheck.languages.facts.data_editing import YamlEditor
 
         return YamlEditor()
+
+    def has_place(self, fact: Fact) -> bool:
+        return fact.kind is Kind.VALUE and bool(_IN_ORDER.search(fact.shape))
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         return {name.decode().lower() for name in _NAMED.findall(data)}
@@ -66,6 +73,7 @@ class _Template(_Yaml):
     """YAML with Go template actions, as in a Helm chart."""
 
     name = "template"
+    is_lenient = True
     fallback = DIALECTS["config"]
 
     def read(self, data: bytes) -> Outline:

@@ -49,6 +49,22 @@ LOSSES = {
         None,
         "return",
     ),
+    "swapped results": ("x, y := cut(); use(x, y)", "y, x := cut(); use(x, y)", None, '"y, x := cut()" became'),
+    "swapped entries": ("chain([]M{logs, auth})", "chain([]M{auth, logs})", None, "order of auth and logs"),
+    "a shadow again": ("if c.On {; a := f(); use(a); }", "if c.On {; a = f(); use(a); }", None, "a = f()"),
+    "a defer": ("f(); c.Close()", "f(); defer c.Close()", None, "the keyword defer c.Close()"),
+    "a fallthrough": (
+        block("switch a", "case 1:", "f()", "case 2:", "g()"),
+        block("switch a", "case 1:", "f()", "fallthrough", "case 2:", "g()"),
+        None,
+        "fallthrough",
+    ),
+    "one of two calls left its guard": (
+        "send(a); send(b)",
+        "send(a); " + block("if c.Consent", "note()", "send(b)"),
+        "send(a); " + block("if c.Consent", "note()") + "; send(b)",
+        "took send out of",
+    ),
     "left its guard": ("send()", GUARDED, block("if c.Consent", "note()") + "; send()", "took send out of"),
     "went to the else": (
         "send()",
@@ -93,6 +109,9 @@ HARMLESS = {
     "needless brackets": ("wait(1)", "wait(a*b + 1)", "wait((a * b) + 1)"),
     "De Morgan": ("f()", block("if !(x && y)", "g()") + "; f()", block("if !x || !y", "g()") + "; f()"),
     "a renamed local undone": ("n := size(); use(n)", "count := size(); use(count)", "n := size(); use(n)"),
+    "a sorted list": ('use([]T{"c", "a", "b"})', 'use([]T{"a", "b", "c"})', 'use([]T{"c", "a", "b"})'),
+    "fields in another order": ("use(T{A: 1, B: 2})", "use(T{B: 2, A: 1})", "use(T{A: 1, B: 2})"),
+    "a raw string": ("f()", r'f(); match("\\d")', r"f(); match(`\d`)"),
     "the guard kept": ("send()", GUARDED, GUARDED),
 }
 LOGGERS = (
@@ -172,6 +191,30 @@ def test_a_rule_that_left_its_template_condition(fork):
     trees = chart(), chart(inside=SECRETS), chart("  - watch\n"), chart("  - watch\n", outside=SECRETS)
     [finding] = fork.sync(*trees).verify("carries").findings
     assert "took get secrets out of the condition {{ if .Values.ingress }}" in finding.message
+
+
+# The path, the old upstream, the base, the head without upstream's new last line, and a part of the message.
+TEXTS = {
+    "a command left its if": (
+        "run.sh",
+        "send\n",
+        "if ok; then\n  note\n  send\nfi\n",
+        "if ok; then\n  note\nfi\nsend\n",
+        "took send out of",
+    ),
+    "a command after the exit": ("run.sh", "stop\nexit 0\n", "stop\naudit\nexit 0\n", "stop\nexit 0\naudit\n", "audit"),
+    "steps in upstream's order": ("Dockerfile", "RUN a\nUSER 1\n", "USER 1\nRUN a\n", "RUN a\nUSER 1\n", "order of"),
+    "arguments in upstream's order": ("a.yaml", "args: [x, y]\n", "args: [y, x]\n", "args: [x, y]\n", "order of"),
+    "a version became a number": (".github/a.yaml", "go: 1.20\n", 'go: "1.20"\n', "go: 1.20\n", "was a string"),
+    "a template lost its end": ("a.yaml", "a: 1\n", "{{ if x }}\na: 1\n{{ end }}\n", "{{ if x }}\na: 1\n", "no `end`"),
+}
+
+
+@pytest.mark.parametrize(("path", "old", "base", "head", "said"), TEXTS.values(), ids=TEXTS)
+def test_a_loss_of_meaning_outside_code(fork, path, old, base, head, said):
+    trees = old, base, old + "last: 1\n", head + "last: 1\n"
+    [finding, *_] = fork.sync(*({path: each} for each in trees)).verify("carries").findings
+    assert finding.severity != "note" and said in finding.message
 
 
 BROKEN = {

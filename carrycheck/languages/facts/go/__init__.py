@@ -16,7 +16,7 @@ from carrycheck.languages.facts.language import Language
 from carrycheck.languages.facts.units import Outline, Unit
 from carrycheck.languages.go import constraints, syntax
 from carrycheck.languages.go import functions as go_functions
-from carrycheck.model.facts import SIGNATURE
+from carrycheck.model.facts import SIGNATURE, Fact, Kind
 
 _VALUE = re.compile(rb"\n(?:type |var |const |\t(?=\w+ +(?:[\w.]+ +)?= ))(\w+)")
 _CONSTANT = re.compile(rb'\n(?:const |var |\t)(\w+) +(?:[\w.]+ +)?= ("[^"\n]*")(?= *(?://|\r?\n))')
@@ -78,6 +78,9 @@ class _Go(Language):
 
     def definitions(self, source: str) -> Iterable[tuple[str, str]]:
         return _DEFINITION.findall(source)
+
+    def has_place(self, fact: Fact) -> bool:
+        return super().has_place(fact) or (fact.kind is Kind.ENTRY and not fact.slot)
 
     def constants(self, data: bytes) -> dict[str, str]:
         return {name.decode(): decode(value) for name, value in _CONSTANT.findall(data)}

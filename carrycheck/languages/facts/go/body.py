@@ -109,12 +109,15 @@ class Reading(DataReading):
         self._is_logged = outer
 
     def _on_defer_statement(self, node: Node) -> None:
-        self._add(
-            Kind.ARGUMENT, node, f"{node.children[0].type} {self._words.brief(children(node)[0])}", name="how it is run"
-        )
+        said = f"{node.children[0].type} {self._words.brief(children(node)[0])}"
+        reach = (node.start_point[0] + 1, node.end_point[0] - 1, node.end_point[0] - 1)
+        self._add(Kind.KEYWORD, node, said, name=readable(said), reach=reach)
         self._visit_children(node)
 
     _on_go_statement = _on_defer_statement
+
+    def _on_fallthrough_statement(self, node: Node) -> None:
+        self._add(Kind.KEYWORD, node, f"fallthrough when {self._guard[0]}", shape="fallthrough", name="fallthrough")
 
     def _condition(self, node: Node, reach: Reach | None = None) -> None:
         """One fact for each operand of `&&` and `||`, with negations moved inwards."""
@@ -221,7 +224,7 @@ class Reading(DataReading):
     def _on_return_statement(self, node: Node) -> None:
         verb = node.children[0].type
         values = [value for part in children(node) for value in children(part)]
-        said = " ".join(map(self._words.brief, values))
+        said = ", ".join(map(self._words.brief, values))
         guard, guard_line = self._guard
         if len(values) == 1 and _is_logical(values[0]):
             self._condition(values[0])

@@ -15,6 +15,7 @@ _LEVEL = re.compile(r"(?i:trace|debug|info|warn|warning)(?:f|S|ln|w|Context|Dept
 _WRITES = re.compile(rf"{_LEVEL.pattern}|(?:Error|Print|[Ll]og|Msg)(?:f|S|ln|w|Context|Attrs)?")
 _PREPARES = re.compile(r"V|With\w*|FromContext\w*|Named|Sugar|Enabled|KObj\w*|KRef")
 _ENDS = re.compile(r"(?:Fatal|Panic|Exit)(?:f|S|ln|w)?")
+_SHORTHAND = 3  # A name this short, such as `l`, says nothing against being a logger.
 _FIELD_MAKERS = ("zap", "slog")
 _READS = re.compile(r"(?:Get|Is|Has)[A-Z]\w*|String|Error|Name|Len|Since|Now|Seconds|Format|Hex|ObjectKeyFromObject")
 _IDLE = re.compile(r"make|len|cap|\(?(u?int|float)\d*\)?|\w+\.Helper")
@@ -27,7 +28,7 @@ def of_call(call: Node, name: str, is_logged: bool) -> Noise | None:
     """`is_logged` says that its result is only passed to a logger."""
     if _is_logging(call, name):
         return Noise.LOG
-    sort = _by_name(name)
+    sort = None if name == "make" and text(call).startswith("make(chan") else _by_name(name)  # A buffer may unblock.
     return Noise.LOG if is_logged and (sort or _READS.fullmatch(name.rpartition(".")[2])) else sort
 
 
@@ -65,7 +66,8 @@ def _is_logging(call: Node, name: str) -> bool:
     if any(map(is_logger, owners)) or owners[0] == "level":
         return bool(_WRITES.fullmatch(verb) or _PREPARES.fullmatch(verb) or any(map(_WRITES.fullmatch, owners[1:])))
     first = next(iter(children(call.child_by_field_name("arguments"))), None)
-    return verb == "LoggerFrom" or bool(_LEVEL.fullmatch(verb) and first and first.type.endswith("string_literal"))
+    is_worded = len(owners[-1]) <= _SHORTHAND and first and first.type.endswith("string_literal")
+    return verb == "LoggerFrom" or bool(is_worded and _LEVEL.fullmatch(verb))
 
 
 @lru_cache(maxsize=50_000)

@@ -43,6 +43,8 @@ class Wording:
         if kind == "identifier":
             name = text(node)
             return LOCAL + name if name in self.locals else name
+        if kind == "raw_string_literal" and "\\" in (said := text(node)) and "\n" not in said:
+            return '"{}"'.format(said[1:-1].replace("\\", "\\\\"))
         if kind in STRINGS:
             return "`...`" if node.start_point[0] != node.end_point[0] else f'"{text(node)[1:-1]}"'
         if kind in ("selector_expression", "qualified_type"):
