@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from pathlib import PurePosixPath
 
 from carrycheck.checks.carries import Draft, rules
@@ -24,10 +23,10 @@ from carrycheck.languages.facts import OPAQUE
 from carrycheck.languages.facts.editing import Editor, Site
 from carrycheck.model.facts import NAME, Fact, Kind
 from carrycheck.model.findings import Impact
-from carrycheck.restore import copies, wishes, words
-from carrycheck.restore.blocks import Block, Text
+from carrycheck.restore import copies
+from carrycheck.restore.blocks import Text
 from carrycheck.restore.edits import Edit, Refusal, source_of
-from carrycheck.restore.grafting import Graft
+from carrycheck.restore.merging import Merger
 
 
 @dataclass(eq=False)
@@ -53,8 +52,7 @@ class Cutter:
         self._ledgers = account.ledgers
         self._places = Places(self._trees, account.ledgers)
         self._made: dict[int, list[Piece]] = {}
-        self._texts: dict[tuple[str, str], Text] = {}
-        self._source: Callable[[Snapshot, str, Snapshot, str], str] = cache(self._adapted)
+        self._merger = Merger(self._trees)
 
     def pieces(self, draft: Draft) -> list[Piece]:
         if id(draft) not in self._made:
@@ -145,7 +143,8 @@ class Cutter:
             elif is_binary(trees.head.read(path)):
                 raise Refusal("the file is not UTF-8")
             else:
-                piece.edits = self._edits(piece, outcomes, donor, source)
+                piece.edits, host = self._merger.edits(outcomes, path, donor, is_narrow)
+                piece.unit = host or unit
                 if not piece.edits and any(fact.kind is not Kind.COMMENT for each in outcomes for fact in each.facts):
                     raise Refusal("its lines are all there, but not where they do their work")
                 piece.names = _names(piece.edits, trees.lines(trees.head, path), first.source)
@@ -171,41 +170,6 @@ class Cutter:
             code = language.code_of(donor.text(piece.donor.path)) if language.is_code else ""
             piece.names = frozenset(NAME.findall(code))
 
-    def _adapted(self, tree: Snapshot, path: str, head: Snapshot, target: str) -> str:
-        entry = self._trees.entry(tree, path)
-        source = source_of(self._trees.repo.objects.read(entry.oid)) if entry and entry.is_file else ""
-        editor = self._trees.language(target).editor()
-        return source if tree is head or not source else editor.adapted(source, Site(tree, path), Site(head, target))
-
-    def _edits(self, piece: Piece, outcomes: list[Outcome], donor: Snapshot, source: Located | None) -> list[Edit]:
-        trees, ledger = self._trees, outcomes[0].ledger
-        track, other = ledger.track, trees.base if donor is trees.upstream else trees.upstream
-        versions = (track.old, source, track.base if donor is trees.upstream else track.upstream, track.head)
-        wish = wishes.of(ledger, outcomes, source, donor is trees.upstream, piece.is_narrow)
-        if source and source.language.nests_declarations:
-            present = {each.unit.name for each in trees.units(trees.head, [piece.path])}
-            wish = wishes.among(wish, source, list(trees.units(donor, [source.path])), present)
-        names = _renames(source, track.head)
-        is_new = bool(source and not track.head)
-        texts, slices = [], []
-        for tree, located in zip((trees.old, donor, other, trees.head), versions, strict=True):
-            path = piece.path if tree is trees.head else located.path if located else piece.donor.path
-            text = self._source(tree, path, trees.head, piece.path)
-            if names and located and not located.unit.locals & set(names.values()):
-                text = piece.editor.renamed(text, names)
-            if (piece.path, text) not in self._texts:
-                self._texts[piece.path, text] = Text(text, piece.editor)
-            texts.append(self._texts[piece.path, text])
-            slices.append(texts[-1].root.children if is_new else _slice(texts[-1], located))
-        if is_new and source and piece.editor.separator and source.unit.name:
-            return [_document(_slice(texts[1], source), texts[3])]
-        if not source and track.head:
-            return copies.unit_removal(slices[0], slices[3])
-        old, ours, theirs, now = slices
-        if (edits := Graft(old, ours, theirs, now, wish).edits(texts[3])) or not source:
-            return edits
-        return Graft(old, ours, theirs, now, wishes.with_copies(wish, texts[1].lines, source)).edits(texts[3])
-
 
 def _names(edits: list[Edit], head: list[str], source: Located) -> frozenset[str]:
     """In the lines that are new."""
@@ -213,31 +177,3 @@ def _names(edits: list[Edit], head: list[str], source: Located) -> frozenset[str
     code = (source.language.code_of("\n".join(edit.lines)).split("\n") for edit in edits)
     rows = (row for edit, each in zip(edits, code, strict=True) for row in zip(edit.lines, each, strict=False))
     return frozenset(name for line, bare in rows if line.strip() not in replaced for name in NAME.findall(bare))
-
-
-def _slice(text: Text, located: Located | None) -> list[Block]:
-    if located is None:
-        return []
-    return text.slice(located.unit.line - 1, wishes.rows(f for f in located.unit.facts if f.kind is not Kind.COMMENT))
-
-
-def _renames(source: Located | None, head: Located | None) -> dict[str, str]:
-    if not source or not head:
-        return {}
-    gone, new = (one.unit.locals - other.unit.words for one, other in ((source, head), (head, source)))
-    return words.renames(source.unit.source.split("\n"), head.unit.source.split("\n"), gone, new) if gone else {}
-
-
-def _document(blocks: list[Block], head: Text) -> Edit:
-    """A document of a file that has several goes before the one that followed it, or else at the end."""
-    text, separator = blocks[0].text, head.editor.separator
-    breaks = [row for row, line in enumerate(text.lines) if line.startswith(separator)]
-    first = max((row + 1 for row in breaks if row < blocks[0].row), default=0)
-    last = min((row for row in breaks if row >= blocks[-1].end), default=blocks[-1].end)
-    lines, following = text.lines[first:last], "\n".join(text.lines[last + 1 :]).partition(f"\n{separator}")[0]
-    now = "\n".join(head.lines)
-    if following.strip() and now.count(following) == 1:
-        row = now.count("\n", 0, now.index(following))
-        return Edit(row, row, first, (*lines, separator))
-    row = len(head.lines) - (not head.lines[-1])
-    return Edit(row, row, first, (separator, *lines))

@@ -9,12 +9,15 @@ from collections.abc import Collection, Iterable
 from merge3 import Merge3
 
 _NAME = re.compile(r"[A-Za-z_]\w*")
+_JOINERS = ("&&", "||", "and", "or")
 
 
 def merged(old: str, ours: str, theirs: str, token: re.Pattern[str], takes_both: bool) -> str | None:
     """None if both changed the same words. `takes_both` allows both to add words at one place."""
     spaced = [_spaced(each, token) for each in (old, ours, theirs)]
     before, mine, now = ([word.strip() for word in each] for each in spaced)
+    if both := _both_appended(before, mine, now, spaced):
+        return both
     result, position = [], 0  # In `now`, whose spacing is kept where nothing changed.
     following: list[str] = []  # The word after one of our edits, with the space that we gave it.
     for verb, *span in Merge3(before, mine, now).merge_regions():
@@ -41,6 +44,18 @@ def merged(old: str, ours: str, theirs: str, token: re.Pattern[str], takes_both:
             position += len(words)
         following = []
     return "".join(result)
+
+
+def _both_appended(old: list[str], ours: list[str], theirs: list[str], spaced: list[list[str]]) -> str:
+    """Each side added one more operand of one operator at one place, or one more option after the others."""
+    for at in range(1, len(old) + 1):
+        ends = [len(side) - len(old) + at for side in (ours, theirs)]
+        if all(end > at and side[:at] + side[end:] == old for side, end in zip((ours, theirs), ends, strict=True)):
+            mine, other = ours[at : ends[0]], theirs[at : ends[1]]
+            is_option = mine[0] == "," and old[at - 1] == mine[-1] == other[-1] == ")"
+            if mine != other and mine[0] == other[0] and (is_option or mine[0] in _JOINERS):
+                return "".join([*spaced[2][: ends[1]], *spaced[1][at : ends[0]], *spaced[2][ends[1] :]])
+    return ""
 
 
 def _beside(old: list[str], grown: list[str], spaced: list[str], other: list[str]) -> list[str]:

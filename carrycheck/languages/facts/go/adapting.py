@@ -13,7 +13,7 @@ from carrycheck.languages.facts.go.packages import Declared, Package, top_level
 from carrycheck.languages.facts.go.soundness import View
 
 # A name, perhaps with what qualifies it. A key in a literal is no reference.
-_REFERENCE = re.compile(r"(?<![\w.])(?:(\w+)\.)?([A-Za-z_]\w*+)(?!:[^=])")
+_REFERENCE = re.compile(r"(?<![\w.])(?<!func )(?:(\w+)\.)?([A-Za-z_]\w*+)(?!:[^=])")
 _CALLED_METHOD = re.compile(r"(?<=\.)\w+(?=\()")
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from carrycheck.languages.facts.editing import Editor, Row, Site
-from carrycheck.languages.facts.go import adapting, columns, imports, soundness
+from carrycheck.languages.facts.go import adapting, columns, errors, imports, soundness
 from carrycheck.languages.facts.go.declarations import NOT_CODE
 from carrycheck.languages.go import functions
 
@@ -61,7 +61,7 @@ class GoEditor(Editor):
         return adapting.adapted(source, donor, head)
 
     def finished(self, lines: list[str], changed: Collection[int], head: Site, donors: Sequence[Site]) -> list[str]:
-        return imports.mended(columns.aligned(lines, changed), head, donors)
+        return imports.mended(columns.aligned(errors.declared_once(lines, changed), changed), head, donors)
 
     def objections(self, repaired: Site, head: Site, donor: Site, names: Collection[str]) -> Iterable[str]:
         return soundness.objections(repaired, head, donor, names)
