@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from carrycheck.checks import Context, reuse
+from carrycheck.checks import Context
 from carrycheck.checks.crd.rules import RULES
 from carrycheck.checks.crd.sources import is_read
 from carrycheck.findings import NotChecked, Remark, Result
+from carrycheck.git import reuse
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
 
