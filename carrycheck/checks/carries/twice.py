@@ -44,7 +44,10 @@ def findings(ledgers: Sequence[Ledger], trees: Trees, told: set[str]) -> Iterato
             continue
         theirs = _runs(upstream, ledger, ledger.upstream, trees, trees.upstream)
         for ours in _runs(base, ledger, ledger.base, trees, trees.base):
-            is_twice = all(_is_twice(fact, ledger) for fact in ours.facts) and any(f.kind in _ACTS for f in ours.facts)
+            # Two different statements may share a part, so whole lines count.
+            lines = {fact.line for fact in ours.facts}
+            whole = [fact for fact in telling(base.unit.facts) if fact.line in lines]
+            is_twice = all(_is_twice(fact, ledger) for fact in whole) and any(fact.kind in _ACTS for fact in whole)
             if is_twice and (same := [each for each in theirs if _is_same_patch(ours, each)]):
                 yield _finding(ours, any(_is_in_place(ours, each) for each in same), base, head, trees)
                 break

@@ -37,6 +37,12 @@ TWICE = {
         ("f()", "a()", "b()", "c()", "f()"),
         None,
     ),
+    "two statements with a part in common": (
+        ("a()", "put(1, f())", "b()", "c()"),
+        ("a()", "put(2, f())", "b()", "c()"),
+        ("a()", "put(1, f())", "put(2, f())", "b()", "c()"),
+        None,
+    ),
     "under two conditions": (
         ("a()", *FEE, "b()", "c()"),
         ("a()", "if late {", *FEE[1:], "b()", "c()"),
