@@ -56,7 +56,7 @@ class Sync:
                 data = head.read(path)
                 if (
                     len(data) > LARGEST_FILE
-                    or roles.is_generated(data)
+                    or roles.is_generated(data, path)
                     or b"\r" in data
                     or not head.entries[path].is_file
                 ):

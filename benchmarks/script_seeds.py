@@ -141,7 +141,7 @@ def move_function(file, rng):
         link = f"import {{ {symbol} }} from './{module}';" + f"\nexport {{ {symbol} }};" * (
             node.type == "export_statement"
         )
-        moved = "export " + node.text.decode().removeprefix("export ")
+        moved = "export " * (node.type != "export_statement") + node.text.decode()
     imports = [each.text.decode() for each in root.named_children if each.type in IMPORTS]
     rest = (source[: node.start_byte] + link.encode() + source[node.end_byte :]).decode()
     return {file.path: rest, f"{folder}{slash}moved_{name}": "\n".join([*imports, moved, ""])}

@@ -15,6 +15,7 @@ from carrycheck.languages.go import syntax
 
 COMMENT = re.compile(r"\s*(//(?!\s*\+|go:)|#|/\*|\*)|\s*$")
 IMPORT = re.compile(r'\s*(import\s+)?([\w.]+\s+)?"[^"]+"\s*$|import \($|\)$')
+ERASED = re.compile(r"(?<=[)\]}]) as \w+|(?<=^export) type(?= {)")  # TypeScript compiles to the same without it.
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ def or_for_scripts(seed):
 
 
 def words(lines):
-    return sorted(re.findall(r"\w+", "".join(lines)))
+    return sorted(re.findall(r"\w+", ERASED.sub("", "".join(lines))))
 
 
 def revert_hunk(file, rng):

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, explanation, pairs
@@ -19,11 +17,6 @@ from carrycheck.model.facts import Fact, Kind, telling
 # So many of upstream's lines on each side of a carried one tell where it belongs, and so many must have gone there.
 _NEIGHBOURS, _FEWEST_MOVED = 3, 2
 _KIN = (("c", "h", "cc", "cpp", "hpp", "cu"), ("sh", "bash"), ("java", "kt"))  # Code moves between these.
-
-
-class _Arrival(NamedTuple):
-    path: str
-    name: str
 
 
 @explanation("relocated", "Upstream moved the lines around it to another file, and it is there.", fate=Fate.MOVED)
@@ -58,34 +51,33 @@ def _given_up(books: Books) -> list[Ledger]:
 def new_home(ledger: Ledger, carried: Sequence[Fact], books: Books) -> Located | None:
     """The unit of the head to which upstream moved the lines that stood around these, or that these had replaced."""
     track, trees = ledger.track, books.trees
-    if not (track.old and track.base and carried) or any(f.kind not in (Kind.LINE, Kind.COMMENT) for f in carried):
+    is_text = not track.latest.language.is_code and all(fact.kind in (Kind.LINE, Kind.COMMENT) for fact in carried)
+    if not (track.old and track.base and carried and is_text):
         return None
     theirs = [fact for fact in telling(facts_of(track.base)) if ledger.old[fact.key]]
     above = [fact for fact in theirs if fact.line < carried[0].line][-_NEIGHBOURS:]
     below = [fact for fact in theirs if fact.line > carried[-1].line][:_NEIGHBOURS]
     near = (*above, *below, *telling(ledger.removed))
-    left = {fact.shape for fact in near if ledger.upstream[fact.key] < ledger.old[fact.key]}
+    left = {fact.shape: fact.name for fact in near if ledger.upstream[fact.key] < ledger.old[fact.key]}
     if len(left) < _FEWEST_MOVED:
         return None
-    arrivals = books.index(_arrivals)(track.old.path.rpartition(".")[2])
-    votes = Counter(
-        each for shape in sorted(left) for each in arrivals.get(shape, ()) if each.path != track.latest.path
-    )
+    ending = track.old.path.rpartition(".")[2]
+    endings = next((kin for kin in _KIN if ending in kin), (ending,))
+    paths = [path for path in trees.changed(trees.old, trees.upstream) if path.rpartition(".")[2] in endings]
+    # The longest run of a line without blanks is there in any layout, and far quicker to find than a fact.
+    clues = [max(text.split() or [""], key=len).encode(errors="replace") for text in left.values()]
+    trees.upstream.expect(paths)
+    likely = (path for path in paths if path != track.latest.path and _has_gained(clues, path, trees))
+    votes = Counter[tuple[str, str]]()
+    for each in trees.units(trees.upstream, likely):
+        before = trees.find(trees.old, *each.address)
+        gained = each.unit.shapes - before.unit.shapes if before else each.unit.shapes
+        votes[each.address] = len(left.keys() & gained.keys())
     return next((trees.find(trees.head, *each) for each, n in votes.most_common(1) if n >= _FEWEST_MOVED), None)
 
 
-def _arrivals(books: Books) -> Callable[[str], dict[str, list[_Arrival]]]:
-    return cache(partial(_gained, books.trees))
-
-
-def _gained(trees: Trees, ending: str) -> dict[str, list[_Arrival]]:
-    """By shape, the units of like files in which upstream has a line more often than it had."""
-    found = defaultdict(list)
-    endings = next((kin for kin in _KIN if ending in kin), (ending,))
-    paths = [path for path in trees.changed(trees.old, trees.upstream) if path.rpartition(".")[2] in endings]
-    trees.upstream.expect(paths)
-    for each in trees.units(trees.upstream, paths):
-        before = trees.find(trees.old, *each.address)
-        for shape in each.unit.shapes - before.unit.shapes if before else each.unit.shapes:
-            found[shape].append(_Arrival(*each.address))
-    return found
+def _has_gained(clues: list[bytes], path: str, trees: Trees) -> bool:
+    now = trees.read(trees.upstream, path)
+    present = [clue for clue in clues if clue in now]
+    before = trees.read(trees.old, path) if len(present) >= _FEWEST_MOVED else now
+    return sum(now.count(clue) > before.count(clue) for clue in present) >= _FEWEST_MOVED

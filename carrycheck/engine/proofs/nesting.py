@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property
 
 from carrycheck.conventions.roles import impact_of
@@ -47,7 +49,9 @@ def regrouped(ledger: Ledger, books: Books) -> Ledger:
     track = ledger.track
     if not (track.base and track.head) or track.base.unit.source == track.head.unit.source:
         return ledger
-    if impact_of(track.head.path) > Impact.BUILD or (track.old and track.old.unit.source == track.base.unit.source):
+    # Where indentation alone can do it, a merge does it to tests and samples too.
+    is_watched = impact_of(track.head.path) <= Impact.BUILD or track.head.language.nests_declarations
+    if not is_watched or (track.old and track.old.unit.source == track.base.unit.source):
         return ledger
     old, base, upstream, head = map(_Nesting, track.versions)
     found = []
@@ -69,8 +73,26 @@ def regrouped(ledger: Ledger, books: Books) -> Ledger:
             found.append(fact._replace(kind=Kind.UNGUARDED, slot=left[-1].name))
         elif entered and ours.keys() <= now.keys():
             found.append(fact._replace(kind=Kind.CONFINED, slot=entered[-1].name))
+    found += _recurring(ledger, old, base, upstream, head) if base.guards else ()
     calls = {(fact.line, fact.name): fact._replace(weak=False) for fact in sorted(found, key=_position, reverse=True)}
     return ledger.reopening(sorted(calls.values(), key=_position)) if found else ledger
+
+
+def _recurring(ledger: Ledger, *versions: _Nesting) -> Iterator[Fact]:
+    """A call that stands several times is as often in the head as it should be, but less often under one condition."""
+    old, base, upstream, _ = versions
+    before, ours, theirs, now = (
+        Counter((fact.key, guard) for fact in each.facts if fact.kind is Kind.CALL for guard in set(fact.guards))
+        for each in versions
+    )
+    for key, guard in ours - before - now:
+        condition, total = base.guards.get(guard[0]), ledger.base[key] + ledger.upstream[key] - ledger.old[key]
+        is_upstreams_doing = ledger.upstream[key] != ledger.old[key] or theirs[key, guard] != before[key, guard]
+        if not condition or is_upstreams_doing or key in base.once or ledger.head[key] != total:
+            continue
+        if ledger.head[condition.key] >= ledger.base[condition.key] and not _has_shifted(condition, old, upstream):
+            fact = next(each for each in reversed(base.facts) if each.key == key and guard in each.guards)
+            yield from [fact._replace(kind=Kind.UNGUARDED, slot=condition.name)] * (not fact.noise and not fact.weak)
 
 
 def _position(fact: Fact) -> tuple[int, int, str]:

@@ -51,6 +51,12 @@ PYTHON_LOSSES = {
         "try: | >see() | except E: | >no() | put()",
         "except E",
     ),
+    "one of two calls out of its branch": (
+        "go()",
+        "go() | if a: | >pay(a) | >pay(b)",
+        "go() | if a: | >pay(a) | pay(b)",
+        "took pay out",
+    ),
     "into a branch": ("if a: | >go()", "if a: | >go() | pay()", "if a: | >go() | >pay()", "put pay under"),
     "after return": ("return go()", "pay() | return go()", "return go() | pay()", "can no longer run"),
     "under if False": ("go()", "go() | pay()", "go() | if False: | >pay()", "pay"),
