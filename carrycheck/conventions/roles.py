@@ -89,6 +89,7 @@ def _is_sample(path: str) -> bool:
     return not path.endswith(_COMPILED) and bool(_SAMPLE_FOLDER.search(path))
 
 
+@cache
 def is_test(path: str) -> bool:
     """A test, or what only serves tests."""
     return bool(_TEST_FILE.search(path) or _TEST_FOLDER.search(path))

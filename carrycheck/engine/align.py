@@ -108,9 +108,9 @@ class Tracker:
             return None if self._is_taken(target, same) else same
         origin, tree = trees.all[0 if exact else source], trees.all[target]
 
-        def arrivals(paths: Iterable[str], wanted: Callable[[Unit], bool]) -> list[Located]:
+        def arrivals(paths: Iterable[str], wanted: Callable[[Unit], bool], bare: str | None = None) -> list[Located]:
             # The same text elsewhere is no move if it was there before.
-            found = [each for each in trees.units(tree, paths) if wanted(each.unit) and _can_become(lost, each)]
+            found = [each for each in trees.units(tree, paths, bare) if wanted(each.unit) and _can_become(lost, each)]
             return [
                 each
                 for each in found
@@ -128,7 +128,7 @@ class Tracker:
         for is_wide in (False, True) if target > source and not language.is_data else (False,):
             is_findable = bare not in language.anonymous
             others = trees.declaring(bare, lost, origin, tree, is_wide) if is_findable else []
-            named = arrivals(dict.fromkeys(homes + others), lambda unit: bare_name(unit.name).lower() == bare)
+            named = arrivals(dict.fromkeys(homes + others), lambda unit: True, bare)
             for each in named:
                 if language.is_code and len(name) > 4 and each.unit.name == name and _is_neighbour(each, lost):
                     return each  # A namespace declares a name once.

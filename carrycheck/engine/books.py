@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -30,3 +30,9 @@ class Books:
         if build not in self._indexes:
             self._indexes[build] = build(self)
         return cast(T, self._indexes[build])
+
+    def ask(self, answer: Callable[..., T], *question: Hashable) -> T:
+        """`answer(books, *question)`, worked out once however many ledgers ask."""
+        if (key := (answer, *question)) not in self._indexes:
+            self._indexes[key] = answer(self, *question)
+        return cast(T, self._indexes[key])

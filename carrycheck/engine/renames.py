@@ -16,6 +16,7 @@ from carrycheck.model.facts import WORD, Fact
 
 _PATH = re.compile(r"(?<![\w.-])[\w.-]+(?:/[\w.-]+)+")
 _SPACED = re.sub(rb"\W", b" ", bytes(range(256)))  # For `translate`: only words stay.
+_MOST_SEARCHES = 30  # To count every word costs as much as these, and a large sync asks for thousands.
 _SEVERAL = 3  # A declaration and two uses.
 
 
@@ -25,6 +26,7 @@ class Renames:
         self._final: dict[str, str] = {}
         self._uses: dict[tuple[Snapshot, str], int] = {}
         self._words: dict[Snapshot, Counter[bytes]] = {}
+        self._searches = Counter[Snapshot]()
         self._listings: dict[Snapshot, str] = {}
         for track in tracks:
             if (head := track.head) and head.language.is_code:
@@ -96,10 +98,11 @@ class Renames:
         return self._uses[tree, word]
 
     def _search(self, tree: Snapshot, word: bytes) -> int:
-        if word.translate(_SPACED).split() != [word]:
-            pattern = re.compile(rb"(?<!\w)%s(?!\w)" % re.escape(word))
+        self._searches[tree] += 1
+        if self._searches[tree] <= _MOST_SEARCHES or word.translate(_SPACED).split() != [word]:
+            pattern = re.compile(rb"%s(?<!\w%s)(?!\w)" % (re.escape(word), re.escape(word)))
             return sum(len(pattern.findall(data)) for data in self._sources(tree) if word in data)
-        if tree not in self._words:  # A large sync asks for thousands, and to count all costs as much as thirty.
+        if tree not in self._words:
             self._words[tree] = Counter(chain.from_iterable(d.translate(_SPACED).split() for d in self._sources(tree)))
         return self._words[tree][word]
 

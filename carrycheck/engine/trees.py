@@ -127,15 +127,16 @@ class Trees:
         except ParseError:
             return None
 
-    def units(self, tree: Snapshot, paths: Iterable[str]) -> Iterable[Located]:
-        """For searches: every unit that can be read in these files."""
+    def units(self, tree: Snapshot, paths: Iterable[str], bare: str | None = None) -> Iterable[Located]:
+        """For searches: every unit that can be read in these files, or those with a bare name in lower case."""
         for path in paths:
             try:
                 outline = self.outline(tree, path)
             except Unreadable:
                 continue
             if outline:
-                yield from (Located(path, unit, outline.language) for unit in outline.units.values())
+                units = outline.units.values() if bare is None else outline.by_bare_name.get(bare, ())
+                yield from (Located(path, unit, outline.language) for unit in units)
 
     def find(self, tree: Snapshot, path: str, name: str) -> Located | None:
         """For searches: one unit, if it is there and can be read."""

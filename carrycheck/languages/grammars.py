@@ -17,12 +17,14 @@ def parse(parser: Parser, source: bytes | bytearray) -> Tree:
     """Raises `ParseError` past the budget."""
     if len(source) <= _CHUNK_BYTES:
         return parser.parse(source)
-    deadline = time.thread_time() + limits.PARSE_SECONDS + limits.PARSE_SECONDS_A_MEGABYTE * len(source) / 1e6
+    budget = limits.PARSE_SECONDS + limits.PARSE_SECONDS_A_MEGABYTE * len(source) / 1e6
+    # CPU time takes a system call to read, and it cannot run out before the wall clock's has.
+    earliest, deadline = time.monotonic() + budget, time.thread_time() + budget
 
     try:
         tree = parser.parse(
             lambda offset, _: source[offset : offset + _CHUNK_BYTES],
-            progress_callback=lambda *_: time.thread_time() > deadline,
+            progress_callback=lambda *_: time.monotonic() > earliest and time.thread_time() > deadline,
         )
     except ValueError:
         parser.reset()  # Or it would go on from there with the next source.

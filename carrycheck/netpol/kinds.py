@@ -49,7 +49,7 @@ _ANY = re.compile(
     _KIND.format("|".join((POLICIES, *WORKLOADS, *ENTRANCES, *MONITORS, *_OTHER_KINDS))) + f"|{CILIUM_SETTINGS}"
 )
 _WRITES_LINES = re.compile(r"(?m)^[ \t]*\{\{-?+\s*+(?!(?:if|else|end|range|with)\b|/\*|\$\w+ *:?=)")
-_DEFINITION = re.compile(r"^kind: CustomResourceDefinition\b", re.MULTILINE)
+_DEFINITION = "kind: CustomResourceDefinition"
 
 
 def holds_policy(data: bytes) -> bool:
@@ -85,7 +85,8 @@ def documents(data: bytes) -> Iterator[tuple[int, str]]:
     Raises `ParseError`.
     """
     for line, document in yaml_text.documents(yaml.source(data)):
-        if not _DEFINITION.search(document) and _ANY.search(document):
+        is_definition = document.startswith(_DEFINITION) or f"\n{_DEFINITION}" in document
+        if not is_definition and _ANY.search(document):
             yield line - 1, document
 
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, doubt
 from carrycheck.engine.ledger import Claim, Ledger, Side
 from carrycheck.engine.vocabulary import names_in
 from carrycheck.git.patches import tidied
-from carrycheck.languages.facts import language_of
+from carrycheck.languages.facts import Language, language_of
 from carrycheck.model.facts import telling
 
 # A fork that has changed this share of a unit or a file maintains it. Below these sizes a share means nothing.
@@ -26,26 +27,31 @@ def diverged(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
     changed = len(telling(ledger.added)) + len(telling(ledger.removed))
     if telling(ledger.removed) and changed >= max(_FEWEST_FACTS, _OWN_SHARE * ledger.old.total()):
         return claimed(side, ledger.open(side))
+    return claimed(side, ledger.open(side)) if books.ask(_is_rewritten, old.path, base.path) else ()
+
+
+def _is_rewritten(books: Books, old: str, base: str) -> bool:
     trees = books.trees
     before, ours = (
-        Counter(filter(None, map(tidied, trees.lines(tree, each.path))))
-        for tree, each in ((trees.old, old), (trees.base, base))
+        Counter(filter(None, map(tidied, trees.lines(*each)))) for each in ((trees.old, old), (trees.base, base))
     )
     taken, given = (before - ours).total(), (ours - before).total()
-    is_rewritten = taken + given >= max(_FEWEST_LINES, _OWN_SHARE * before.total()) and taken >= _FEWEST_LINES / 4
-    return claimed(side, ledger.open(side)) if is_rewritten else ()
+    return taken + given >= max(_FEWEST_LINES, _OWN_SHARE * before.total()) and taken >= _FEWEST_LINES / 4
 
 
 @doubt("feature-kept", "It keeps something that upstream removed everywhere and other files still use.", *_UPSTREAMS)
 def feature_kept(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
-    head, trees = ledger.track.head, books.trees
-    stale = ledger.opening[Side.STALE]
+    head, stale = ledger.track.head, ledger.opening[Side.STALE]
     if not (head and head.language.is_code and stale):
         return ()
-    others = [
-        p for p in trees.changed(trees.upstream, trees.head) if p != head.path and language_of(p) is head.language
-    ]
     for name in sorted(names_in(stale) - (ledger.track.upstream.unit.words if ledger.track.upstream else set())):
-        if books.renames.is_given_up(name) and any(name.encode() in trees.read(trees.head, path) for path in others):
+        if books.renames.is_given_up(name) and books.ask(_holders, name, head.language) - {head.path}:
             return claimed(side, ledger.open(side))
     return ()
+
+
+def _holders(books: Books, name: str, language: Language) -> set[str]:
+    """Two of the files that name it and differ from upstream's. One may be the asker's own."""
+    trees, needle = books.trees, name.encode()
+    paths = (path for path in trees.changed(trees.upstream, trees.head) if language_of(path) is language)
+    return set(islice((path for path in paths if needle in trees.read(trees.head, path)), 2))

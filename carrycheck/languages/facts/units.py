@@ -84,6 +84,14 @@ class Outline:
     repeated_keys: Callable[[], list[tuple[str, int]]] = list  # More of them, which take a search to find.
     _readers: dict[str, list[Callable[[], Iterable[Fact]]]] = field(default_factory=dict, repr=False, compare=False)
 
+    @cached_property
+    def by_bare_name(self) -> dict[str, list[Unit]]:
+        """In lower case. Ask only once all units are added."""
+        found: dict[str, list[Unit]] = {}
+        for unit in self.units.values():
+            found.setdefault(bare_name(unit.name).lower(), []).append(unit)
+        return found
+
     def add(self, unit: Unit) -> None:
         """Units of one name, such as several `init` functions, count as one."""
         readers = self._readers.setdefault(unit.name, [])

@@ -31,7 +31,7 @@ class _Python(Scripted):
     anonymous = ("", "__all__", "logger", "log")
     is_lenient = True  # The grammar takes much that the compiler refuses, such as a wrong indent.
 
-    function_names = re.compile(rb"\bdef +(\w+)")
+    function_names = re.compile(rb"def(?<!\wdef) +(\w+)")
     value_names = re.compile(rb"\bclass +(\w+)|(?m:^)(\w+) *[:=]")
     not_code = re.compile(rf"#[^\n]*|(?P<template>\b(?i:r?f|fr)(?:{_QUOTED}))|(?P<string>{_QUOTED})", re.DOTALL)
 
@@ -66,8 +66,11 @@ class _Python(Scripted):
         """What a package's `__init__.py` imports, it offers to others."""
         from carrycheck.languages.facts.python import names
 
-        name, found = imported.slot.removeprefix("import "), names.of(data)
+        name = imported.slot.removeprefix("import ")
         is_offered = path.rpartition("/")[2] == "__init__.py" and imported.name.startswith(".")
+        if not is_offered and name.encode() not in data:
+            return False
+        found = names.of(data)
         return found.is_unbound(name) and (name in found.used or is_offered)
 
     def homes(self, source: str, importer: str, paths: Collection[str]) -> list[tuple[str, str]]:
