@@ -15,7 +15,7 @@ from carrycheck.languages.go import syntax
 
 COMMENT = re.compile(r"\s*(//(?!\s*\+|go:)|#|/\*|\*)|\s*$")
 IMPORT = re.compile(r'\s*(import\s+)?([\w.]+\s+)?"[^"]+"\s*$|import \($|\)$')
-ERASED = re.compile(r"(?<=[)\]}]) as \w+|(?<=^export) type(?= {)")  # TypeScript compiles to the same without it.
+ERASED = re.compile(r"(?<=[)\]}]) as \w+|(?<=\bexport) type(?= {)")  # TypeScript compiles to the same without it.
 
 
 @dataclass(frozen=True)

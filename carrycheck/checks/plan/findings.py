@@ -14,6 +14,7 @@ from carrycheck.checks.plan.places import Draft
 from carrycheck.checks.plan.stakes import Stake
 from carrycheck.checks.plan.threats import is_named
 from carrycheck.conventions.roles import impact_of, is_governance
+from carrycheck.engine.patch_files import PatchFiles, State
 from carrycheck.engine.phrases import listing
 from carrycheck.engine.trees import Trees
 from carrycheck.model.carry import Fate
@@ -41,6 +42,7 @@ def results(context: Context) -> Iterator[Result]:
         *_by_file(forecast, trees, {*derived, *sync.unmerged}),
         *_deleted(forecast, trees),
         *_absorbed(forecast, trees),
+        *_patch_files(trees),
     ]
     for path in derived:
         message = "Both sides changed it, and a tool writes it. Regenerate it, and do not merge it."
@@ -48,6 +50,19 @@ def results(context: Context) -> Iterator[Result]:
     yield from places.by_carry(drafts)
     yield from _tally(forecast, drafts)
     yield from trees.not_checked.values()
+
+
+def _patch_files(trees: Trees) -> Iterator[Draft]:
+    """git merges these without a word, and the build then fails to apply them."""
+    told = {
+        State.GONE: (rules.DELETED, "Upstream moved or deleted {}, which this patch changes."),
+        State.REJECTED: (rules.CONFLICT, "This patch does not apply to upstream's new {}."),
+        State.ABSORBED: (rules.ABSORBED, "Upstream's {} has what this patch does."),
+    }
+    for path, patch in PatchFiles(trees.base, trees.head).found.items():
+        if patch.now.state in told and trees.base.oid(path) != trees.old.oid(path):
+            rule, message = told[patch.now.state]
+            yield Draft(rule.finding(path, message.format(patch.now.target), impact=impact_of(patch.now.target)))
 
 
 def _is_derived(stake: Stake) -> bool:

@@ -107,8 +107,12 @@ def _is_move(facts: Sequence[Fact], source: Ledger, holder: Ledger) -> bool:
     wanted = telling(facts) or facts
     if origin.language is target.language and origin.language.shares_preamble and not origin.unit.name:
         return True
-    if origin.unit.is_function and source.track.old and source.track.head and not _is_connected(source, holder):
-        return False  # The sync gave the same carry to another function, and this one still needs it.
+    is_named = origin.unit.is_function or (origin.language.nests_declarations and origin.unit.name)
+    if is_named and source.track.old and source.track.head and not _is_connected(source, holder):
+        return False  # The sync gave the same carry to another function or class, and this one still needs it.
+    own = bare_name(origin.unit.name)
+    if any(fact.name == own and fact.key.endswith(" = func") for fact in holder.fresh if fact.locals):
+        return len(re.findall(rf"(?<![\w.]){re.escape(own)}\b", target.unit.source)) > 1  # It is a local now.
     found = len(pairs(wanted, holder.fresh))
     if found == 1 and not origin.language.is_code and source.track.head and origin.path != target.path:
         return False  # One setting or line in another file is there for its own reasons.

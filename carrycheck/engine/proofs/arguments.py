@@ -21,6 +21,7 @@ def undone(ledger: Ledger, books: Books) -> Ledger:
         return ledger
     before, ours, theirs, now = map(_calls, ledger.track.versions)
     swapped: list[Fact] = []
+    strayed: list[Fact] = []
     reverted: list[Replacement] = []
     for callee, calls in ours.items():
         carried, replaced = _without(calls, before[callee], now[callee]), _without(before[callee], calls)
@@ -29,10 +30,12 @@ def undone(ledger: Ledger, books: Books) -> Ledger:
             if _keys(original) in map(_keys, arrived) and len(theirs[callee]) <= len(before[callee]):
                 back = next(each for each in arrived if _keys(each) == _keys(original))
                 reverted += _reverted(mine, back, base, head)
+                if head.language.nests_declarations and len(mine) > len(back):  # No compiler misses an argument.
+                    strayed += [f for f in mine if f.key not in _keys(back) and ledger.head[f.key] and not f.noise]
             if any(_is_swapped_back(mine, original, each) for each in arrived):
                 swapped.append(mine[0]._replace(kind=Kind.POSITION, weak=False))
     reverted = [each for each in reverted if each.fact.weak and each.fact not in ledger.missing]
-    found = [*swapped, *(each.fact for each in reverted)]
+    found = [*swapped, *strayed, *(each.fact for each in reverted)]
     return ledger.reopening(found, reverted) if found else ledger
 
 

@@ -22,6 +22,12 @@ class _Nesting:
         self.conditions = [fact for fact in self.facts if fact.reach]
         named = {key for fact in self.facts for key, _ in fact.guards}
         self.guards = {fact.key: fact for fact in self.facts if fact.key in named}
+        self._is_script = located is not None and located.language.nests_declarations
+        self.counts = Counter(map(self._identity, self.facts))
+
+    def _identity(self, fact: Fact) -> str:
+        """An exit's key names its innermost condition, which is the very thing in question."""
+        return fact.shape if fact.kind is Kind.EXIT and self._is_script else fact.key
 
     @cached_property
     def once(self) -> dict[str, Fact]:
@@ -29,8 +35,10 @@ class _Nesting:
         found: dict[str, Fact | None] = {}
         for fact in self.facts:
             is_known = fact.name != SIGNATURE if fact.kind is Kind.ARGUMENT else not fact.weak
-            if fact.kind in _ACTS and not fact.noise and is_known:
-                found[fact.key] = None if fact.key in found else fact
+            is_watched = self._is_script and (fact.kind is Kind.EXIT or fact.is_logging)
+            if (fact.kind in _ACTS and not fact.noise and is_known) or is_watched:
+                key = self._identity(fact)
+                found[key] = None if key in found else fact
         return {key: fact for key, fact in found.items() if fact}
 
     def around(self, fact: Fact | None) -> dict[Guard, Fact]:
@@ -57,11 +65,11 @@ def regrouped(ledger: Ledger, books: Books) -> Ledger:
     found = []
     for key in base.once.keys() & head.once.keys() if head.conditions or head.guards else ():
         fact, ours, now = base.once[key], base.around(base.once[key]), head.around(head.once[key])
-        if ours.keys() == now.keys() or ledger.old[key] > 1 or ledger.upstream[key] > 1:
+        if ours.keys() == now.keys() or old.counts[key] > 1 or upstream.counts[key] > 1:
             continue
         before, theirs = old.around(old.once.get(key)), upstream.around(upstream.once.get(key))
-        is_own = not ledger.old[key]
-        if is_own and ledger.upstream[key] and theirs.keys() == now.keys():
+        is_own = not old.counts[key]
+        if is_own and upstream.counts[key] and theirs.keys() == now.keys():
             continue  # Upstream has taken it, in its own place.
         left = [ours[guard] for guard in ours if guard not in now and guard not in before]
         left = [each for each in left if ledger.head[each.key] >= ledger.base[each.key]]

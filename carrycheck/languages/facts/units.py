@@ -116,6 +116,6 @@ def titled(suite: str, title: str) -> str:
 @lru_cache(maxsize=50_000)
 def bare_name(name: str) -> str:
     """A method without its type, an object without its kind, a test without its suite."""
-    if name.endswith('"'):
+    if name.endswith(('"', ")")):
         return name.rpartition(_WITHIN)[2]
     return name.partition("/")[2] if re.match(r"[A-Z]\w*/", name) else name.rpartition(".")[2]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from carrycheck.audit import plan
 from tests.support import shown
 
 
@@ -58,6 +59,22 @@ PYTHON_LOSSES = {
         "took pay out",
     ),
     "into a branch": ("if a: | >go()", "if a: | >go() | pay()", "if a: | >go() | >pay()", "put pay under"),
+    "a raise out of its branch": (
+        "go()",
+        "go() | if a: | >see() | >raise No",
+        "go() | if a: | >see() | raise No",
+        "raise",
+    ),
+    "a return back in its loop": (
+        "for x in a: | >return b",
+        "for x in a: | >pass | return b",
+        None,
+        "put return under",
+    ),
+    "a keyword on the next call": ("get(a) | get(b)", "get(a, ca=c) | get(b)", "get(a) | get(b, ca=c)", "ca=c"),
+    "an f before a string": ("get('{X}')", "get(f'{X}')", None, "{X}"),
+    "bytes": ("get('x')", "get(b'x')", None, "b'x'"),
+    "async with": ("with a: | >go()", "async with a: | >go()", None, "async"),
     "after return": ("return go()", "pay() | return go()", "return go() | pay()", "can no longer run"),
     "under if False": ("go()", "go() | pay()", "go() | if False: | >pay()", "pay"),
     "in a string": ("go()", "go() | pay()", "go() | '''pay()'''", "pay"),
@@ -85,6 +102,14 @@ SCRIPT_LOSSES = {
     "out of a callback": ("put()", "lock(() => { see(); put() })", "lock(() => { see() }); put()", "took put out"),
     "after throw": ("throw e", "pay(); throw e", "throw e; pay()", "pay"),
     "an attribute": ("return <A x='1' />", "return <A x='1' disabled={c.ro} />", None, "disabled"),
+    "new": ("use(A())", "use(new A())", None, "new before A"),
+    "for of": ("for (const x in a) f(x)", "for (const x of a) f(x)", None, "for each of a"),
+    "out of a fieldset": (
+        "return <p><B /></p>",
+        "return <p><fieldset disabled><Hint /><B /></fieldset></p>",
+        "return <p><fieldset disabled><Hint /></fieldset><B /></p>",
+        "took B out",
+    ),
     "an element": ("return <A><B /></A>", "return <A><B /><Banner /></A>", None, "the element Banner"),
     "text": ("return <p>Kube</p>", "return <p>Our product</p>", None, "Our product"),
     "a condition in markup": ("return <p><B /></p>", "return <p>{c.admin && <B />}</p>", None, "c.admin"),
@@ -159,6 +184,21 @@ DECLARATIONS = {
         f"{POOL} | class New: | >x = 1",
         "close",
     ),
+    "a method within the one above": (POOL, POOL + CLOSE, POOL + CLOSE.replace("| >", "| >>"), None, "close"),
+    "a method that upstream gave another class": (
+        f"{POOL} | class Jobs: | >x = 1",
+        f"{POOL}{CLOSE} | class Jobs: | >x = 1",
+        None,
+        f"{POOL} | class Jobs: | >x = 1{CLOSE}",
+        "close",
+    ),
+    "an attribute in the next class": (
+        "class A: | >x = 1 | class B: | >y = 1",
+        "class A: | >x = 1 | >auth = [Token] | class B: | >y = 1",
+        "class A: | >x = 1 | class B: | >y = 1 | >auth = [Token]",
+        None,
+        "auth",
+    ),
     "a route that is back": (f"x = 1 | @route | {VIEW}", "x = 1", None, None, "brought back"),
     "a key twice": ("D = {}", "D = {'a': 1}", "D = {'a': 1, 'a': 2}", "D = {'a': 2}", 'the key "a" twice'),
     "a wrong indent": (VIEW, f"{VIEW} | >own()", f"{VIEW} | >>own()", None, "unexpected indent"),
@@ -186,6 +226,32 @@ def test_an_import_under_another_name_or_unused(fork):
 
 def test_a_package_no_longer_offers_a_name(fork):
     assert ".own.Client" in said(audit(fork, "sdk/__init__.py", "x = 1\n", "from .own import Client\nx = 1\n"))
+
+
+def test_a_newer_spelling_of_types(fork):
+    base, head = (
+        python("class A: | >x: {} = None").format(each) for each in ("Optional[List[int]]", "list[int] | None")
+    )
+    assert shown(audit(fork, "app.py", python("class A: | >pass"), base, head)) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "export const api = {{ a() {{ {}f() }}, b: () => {{ {}g() }} }};\n",
+        "on('a', () => {{ {}f() }});\non('b', () => {{ {}g() }});\n",
+    ],
+)
+def test_the_same_line_in_another_handler(fork, text):
+    report = audit(
+        fork, "app.js", text.format("", ""), text.format("check(); ", ""), upstream=text.format("", "check(); ")
+    )
+    assert "the call to check" in said(report)
+
+
+def test_a_test_that_is_no_longer_named_as_one(fork):
+    base = python("x = 1 | def test_own(): | >start() | >assert works()")
+    assert "test_own" in said(audit(fork, "tests/test_a.py", "x = 1\n", base, base.replace("test_", "off_")))
 
 
 def test_both_sides_add_an_arm(fork):
@@ -241,3 +307,13 @@ def test_a_patched_function_that_upstream_stopped_calling(fork):
 def test_what_the_grammar_refuses_is_compared_by_lines(fork):
     old = "{% if x %}\ngo()\n{% endif %}\n"
     assert 'the line "own()"' in said(audit(fork, "app.py", old, old.replace("go()", "go()\nown()")))
+
+
+@pytest.mark.parametrize(
+    ("ending", "send"), [(".py", "def send({}):\n    put(a)\n"), (".ts", "export function send({}) {{ put(a) }}\n")]
+)
+def test_a_plan_sees_a_parameter_that_a_carried_call_lacks(fork, ending, send):
+    own = "from wire import send\nsend(1)\n" if ending == ".py" else "import { send } from './wire';\nsend(1);\n"
+    fork.sync({f"wire{ending}": send.format("a")}, {f"own{ending}": own}, {f"wire{ending}": send.format("a, b")})
+    report = plan(fork.path, upstream="v1.1.0", base="main", old_upstream="v1.0.0")
+    assert [each[1:3] for each in shown(report)] == [("plan-need-changed", f"own{ending}")]

@@ -184,6 +184,15 @@ def test_how_the_build_applies_it(fork, build, change, severity):
     ]
 
 
+@pytest.mark.parametrize(
+    ("change", "rule"), [("deleted", "plan-deleted"), ("changed", "plan-conflict"), ("absorbed", "plan-absorbed")]
+)
+def test_a_plan_foresees_it(fork, change, rule):
+    patched(fork, OURS, TARGETS[change][0])
+    findings = audit.plan(fork.path, upstream="v1.1.0", base="main", old_upstream="v1.0.0").findings
+    assert [each.rule for each in findings if each.path == "patches/own.patch"] == [rule]
+
+
 def test_a_refreshed_patch_has_lost_nothing(fork):
     old, new = (f"zero {each}".replace("two", "2") for each in (OLD, PATCHED))
     upstream = {"src/a.c": None, "lib/a.c": text(old)}

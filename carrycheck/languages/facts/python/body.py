@@ -181,6 +181,7 @@ class Reading(CodeReading):
             value = parts(item)[0] if item.type == "as_pattern" else item
             guards.append(self._heading(value, f"with {self._words.brief(value)}"))
             self._visit(value)
+            self._modifiers(node, self._words.brief(value))
             self._bind(item.child_by_field_name("alias"))
         self._remarks_in(node)
         with self._within(*guards):
@@ -221,6 +222,8 @@ class Reading(CodeReading):
         verb = " ".join(each.type for each in node.children[:2] if each.type in _VERBS)
         cause = node.child_by_field_name("cause")
         self._exit(node, verb, self._spread([each for each in parts(node) if each != cause]))
+        if cause:
+            self._keyword(cause, "from", self._words.brief(cause))
 
     _on_raise_statement = _on_break_statement = _on_continue_statement = _on_yield = _on_return_statement
 

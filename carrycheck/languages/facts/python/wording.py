@@ -7,11 +7,12 @@ from types import MappingProxyType
 
 from tree_sitter import Node
 
-from carrycheck.languages.facts.scripted.wording import Wording
+from carrycheck.languages.facts.scripted.wording import LONG_TEXT, Wording
 from carrycheck.languages.grammars import parts, text
 
 SEQUENCES = ("list", "tuple", "set", "expression_list")
 COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
+_BUILT_IN = ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")
 _ESCAPE = re.compile(r"\\(x\w\w|u\w{4}|U\w{8}|N\{[^}]*\}|.)", re.DOTALL)
 
 
@@ -35,11 +36,16 @@ class PythonWording(Wording):
         for part in inner:
             if part.type == "interpolation":
                 value, *manner = parts(part)
-                said.append(f"{{{self.brief(value)}{''.join(map(text, manner))}}}")
+                said.append(f"${{{self.brief(value)}{''.join(map(text, manner))}}}")
             else:
                 piece = text(part).replace("\\", "\\\\") if "r" in prefix else _ESCAPE.sub(_escape, text(part))
                 said.append(piece.replace("{{", "{").replace("}}", "}") if "f" in prefix else piece)
         return "".join(said)
+
+    def _worded(self, node: Node) -> str:
+        said = super()._worded(node)
+        is_bytes = node.type in self.strings and bool(re.match("(?i)r?b", text(node)))
+        return f"b{said}" if is_bytes and said != LONG_TEXT else said
 
     def _say_attribute(self, node: Node) -> str:
         return self._member(node.child_by_field_name("object"), ".", node.child_by_field_name("attribute"))
@@ -48,10 +54,18 @@ class PythonWording(Wording):
         owner, *indexes = parts(node)
         if len(indexes) == 1 and indexes[0].type == "tuple":
             indexes = parts(indexes[0])
-        return f"{self.operand(owner)}[{', '.join(map(self.brief, indexes))}]"
+        return self._indexed(self.operand(owner), indexes)
 
-    def _say_type_parameter(self, node: Node) -> str:
-        return f"[{', '.join(map(self.brief, parts(node)))}]"
+    def _say_generic_type(self, node: Node) -> str:
+        owner, indexes = parts(node)
+        return self._indexed(self.brief(owner), parts(indexes))
+
+    def _indexed(self, owner: str, indexes: list[Node]) -> str:
+        """With the spelling of types that pyupgrade and ruff give."""
+        name, said = owner.removeprefix("typing."), list(map(self.brief, indexes))
+        if name in ("Optional", "Union"):
+            return " | ".join([*said, *["None"] * (name == "Optional")])
+        return f"{name.lower() if name in _BUILT_IN else owner}[{', '.join(said)}]"
 
     def _say_union_type(self, node: Node) -> str:
         return " | ".join(map(self.brief, parts(node)))

@@ -158,10 +158,11 @@ class CodeReading(DataReading):
             self._visit(node.child_by_field_name("body"))
         self._ends = outer
 
-    def _range(self, node: Node) -> Guard:
+    def _range(self, node: Node, verb: str = "range") -> Guard:
         subject = node.child_by_field_name("right") or node
         said = self._words.brief(subject)
-        guard = self._heading(subject, f"range {said}", f"for each of {readable(said)}")
+        guard = self._heading(subject, f"{verb} {said}", f"for each of {readable(said)}")
+        self._modifiers(node, said)
         self._visit(subject)
         self._bind(node.child_by_field_name("left"))
         return guard
@@ -230,6 +231,11 @@ class CodeReading(DataReading):
         name = f"{word} before {readable(subject).lstrip('.')}" if subject else word
         self._add(Kind.KEYWORD, node, f"{word} {subject}", name=name)
 
+    def _modifiers(self, node: Node, subject: str = "") -> None:
+        for child in node.children:
+            if child.type in ("async", "await", "new") and not child.is_named:
+                self._keyword(child, child.type, subject)
+
     def _awaited(self, node: Node) -> None:
         self._keyword(node, "await", self._words.brief(node))
         self._visit_children(node)
@@ -277,7 +283,7 @@ class CodeReading(DataReading):
             return
         guards = []
         # Which local holds a result is no fact: the call is one, and so is each use.
-        if not (is_local and is_result and declares):
+        if not (is_local and is_result and declares) and (subject or said != "func"):
             slot, name = f"set {subject}" if operator == "=" and not is_pattern else "", " ".join(text(target).split())
             key, weak = f"set {subject} {operator} {said}", is_local and is_result
             guards = [self._add(Kind.ASSIGNMENT, target, key, slot=slot, name=name, weak=weak)] * (said == "func")
@@ -300,6 +306,8 @@ class CodeReading(DataReading):
 
     def _typed(self, node: Node, role: str, kind: Node | None) -> None:
         self._add(Kind.ARGUMENT, node, f"{role} {self._words.brief(kind)}".rstrip(), name=SIGNATURE)
+        with self._within(owner=""):
+            self._visit(kind)  # It may hold a record's fields, or a dependency that a framework calls.
 
     def _default(self, node: Node, name: Node, value: Node) -> None:
         subject = f"default {self._words.brief(name)}"
@@ -315,8 +323,7 @@ class CodeReading(DataReading):
         outer = self._ends, self._when, self._is_logged, self._words.locals
         is_named = not self._ends or node.child_by_field_name("name") is not None
         self._ends, self._when, self._is_logged = {"return": node.end_point[0] + 1}, ("", 0), False
-        if any(child.type == "async" for child in node.children):
-            self._keyword(node.children[0], "async")
+        self._modifiers(node)
         single = node.child_by_field_name("parameter")
         for each in [single] if single else parts(node.child_by_field_name("parameters")):
             self._parameter(each, is_named)

@@ -78,7 +78,7 @@ def _without(node: Node, inner: Sequence[Node]) -> str:
     cuts = [at - start for each in inner if start <= each.start_byte < node.end_byte for at in each.byte_range]
     edges = [0, *cuts, len(data)]
     kept = (data[first:last] for first, last in zip(edges[::2], edges[1::2], strict=True))
-    return " " * node.start_point[1] + b"".join(each for each in kept if each.strip()).decode().rstrip()
+    return " " * node.start_point[1] + b"".join(each for each in kept if each.strip(b", \t\n")).decode().rstrip()
 
 
 def captured(query: Query, root: Node) -> list[Node]:

@@ -97,7 +97,7 @@ class DataReading:
 
     def _literal(self, node: Node) -> None:
         for element in node.named_children:
-            if element.is_extra:
+            if element.is_extra or element.id in self._apart:
                 self._visit(element)
             else:
                 self._entry(element, *self._keyed(element))

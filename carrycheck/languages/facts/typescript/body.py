@@ -135,6 +135,7 @@ class Reading(ShapeReading):
         values = parts(given) if not given or given.type == "arguments" else [given]
         callee = self._words.callee(node) + "?." * any(each.type in ("?.", "optional_chain") for each in node.children)
         self._call(function.child_by_field_name("property") or function, callee, [Argument(v, "", v) for v in values])
+        self._modifiers(node, callee)
         self._remarks_in(given)
 
     _on_new_expression = _on_call_expression
@@ -143,7 +144,7 @@ class Reading(ShapeReading):
         self._tag(node)
 
     def _tag(self, node: Node) -> list[Guard]:
-        """An element is a call, and a component is the guard of its children."""
+        """An element is a call, and is the guard of its children."""
         if not (name := node.child_by_field_name("name")):
             return []
         arguments = [
@@ -153,8 +154,11 @@ class Reading(ShapeReading):
             for each in node.children_by_field_name("attribute")
         ]
         is_markup = name.type == "identifier" and text(name).islower()
+        first = len(self._facts)
         guard = self._call(name, f"<{text(name) if is_markup else self._words.brief(name)}>", arguments)
-        return [] if is_markup or text(name).endswith("Fragment") else [guard]
+        if is_markup and arguments:  # One `div` is told from the next by an attribute.
+            return [(self._facts[first + 1].key, True)]
+        return [] if text(name) in ("div", "span", "p") or text(name).endswith("Fragment") else [guard]
 
     def _on_jsx_element(self, node: Node) -> None:
         opening, *inner, _ = parts(node)
@@ -204,7 +208,8 @@ class Reading(ShapeReading):
         self._arms([Arm(condition, first), Arm(None, second)])
 
     def _on_for_in_statement(self, node: Node) -> None:
-        self._loop(node, [self._range(node)])
+        verb = "keys" if text(node.child_by_field_name("operator")) == "in" else "range"
+        self._loop(node, [self._range(node, verb)])
 
     def _on_for_statement(self, node: Node) -> None:
         self._bind(node.child_by_field_name("initializer"))

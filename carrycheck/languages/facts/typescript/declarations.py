@@ -40,13 +40,19 @@ def declared(statement: Node, owner: str) -> Declared | None:
         return test
     if owner.endswith('"'):
         return None
+    if statement.type == "expression_statement" and not owner and (route := _route(_bare(parts(statement)[0]))):
+        return route
     is_default = statement.type == "export_statement" and any(each.type == "default" for each in statement.children)
     node = statement
     while node.type in ("export_statement", "ambient_declaration", "expression_statement") and parts(node):
         node = _bare(parts(node)[-1])
     if not (found := _declared(node, is_default)):
         return None
-    is_registered = is_default or any(each.type == "decorator" for each in (*statement.children, *node.children))
+    # Whoever is handed an object may call its functions.
+    is_handed_over = statement.parent is not None and statement.parent.type == "object"
+    is_registered = (
+        is_default or is_handed_over or any(each.type == "decorator" for each in (*statement.children, *node.children))
+    )
     name = f"{owner}.{found.name}" if owner else found.name
     return found._replace(name=name, is_registered=found.is_registered or is_registered)
 
@@ -67,11 +73,30 @@ def _declared(node: Node, is_default: bool) -> Declared | None:
     if node.type in syntax.VARIABLES and len(parts(node)) == 1 and not any(syntax.imports(node)):
         target, value = (parts(node)[0].child_by_field_name(field) for field in ("name", "value"))
         if target and target.type == "identifier":
-            return Declared(text(target), _is_function(value), hides="value" * (node.type == "lexical_declaration"))
+            hides = "value" * (node.type == "lexical_declaration")
+            return Declared(text(target), _is_function(value), members=_record(value), hides=hides)
+    if node.type == "pair" and _is_function(parts(node)[-1]) and (key := text(parts(node)[0])).isidentifier():
+        return Declared(key, True)
+    if node.type == "assignment_expression" and text(parts(node)[0]) == "module.exports":
+        return Declared("default", _is_function(parts(node)[-1]), True, _record(parts(node)[-1]))
     if node.type == "assignment_expression" and _is_function(parts(node)[-1]):
         found = _ASSIGNED.fullmatch(text(parts(node)[0]))
         return found and Declared("".join(found.groups("")), True, hides="value")
-    return Declared("default", _is_function(node), hides="value") if is_default else None
+    return Declared("default", _is_function(node), members=_record(node), hides="value") if is_default else None
+
+
+def _record(value: Node | None) -> Node | None:
+    """An object whose functions are units, as a class's methods are."""
+    return _bare(value) if value and _bare(value).type == "object" else None
+
+
+def _route(call: Node) -> Declared | None:
+    """A handler that is registered under a string, as in `app.get("/path", () => ...)`."""
+    arguments = parts(call.child_by_field_name("arguments")) if call.type == "call_expression" else []
+    if len(arguments) < 2 or arguments[0].type != "string" or arguments[-1].type not in syntax.FUNCTIONS:
+        return None
+    words = TypeScriptWording({})
+    return Declared(f"{words.callee(call)}({words.brief(arguments[0])})", True, True)
 
 
 def _is_function(value: Node | None) -> bool:

@@ -33,7 +33,7 @@ class TypeScriptWording(Wording):
         if string.parent and string.parent.type == "jsx_attribute":
             return " ".join(html.unescape(text(string)[1:-1]).split())
         return "".join(
-            f"{{{self.brief(parts(part)[0])}}}" if part.type == "template_substitution" else _unescaped(text(part))
+            f"${{{self.brief(parts(part)[0])}}}" if part.type == "template_substitution" else _unescaped(text(part))
             for part in parts(string)
         )
 
