@@ -56,7 +56,7 @@ def _patch_files(trees: Trees) -> Iterator[Draft]:
     """git merges these without a word, and the build then fails to apply them."""
     told = {
         State.GONE: (rules.DELETED, "Upstream moved or deleted {}, which this patch changes."),
-        State.REJECTED: (rules.CONFLICT, "This patch does not apply to upstream's new {}."),
+        State.REJECTED: (rules.REWRITTEN, "This patch does not apply to upstream's new {}."),
         State.ABSORBED: (rules.ABSORBED, "Upstream's {} has what this patch does."),
     }
     for path, patch in PatchFiles(trees.base, trees.head).found.items():

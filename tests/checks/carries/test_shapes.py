@@ -185,7 +185,7 @@ def test_how_the_build_applies_it(fork, build, change, severity):
 
 
 @pytest.mark.parametrize(
-    ("change", "rule"), [("deleted", "plan-deleted"), ("changed", "plan-conflict"), ("absorbed", "plan-absorbed")]
+    ("change", "rule"), [("deleted", "plan-deleted"), ("changed", "plan-rewritten"), ("absorbed", "plan-absorbed")]
 )
 def test_a_plan_foresees_it(fork, change, rule):
     patched(fork, OURS, TARGETS[change][0])
