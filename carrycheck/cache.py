@@ -10,7 +10,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
@@ -32,62 +32,71 @@ class Shelf:
         return False
 
     def put(self, key: str, value: Any) -> None:
-        pass
+        """It may be dropped at once."""
 
     def before_saving(self, put: Callable[[], None]) -> None:
         """For values that are not yet known."""
 
 
 class _FileShelf(Shelf):
-    """One file: a seal, then a key and its value on each line. It is replaced whole, so runs need no lock."""
+    """One file: a key and its value on each line, then a seal. It is replaced whole, so runs need no lock."""
 
     is_kept = True
 
     def __init__(self, file: Path, tool: bytes) -> None:
         self._file, self._tool = file, tool
-        self._stored: dict[str, str] = {}
-        self._used: dict[str, str] = {}
+        self._stored: dict[str, bytes] = {}
+        self._used: dict[str, bytes] = {}
         self._last: list[Callable[[], None]] = []
-        with suppress(OSError):
-            seal, _, body = file.read_bytes().partition(b"\n")
-            if seal == self._seal(body):
-                self._stored = dict(line.split(" ", 1) for line in body.decode().split("\n") if line)
-                file.touch()
+        self._room = limits.SHELF_BYTES
+        with suppress(OSError), file.open("rb", buffering=1 << 20) as stream:
+            *lines, seal = stream.readlines() or [b""]
+            if seal == self._seal(lines):
+                self._stored = {line[: line.index(b" ")].decode(): line for line in lines}
+                os.utime(file)
 
     def get(self, key: str) -> Any:
-        return json.loads(self._used[key]) if key in self else None
+        return json.loads(self._used[key][len(key) :]) if key in self else None
 
     def __contains__(self, key: str) -> bool:
-        if key in self._stored:
-            self._used[key] = self._stored[key]
+        if key in self._stored and key not in self._used:
+            self._use(key, self._stored[key])
         return key in self._used
 
     def put(self, key: str, value: Any) -> None:
-        self._used[key] = _encode(value)
+        if not self.is_full and key not in self:
+            self._use(key, f"{key} {_encode(value)}\n".encode())
 
     def before_saving(self, put: Callable[[], None]) -> None:
         self._last.append(put)
 
+    @property
+    def is_full(self) -> bool:
+        return self._room <= 0
+
+    def _use(self, key: str, line: bytes) -> None:
+        self._used[key] = line
+        self._room -= len(line)
+
     def save(self) -> None:
         for put in self._last:
-            put()
+            if not self.is_full:
+                put()
         if self._used.keys() <= self._stored.keys():
             return
         # What this run did not use may serve another command, but must not pile up: every run reads it.
-        room = min(2 * sum(map(len, self._used.values())), limits.SHELF_BYTES)
-        lines = []
-        for key, value in (self._used | self._stored).items():
-            if len(value) <= room:
-                room -= len(value)
-                lines.append(f"{key} {value}\n".encode())
-        body = b"".join(lines)
-        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds the repository's source.
-        files.replace(self._file, b"%s\n%s" % (self._seal(body), body))
+        room, lines = min(2 * sum(map(len, self._used.values())), limits.SHELF_BYTES), []
+        for line in (self._used | self._stored).values():
+            if len(line) <= room:
+                room -= len(line)
+                lines.append(line)
+        self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # It quotes the repository's source.
+        files.replace(self._file, b"".join([*lines, self._seal(lines)]))
         _trim(self._file.parent)
 
-    def _seal(self, body: bytes) -> bytes:
+    def _seal(self, lines: list[bytes]) -> bytes:
         """It breaks if the file is damaged, or was written by other code."""
-        return b"%s %d %d" % (self._tool, len(body), zlib.crc32(body))
+        return b"%s %d" % (self._tool, reduce(lambda check, line: zlib.crc32(line, check), lines, 0))
 
 
 _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode

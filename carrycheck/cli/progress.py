@@ -18,11 +18,11 @@ _REDRAW_SECONDS = 0.1
 @contextmanager
 def bar() -> Iterator[Progress]:
     due = time.monotonic() + _PATIENCE_SECONDS
-    drawn = None
+    drawn, is_seen = None, sys.stderr is not None and sys.stderr.isatty()
 
     def advance(task: str, done: int, total: int) -> None:
         nonlocal due, drawn
-        if time.monotonic() < due or not sys.stderr.isatty():
+        if time.monotonic() < due or not is_seen:
             return
         if drawn is None:
             from rich.console import Console

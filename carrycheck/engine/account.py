@@ -36,7 +36,7 @@ class Account:
 
 def draw_up(sync: Sync, trees: Trees, progress: Progress = lambda *_: None, may_fork: bool = False) -> Account:
     files, tracker = scope.survey(trees), Tracker(trees)
-    tracks = tracker.tracks(_counted(files.contested, "Reading files", progress))
+    tracks = tracker.tracks(_counted(files.contested, "Reading files", progress), progress)
     history, unreadable = History(sync, trees, tracks), list[Track]()
     with parallel_reading.reading(tracks, may_fork) as read_facts, ThreadPoolExecutor(1) as background:
         asked = background.submit(history.read_ahead) if tracks else None

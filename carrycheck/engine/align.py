@@ -39,13 +39,14 @@ class Tracker:
         self._taken: list[set[tuple[str, str]]] = [set(), set(), set(), set()]
         self.settled: list[tuple[Located, Fate]] = []  # Carried units that need no reading.
 
-    def tracks(self, paths: Iterable[str]) -> list[Track]:
+    def tracks(self, paths: Iterable[str], progress: Callable[[str, int, int], None] = lambda *_: None) -> list[Track]:
         """The units of these files that their text alone does not settle."""
         rows = [row for path in paths for row in self._rows(path)]
         tracks = []
         # Older trees first: a unit that was followed into another file must not start a track of its own there.
         for start in range(4):
-            for row in rows:
+            for done, row in enumerate(rows, start * len(rows)):
+                progress("Following moves", done, 4 * len(rows))
                 first = row[start]
                 if first and not self._is_taken(start, first):
                     tracks.append(self._complete([None] * start + row[start:]))

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
 from carrycheck.engine.tracks import Track
 from carrycheck.engine.trees import Trees
@@ -16,7 +16,7 @@ from carrycheck.model.facts import WORD, Fact
 
 _PATH = re.compile(r"(?<![\w.-])[\w.-]+(?:/[\w.-]+)+")
 _SPACED = re.sub(rb"\W", b" ", bytes(range(256)))  # For `translate`: only words stay.
-_MOST_SEARCHES = 30  # To count every word costs as much as these, and a large sync asks for thousands.
+_MOST_SEARCHES = 100  # To count every word costs as much as these, and a large sync asks for thousands.
 _SEVERAL = 3  # A declaration and two uses.
 
 
@@ -24,7 +24,7 @@ class Renames:
     def __init__(self, tracks: Iterable[Track], trees: Trees) -> None:
         self._trees = trees
         self._final: dict[str, str] = {}
-        self._uses: dict[tuple[Snapshot, str], int] = {}
+        self._uses: dict[tuple[Snapshot, str, int | None], int] = {}
         self._words: dict[Snapshot, Counter[bytes]] = {}
         self._searches = Counter[Snapshot]()
         self._listings: dict[Snapshot, str] = {}
@@ -60,16 +60,20 @@ class Renames:
 
     def is_given_up(self, word: str) -> bool:
         """Upstream had it in several places, and has it in none of the files that it changed."""
-        return not self._count(self._trees.upstream, word) and self._count(self._trees.old, word) >= _SEVERAL
+        return (
+            not self._count(self._trees.upstream, word, 1) and self._count(self._trees.old, word, _SEVERAL) == _SEVERAL
+        )
 
     def is_unknown(self, word: str) -> bool:
-        return not (self._count(self._trees.old, word) or self._count(self._trees.upstream, word))
+        return not (self._count(self._trees.old, word, 1) or self._count(self._trees.upstream, word, 1))
 
     def _by_upstream(self, old: str, new: str) -> bool:
         """Upstream mostly stopped using one word and took up the other, in the files that it changed."""
         before, after = self._trees.old, self._trees.upstream
-        fell = self._count(before, old) - self._count(after, old)
-        return fell > 0 and fell >= self._count(after, old) and self._count(after, new) > self._count(before, new)
+        had = self._count(before, old)
+        if not had or 2 * self._count(after, old, had // 2 + 1) > had:
+            return False
+        return self._count(after, new, (then := self._count(before, new)) + 1) > then
 
     def follows_move(self, old: str, new: str) -> bool:
         """Two lines differ only in paths, and the head has each new path where it no longer has the old one."""
@@ -90,21 +94,22 @@ class Renames:
             self._listings[tree] = "".join(f"/{each}\0" for each in (*tree.entries, *tree.folders))
         return f"/{path.strip('./')}\0" in self._listings[tree]
 
-    def _count(self, tree: Snapshot, word: str) -> int:
-        """In the code that upstream changed. `tree` is one of upstream's two."""
-        if (tree, word) not in self._uses:
-            question = ("uses", str(tree is self._trees.old), word)
-            self._uses[tree, word] = self._trees.of_upstream(partial(self._search, tree, word.encode()), *question)
-        return self._uses[tree, word]
+    def _count(self, tree: Snapshot, word: str, most: int | None = None) -> int:
+        """In the code that upstream changed. `tree` is one of upstream's two. The search ends at `most`."""
+        if (key := (tree, word, most)) not in self._uses:
+            question = ("uses", str(tree is self._trees.old), word, str(most))
+            self._uses[key] = self._trees.of_upstream(partial(self._search, tree, word.encode(), most), *question)
+        return self._uses[key]
 
-    def _search(self, tree: Snapshot, word: bytes) -> int:
+    def _search(self, tree: Snapshot, word: bytes, most: int | None) -> int:
         self._searches[tree] += 1
         if self._searches[tree] <= _MOST_SEARCHES or word.translate(_SPACED).split() != [word]:
             pattern = re.compile(rb"%s(?<!\w%s)(?!\w)" % (re.escape(word), re.escape(word)))
-            return sum(len(pattern.findall(data)) for data in self._sources(tree) if word in data)
+            return len(list(islice(chain.from_iterable(map(pattern.findall, self._sources(tree))), most)))
         if tree not in self._words:
             self._words[tree] = Counter(chain.from_iterable(d.translate(_SPACED).split() for d in self._sources(tree)))
-        return self._words[tree][word]
+        count = self._words[tree][word]
+        return min(count, most or count)
 
     def _sources(self, tree: Snapshot) -> Iterator[bytes]:
         changed = self._trees.changed(self._trees.old, self._trees.upstream)

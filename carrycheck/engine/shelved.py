@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, partial
-from itertools import repeat
+from itertools import accumulate, repeat
 from typing import Any
 
 from carrycheck.cache import Shelf, key_of
 from carrycheck.errors import ParseError
+from carrycheck.files import decode
 from carrycheck.languages.facts import Language, Outline, Unit
 from carrycheck.model.facts import Fact, Kind, Noise
 
@@ -29,13 +30,12 @@ def outline(shelf: Shelf, language: Language, path: str, oid: str, data: bytes) 
     """`language.outline(data)`. The path stands for the settings of its language."""
     key, parsed = key_of("outline", path, type(language).__name__, language.name, oid), cache(language.outline)
     if known := shelf.get(key):
-        result = _revived(shelf, key, language, known, partial(parsed, data))
+        result = _revived(shelf, key, language, known, decode(data), partial(parsed, data))
     else:
         result = parsed(data)
         if result.language is not language:  # A binary file.
             return result
-        rows = [(u.name, u.line, u.source, u.is_function, u.is_registered) for u in result.units.values()]
-        shelf.put(key, [rows, result.doubled, result.repeated_keys is not list])
+        shelf.put(key, [[*_rows(result, decode(data))], result.doubled, result.repeated_keys is not list])
         result.repeated_keys = partial(_repeated_keys, shelf, key, result.repeated_keys)
 
     def put_facts() -> None:
@@ -48,7 +48,18 @@ def outline(shelf: Shelf, language: Language, path: str, oid: str, data: bytes) 
     return result
 
 
-def _revived(shelf: Shelf, key: str, language: Language, known: list[Any], parsed: Callable[[], Outline]) -> Outline:
+def _rows(outline: Outline, text: str) -> Iterator[tuple[object, ...]]:
+    """Most sources are a stretch of the file around their line, and are kept as its two ends."""
+    lengths = [0, *accumulate(map(len, text.split("\n")))]
+    for unit in outline.units.values():
+        line, size = min(unit.line, len(lengths) - 1), len(unit.source)
+        at = text.find(unit.source, max(0, lengths[line - 1] + line - 1 - size), lengths[line] + line + size)
+        yield unit.name, unit.line, (at, at + size) if at >= 0 else unit.source, unit.is_function, unit.is_registered
+
+
+def _revived(
+    shelf: Shelf, key: str, language: Language, known: list[Any], text: str, parsed: Callable[[], Outline]
+) -> Outline:
     def read(name: str, at: str) -> list[Fact]:
         if (columns := shelf.get(at)) is not None:
             return _facts(columns)
@@ -60,6 +71,7 @@ def _revived(shelf: Shelf, key: str, language: Language, known: list[Any], parse
     result = Outline(language, doubled=[(name, line) for name, line in doubled])
     for number, (name, line, source, *flags) in enumerate(rows):
         at = f"{key}.{number}"
+        source = source if isinstance(source, str) else text[slice(*source)]
         unit = result.units[name] = Unit(name, line, source, partial(read, name, at), *flags)
         unit.is_shelved = at in shelf
     if has_search:

@@ -24,7 +24,7 @@ def has_changed(callee: str, caller: Located, side: Snapshot, trees: Trees) -> b
     if not all(0 < len(each) <= _MOST_NAMESAKES for each in paths):
         return False
     before, after = (
-        {each.unit.name: each for each in trees.units(tree, files) if bare_name(each.unit.name) == name}
+        {each.unit.name: each for each in trees.units(tree, files, name.lower()) if bare_name(each.unit.name) == name}
         for tree, files in zip((side, trees.head), paths, strict=True)
     )
     return any(_counts(before[key]) != _counts(after[key]) for key in before.keys() & after.keys())

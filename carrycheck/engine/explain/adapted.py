@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
 
 from carrycheck.engine import signatures
 from carrycheck.engine.books import Books
@@ -14,6 +15,7 @@ from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
 from carrycheck.engine.successors import Pool
 from carrycheck.engine.tracks import facts_of
+from carrycheck.engine.trees import Trees
 from carrycheck.engine.vocabulary import foreign_names, names_in
 from carrycheck.git.patches import tidied
 from carrycheck.languages.facts import bare_name
@@ -72,14 +74,19 @@ def removed_alike(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
     if not (lines := {tidied(source[fact.line - 1]) for fact in telling(ledger.missing)}) or len(lines) > 3:
         return
     if all(len(line) >= _SHORTEST_LINE for line in lines):
-        needles, before = [line.encode() for line in lines], Counter[bytes]()
-        for path in (path for path in trees.changed(trees.old, trees.upstream) if path.endswith(ending)):
-            if any(needle in trees.read(trees.upstream, path) for needle in needles):
-                return
-            before.update(
-                needle for needle in needles if path in trees.upstream and needle in trees.read(trees.old, path)
-            )
-        yield from claimed(side, ledger.missing if min(before[each] for each in needles) >= _FEWEST_REMOVALS else ())
+        is_removed = trees.of_upstream(partial(_is_removed, trees, ending, lines), "removed", ending, *sorted(lines))
+        yield from claimed(side, ledger.missing if is_removed else ())
+
+
+def _is_removed(trees: Trees, ending: str, lines: set[str]) -> bool:
+    paths = [p for p in trees.changed(trees.old, trees.upstream) if p.endswith(ending) and p in trees.upstream]
+    needles = [line.encode() for line in lines]
+    trees.old.expect(paths)
+    holders = ((path for path in paths if needle in trees.read(trees.old, path)) for needle in needles)
+    if any(len(list(islice(each, _FEWEST_REMOVALS))) < _FEWEST_REMOVALS for each in holders):
+        return False
+    trees.upstream.expect(paths)
+    return not any(needle in trees.read(trees.upstream, path) for path in paths for needle in needles)
 
 
 @doubt("passage-replaced", "It brings no name of its own, and upstream has replaced the passage that held it.")

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
+from operator import gt
 
 from carrycheck.cache import key_of
 from carrycheck.conventions.intent import is_undoing
@@ -55,11 +56,10 @@ class Authors:
 
     def of(self, path: str, lines: Sequence[str], removed: bool = False) -> Commit | None:
         """The newest commit that added most of these lines, or removed them. A revert only restored them."""
-        needles = [line.encode() for line in lines]
         best, best_score = None, (False, 0)
         for commit, change in self._history.get(path, ()):
-            before, after = (self._read(oid) for oid in (change[::-1] if removed else change))
-            grown = sum(after.count(needle) > before.count(needle) for needle in needles)
+            before, after = (self._counts(oid, lines) for oid in (change[::-1] if removed else change))
+            grown = sum(map(gt, after, before))
             if grown and (score := (not is_undoing(commit.subject), grown)) > best_score:
                 best, best_score = commit, score
             if best_score == (True, len(lines)):
@@ -68,11 +68,9 @@ class Authors:
 
     def fullest(self, path: str, lines: Sequence[str]) -> tuple[Commit, str] | None:
         """The earliest version of a file that holds the most of these lines, with the commit that made it."""
-        needles = [line.encode() for line in lines]
         best, best_score = None, 0
         for commit, change in reversed(self._history.get(path, ())):
-            data = self._read(change.after)
-            if (score := sum(needle in data for needle in needles)) > best_score and change.after:
+            if (score := sum(map(bool, self._counts(change.after, lines)))) > best_score and change.after:
                 best, best_score = (commit, change.after), score
             if best_score == len(lines):
                 break
@@ -91,7 +89,15 @@ class Authors:
         for path in unknown:
             shelf.put(keys[path], [(commit.sha, *change) for commit, change in found.get(path, ())])
         by_sha = {commit.sha: commit for commit in commits}
-        return {path: [(by_sha[sha], Change(*ids)) for sha, *ids in shelf.get(key)] for path, key in keys.items()}
+        for path in keys.keys() - set(unknown):
+            found[path] = [(by_sha[sha], Change(*ids)) for sha, *ids in shelf.get(keys[path])]
+        return found
+
+    def _counts(self, oid: str | None, lines: Sequence[str]) -> list[int]:
+        def count() -> list[int]:
+            return list(map(self._read(oid).count, map(str.encode, lines)))
+
+        return self._repo.remembered(count, "counts", oid or "", *lines)
 
     def _read(self, oid: str | None) -> bytes:
         try:

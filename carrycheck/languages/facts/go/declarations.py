@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache, partial
+from functools import cache, lru_cache, partial
 
 from tree_sitter import Node
 
@@ -58,8 +58,9 @@ class _Piece:
     code: str
     offset: int  # How many lines come before it.
 
-    @cached_property
+    @property
     def file(self) -> syntax.GoFile:
+        """Not kept: a syntax tree takes thirty times its source, and is of no use once the facts are read."""
         return _parsed(self.source)
 
     @property
@@ -70,9 +71,9 @@ class _Piece:
         return self.offset + 1 + self.source.count("\n", 0, position)
 
     def nodes(self) -> list[Node]:
-        if line := self.file.error_line:
+        if line := (file := self.file).error_line:
             raise ParseError("not valid Go", self.offset + line)
-        return self.file.root.named_children
+        return file.root.named_children
 
 
 def outline(data: bytes, language: Language) -> Outline:
