@@ -28,7 +28,7 @@ def race(ours: list[str], other: list[str], limit: float, rounds: int) -> tuple[
 
 def plan(repository: str, revisions: list[str], rounds: int) -> bool:
     old, base, upstream, head = revisions
-    flags = ["--repo", repository, "--old-upstream", old, "--base", base]
+    flags = ["--no-cache", "--repo", repository, "--old-upstream", old, "--base", base]
     holds, *outputs = race(
         ["plan", upstream, *flags], ["verify", *flags, "--upstream", upstream, "--head", head], 1, rounds
     )

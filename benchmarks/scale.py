@@ -3,7 +3,8 @@
     python -m benchmarks.scale [--carried N] [--untouched N]
     python -m benchmarks.scale --real REPOSITORY OLD_UPSTREAM BASE UPSTREAM HEAD
 
-The first builds syncs as real repositories. The second times a given sync beside `git range-diff`.
+The first builds syncs as real repositories. The second times a given sync beside `git range-diff`: with an empty
+cache, and again after a push. Neither touches the user's cache or the given repository.
 """
 
 from __future__ import annotations
@@ -16,17 +17,23 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
+from subprocess import PIPE
 from typing import NamedTuple
+from unittest import mock
 
-from tests.support import ROOT, Fork
+from tests.support import IDENTITY, ROOT, Fork
 
 FLAGS = ("--old-upstream", "--base", "--upstream", "--head")
 LOST_EVERY = 11  # Not ten, so that every language has losses.
-# "About tenfold" and "little", with room for a busy machine.
-MOST_FOR_CARRIED = 12
+MOST_FOR_CARRIED = 10
 MOST_FOR_UNTOUCHED = 2
+PEER, COLD, WARM, RESTORE = "git range-diff", "verify, cold", "verify, after a push", "restore, cold"
+GOALS = ((COLD, PEER, 0.7), (WARM, PEER, 0.4), (RESTORE, COLD, 2.5))
 
 
 class Cost(NamedTuple):
@@ -40,7 +47,7 @@ class Cost(NamedTuple):
 
 def measure(*command: str | Path) -> tuple[Cost, bytes]:
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=ROOT) as process:
+    with subprocess.Popen(command, stdout=PIPE, cwd=ROOT) as process:
         output = process.stdout.read() if process.stdout else b""
         _, status, usage = os.wait4(process.pid, 0)
     if os.waitstatus_to_exitcode(status) not in (0, 1):
@@ -51,6 +58,12 @@ def measure(*command: str | Path) -> tuple[Cost, bytes]:
 
 def verify(*flags: str | Path) -> tuple[Cost, bytes]:
     return measure(sys.executable, "-m", "carrycheck", "verify", "--format", "json", *flags)
+
+
+@contextmanager
+def empty_cache() -> Iterator[None]:
+    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, XDG_CACHE_HOME=folder):
+        yield
 
 
 def median(costs: list[Cost]) -> Cost:
@@ -95,7 +108,7 @@ def synthetic(carried: int, untouched: int, rounds: int) -> bool:
     for sizes in ((carried, untouched), (10 * carried, untouched), (carried, 10 * untouched)):
         with tempfile.TemporaryDirectory() as folder:
             flags, lost = built_apart(Path(folder, "fork"), *sizes)
-            runs = [verify(*flags) for _ in range(rounds)]
+            runs = [empty_cache()(verify)(*flags) for _ in range(rounds)]
         found = {each["path"] for each in json.loads(runs[0][1])["findings"] if each["rule"] == "carry-lost"}
         if found != lost:  # A run that skips the work is fast too.
             sys.exit(f"These losses were missed or invented: {sorted(found ^ lost)}")
@@ -115,26 +128,51 @@ def built_apart(folder: Path, carried: int, untouched: int) -> tuple[list[str | 
         return pool.submit(build, folder, carried, untouched).result()
 
 
+def pushed(repository: Path, revisions: list[str], scratch: Path) -> tuple[Path, str]:
+    """A clone that borrows the objects, and in it the head after a commit that edits three carried files."""
+
+    def git(*args: str | Path, stdin: bytes = b"", folder: Path = scratch / "clone") -> bytes:
+        env = os.environ | IDENTITY | {"GIT_INDEX_FILE": str(scratch / "index")}
+        return subprocess.run(["git", "-C", folder, *args], input=stdin, env=env, check=True, stdout=PIPE).stdout
+
+    git("clone", "--quiet", "--mirror", "--shared", repository, scratch / "clone", folder=scratch)
+    upstream, head = revisions[2:]
+    carried = git("diff", "--name-only", "-z", "--diff-filter=M", upstream, head).decode().split("\0")
+    git("read-tree", head)
+    for path in [path for path in carried if path.endswith((".go", ".py", ".ts", ".yaml"))][-3:]:
+        comment = b"// Reviewed.\n" if path.endswith((".go", ".ts")) else b"# Reviewed.\n"
+        blob = git("hash-object", "-w", "--stdin", stdin=git("show", f"{head}:{path}") + comment).decode().strip()
+        git("update-index", "--cacheinfo", "100644", blob, path)
+    tree = git("write-tree", "--missing-ok").decode().strip()
+    return scratch / "clone", git("commit-tree", tree, "-p", head, "-m", "Address the review").decode().strip()
+
+
 def real(repository: str, revisions: list[str], rounds: int) -> bool:
-    folder = Path(repository).absolute()
-    flags = [word for pair in zip(FLAGS, revisions, strict=True) for word in pair]
     ranges = ("..".join(revisions[:2]), "..".join(revisions[2:]))
-    pairs = [
-        (verify("--repo", folder, *flags)[0], measure("git", "-C", folder, "range-diff", *ranges)[0])
-        for _ in range(rounds)
-    ]
-    ours, theirs = (median(list(costs)) for costs in zip(*pairs, strict=True))
-    print(ours.row("carrycheck verify"), theirs.row("git range-diff"), sep="\n")
-    print(f"{ours.seconds / theirs.seconds:.2f} of git range-diff's time; at most 1")
-    mending = median(
-        [measure(sys.executable, "-m", "carrycheck", "restore", "--repo", folder, *flags)[0] for _ in pairs]
-    )
-    print(
-        mending.row("carrycheck restore"),
-        f"{mending.seconds / ours.seconds:.2f} of verify's time; at most 2.5",
-        sep="\n",
-    )
-    return ours.seconds <= theirs.seconds and mending.seconds <= 2.5 * ours.seconds
+    runs: defaultdict[str, list[Cost]] = defaultdict(list)
+    with tempfile.TemporaryDirectory() as scratch:
+        clone, later = pushed(Path(repository).absolute(), revisions, Path(scratch))
+        flags = ["--repo", clone, *(word for pair in zip(FLAGS, revisions, strict=True) for word in pair)]
+        after_push = [*flags[:-1], later]
+        expected = verify(*after_push, "--no-cache")[1]
+        for _ in range(rounds):
+            with empty_cache():
+                runs[COLD].append(verify(*flags)[0])
+                runs[PEER].append(measure("git", "-C", clone, "range-diff", *ranges)[0])
+                cost, report = verify(*after_push)
+                runs[WARM].append(cost)
+            if report != expected:
+                sys.exit("The cache changed the report.")
+            with empty_cache():
+                runs[RESTORE].append(measure(sys.executable, "-m", "carrycheck", "restore", *flags)[0])
+    for label, costs in runs.items():
+        print(median(costs).row(label))
+    holds = True
+    for label, other, most in GOALS:
+        ratio = statistics.median(a.seconds / b.seconds for a, b in zip(runs[label], runs[other], strict=True))
+        print(f"{label}: {ratio:.2f} of {other}; the goal is at most {most}")
+        holds = holds and ratio <= most
+    return holds
 
 
 def main() -> int:
@@ -144,6 +182,7 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=3, help="each figure is the median of so many runs")
     parser.add_argument("--real", nargs=5, metavar=("REPOSITORY", "OLD_UPSTREAM", "BASE", "UPSTREAM", "HEAD"))
     options = parser.parse_args()
+    print(f"{len(os.sched_getaffinity(0)) if hasattr(os, 'sched_getaffinity') else os.cpu_count()} cores", flush=True)
     if options.real:
         return 0 if real(options.real[0], options.real[1:], options.rounds) else 1
     return 0 if synthetic(options.carried, options.untouched, options.rounds) else 1
