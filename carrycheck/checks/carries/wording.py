@@ -97,6 +97,8 @@ def values(replacement: Replacement) -> tuple[str, str]:
 def _change(replacement: Replacement) -> str:
     fact, successor = replacement.fact, replacement.successor
     old, new = (listing([value or '""']) for value in values(replacement))
+    if old == new and (unset := sorted({*fact.locals} - {*successor.locals})):
+        return f"the line is there, but {listing(unset)} is no longer set"
     if old == new and fact.read_as != successor.read_as:
         return f"{listing([fact.name])} was {fact.read_as}, and is {successor.read_as} now"
     if fact.kind is Kind.CONTENT or old == new:

@@ -10,6 +10,7 @@ PROOFS = (
     nesting.regrouped,
     retyped.retyped,
     imports.unbound,
+    imports.unset,
     ownership.rehomed,
     spelling.respelt,
 )

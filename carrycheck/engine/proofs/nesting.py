@@ -93,7 +93,7 @@ def _recurring(ledger: Ledger, *versions: _Nesting) -> Iterator[Fact]:
         Counter((fact.key, guard) for fact in each.facts if fact.kind is Kind.CALL for guard in set(fact.guards))
         for each in versions
     )
-    for key, guard in ours - before - now:
+    for key, guard in (ours - before) & (ours - now):
         condition, total = base.guards.get(guard[0]), ledger.base[key] + ledger.upstream[key] - ledger.old[key]
         is_upstreams_doing = ledger.upstream[key] != ledger.old[key] or theirs[key, guard] != before[key, guard]
         if not condition or is_upstreams_doing or key in base.once or ledger.head[key] != total:

@@ -58,6 +58,12 @@ PYTHON_LOSSES = {
         "go() | if a: | >pay(a) | pay(b)",
         "took pay out",
     ),
+    "one of two like calls out of its branch": (
+        "if a: | >go() | >pay() | go()",
+        "if a: | >go() | >pay() | go() | if a: | >see() | >pay()",
+        "if a: | >go() | >pay() | go() | if a: | >see() | pay()",
+        "took pay out",
+    ),
     "into a branch": ("if a: | >go()", "if a: | >go() | pay()", "if a: | >go() | >pay()", "put pay under"),
     "a raise out of its branch": (
         "go()",
@@ -252,6 +258,13 @@ def test_the_same_line_in_another_handler(fork, text):
 def test_a_test_that_is_no_longer_named_as_one(fork):
     base = python("x = 1 | def test_own(): | >start() | >assert works()")
     assert "test_own" in said(audit(fork, "tests/test_a.py", "x = 1\n", base, base.replace("test_", "off_")))
+
+
+def test_a_carried_line_that_names_a_local_which_upstream_renamed(fork):
+    old, theirs = "x = load() | use(x)", "y = load() | use(y)"
+    report = audit(fork, "app.py", *map(run, (old, f"{old} | check(x)", f"{theirs} | check(x)", theirs)))
+    assert shown(report)[0] == ("error", "carry-lost", "app.py", "run")
+    assert "x is no longer set" in said(report)
 
 
 def test_both_sides_add_an_arm(fork):

@@ -21,9 +21,9 @@ class Import(NamedTuple):
 class Names(NamedTuple):
     """Of a whole file, whatever their scopes."""
 
-    bound: frozenset[str] = frozenset()
-    used: frozenset[str] = frozenset()
-    is_open: bool = True  # It may bind more than can be seen.
+    bound: frozenset[str]
+    used: frozenset[str]
+    is_open: bool  # It may bind more than can be seen.
 
     def is_unbound(self, name: str) -> bool:
         return not self.is_open and name not in self.bound

@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from carrycheck.errors import ParseError
 from carrycheck.languages.facts.scripted.names import Names
 from carrycheck.languages.facts.typescript import syntax
 from carrycheck.languages.grammars import parts, text
@@ -40,14 +39,8 @@ def bound_by(node: Node | None) -> Iterator[Node]:
 
 @lru_cache(maxsize=32)
 def of(data: bytes) -> Names:
-    try:
-        return within(syntax.parse(data)[0])
-    except ParseError:
-        return Names()
-
-
-def within(root: Node) -> Names:
-    bound, used, pending = set[str](), set[str](), [root]
+    """Raises `ParseError`."""
+    bound, used, pending = set[str](), set[str](), [syntax.parse(data)[0]]
     while pending:
         node = pending.pop()
         if node.type == "import_statement":
