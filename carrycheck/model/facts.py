@@ -58,7 +58,7 @@ class Noise(StrEnum):
     LOG = "log"
     TEXT = "text"  # It words an error or a sentence.
     PLUMBING = "plumbing"
-    IDLE = "idle"  # It only sizes or converts a value, which is a fact of its own where it is used.
+    IDLE = "idle"  # It only sizes, converts or copies a value, which is a fact of its own where it is used.
 
 
 class Fact(NamedTuple):

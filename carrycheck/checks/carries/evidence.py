@@ -61,7 +61,9 @@ class Drafter:
         )
         credits = tuple(dict.fromkeys(credit for each in outcomes for credit in _credits(each)))[:4]
 
-        evidence = [*map(str, credits), *dict.fromkeys(each.note for each in outcomes if each.note)]
+        # Why a part of it is less grave would read as an excuse for the whole.
+        notes = (each.note for each in outcomes if each.note and each.severity is first.severity)
+        evidence = [*map(str, credits), *dict.fromkeys(notes)]
         if first.cause and first.cause.commit and first.cause.commit.sha == UNCOMMITTED:
             evidence.append("It happened in uncommitted changes.")
         if case.unwired:

@@ -90,11 +90,13 @@ def why_harmless(outcome: Outcome) -> str:
     follows_callee = impact_of(path) is Impact.TESTS and not outcome.ledger.returned
     if impact_of(path) is Impact.DOCS or is_governance(path):
         return "The file is no part of the product."
-    if all(fact.kind is Kind.COMMENT or fact.is_logging or _is_message(fact) for fact in facts):
+    is_logged = any(fact.is_logging for fact in facts)  # A test for an error may guard nothing but that.
+    rest = (fact for fact in facts if not (is_logged and fact.weak and fact.kind is Kind.BRANCH))
+    if all(fact.kind is Kind.COMMENT or fact.is_logging or _is_message(fact) for fact in rest):
         return "It is only wording: a comment, a log line or the text of an error."
     if all(fact.kind is Kind.ARGUMENT and (fact.name == SIGNATURE or follows_callee) for fact in facts):
         return "It only follows a signature."
-    return "It only sizes or converts a value." if all(fact.noise is Noise.IDLE for fact in facts) else ""
+    return "It only sizes, converts or copies a value." if all(fact.noise is Noise.IDLE for fact in facts) else ""
 
 
 def is_unneeded(outcome: Outcome, trees: Trees) -> bool:
@@ -135,7 +137,7 @@ def comes_back_to_effect(ledger: Ledger, facts: list[Fact], trees: Trees) -> boo
         owner = trees.find(trees.head, head.path, head.unit.name.rpartition(".")[0])
         is_override = owner is not None and any(fact.key.startswith("base ") for fact in owner.unit.facts)
         return (runs and bool(head.unit.name or telling(facts))) or is_override or head.unit.is_registered
-    return any(fact.kind is not Kind.DECLARATION and not fact.is_logging for fact in facts)
+    return any(fact.kind is not Kind.DECLARATION and not fact.is_logging and fact.name != SIGNATURE for fact in facts)
 
 
 def is_routine_omission(outcome: Outcome, trees: Trees) -> bool:

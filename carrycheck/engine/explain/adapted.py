@@ -14,12 +14,13 @@ from carrycheck.engine.explanation import LACKING, claimed, doubt
 from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
 from carrycheck.engine.successors import Pool
-from carrycheck.engine.tracks import facts_of
+from carrycheck.engine.tracks import Located, facts_of
 from carrycheck.engine.trees import Trees
 from carrycheck.engine.vocabulary import foreign_names, names_in
 from carrycheck.git.patches import tidied
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.facts import bare_name
-from carrycheck.model.facts import RELATIONS, SIGNATURE, Fact, Kind, telling
+from carrycheck.model.facts import NAME, RELATIONS, SIGNATURE, Fact, Kind, readable, telling
 
 _TESTS_A_RESULT = re.compile(r"!?\w+(?: (?:[!=]=+|is|is not) (?:nil|None|null|undefined))?")
 # Both sides write shorter lines by chance.
@@ -63,6 +64,24 @@ def built_on_removed(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim
         absent = sorted(name for name in names_in(passage) if name.encode() not in now)
         if absent and not any(map(renames.is_unknown, absent)) and any(map(renames.is_given_up, absent)):
             yield from claimed(side, passage)
+
+
+@doubt("member-removed", "It only passed on a field that upstream has removed from its type.")
+def member_removed(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    head, trees = ledger.track.head, books.trees
+    for fact in ledger.missing if head and head.language.is_code else ():
+        passed_on = (word.lower() for word in NAME.findall(fact.value))
+        if head and fact.kind is Kind.ENTRY and fact.slot and fact.name.lower() in passed_on:
+            owner = bare_name(readable(fact.slot).rpartition(".")[0])
+            had, has = (_has_field(owner, fact.name, head, tree, trees) for tree in (trees.old, trees.upstream))
+            yield from claimed(side, [fact] if had and not has else ())
+
+
+def _has_field(owner: str, name: str, user: Located, tree: Snapshot, trees: Trees) -> bool:
+    paths = (path for path in trees.changed(trees.old, trees.upstream) if path.endswith(user.language.endings))
+    homes = [path for path in paths if owner.lower() in user.language.declared_names(trees.read(tree, path), False)]
+    types = (each.unit for each in trees.units(tree, homes) if each.unit.name == owner)
+    return any(fact.slot == f"field {name}" for unit in types for fact in unit.facts)
 
 
 @doubt("removed-alike", "Upstream has removed the same line throughout its own files.")

@@ -19,6 +19,7 @@ HEADINGS = {
     "find1": "find() *Block",
     "TestRun": "TestRun(t *testing.T)",
 }
+BLOCK = "\ntype Block struct {{\nsize int\n{}\n}}\n"
 LOCALS = "keepLocals(); keepLocals(); keepLocals()"
 MANY = "; ".join(f"step{n}({n})" for n in range(12))
 OURS = "; ".join(f"own{n}({n})" for n in range(12))
@@ -60,6 +61,18 @@ DOUBTS = {
         go(Run="first(); last()", Other=LOCALS + "; prune(pool)"),
         go(Run="first(); if keepLocals() {; prune(pool); }; last()", Other=LOCALS + "; prune(pool)"),
         go(Run="first(); last()", Other="prune(pool)"),
+    ),
+    "member-removed": (
+        go(Run="serve()") + BLOCK.format("requests []int"),
+        go(Run="serve()", Own="use(Block{size: b.size, requests: b.requests})") + BLOCK.format("requests []int"),
+        go(Run="serve(requests)") + BLOCK.format(""),
+        go(Run="serve(requests)", Own="use(Block{size: b.size})") + BLOCK.format(""),
+    ),
+    "own-code-edited": (
+        go(Run="serve()"),
+        go(Run="serve()", Own="grow(sizes); one(); two(); three(); four(); finish()"),
+        go(Run="serve(2)"),
+        go(Run="serve(2)", Own="one(); two(); three(); four(); merge(sets); finish()"),
     ),
     "passage-replaced": (
         go(Run="start(); read(conn); parse(conn); stop()", Other="flush(conn)"),
@@ -108,6 +121,30 @@ ERRORS = {
         go(Run="start(); read(conn); parse(conn); stop()"),
         go(Run="start(); read(conn); limitSize(conn); parse(conn); stop()"),
         go(Run="start(); decode(stream); stop()"),
+    ),
+    "a function of the fork's that its edited caller no longer calls": (
+        go(Run="serve()"),
+        go(Run="serve()", Own="authorize(); one(); two(); three(); four(); finish()", authorize="check()"),
+        go(Run="serve(2)"),
+        go(Run="serve(2)", Own="one(); two(); three(); four(); merge(sets); finish()", authorize="check()"),
+    ),
+    "a guard in a function that was edited elsewhere": (
+        go(Run="first(); one(); two(); three(); last(pool)"),
+        go(Run="first(); if pool == nil {; return; }; one(); two(); three(); last(pool)"),
+        go(Run="first(2); one(); two(); three(); last(pool)"),
+        go(Run="first(2); one(); two(); three(); last(pool); tidy()"),
+    ),
+    "a value for a field that upstream has renamed": (
+        go(Run="serve()") + BLOCK.format("secure bool"),
+        go(Run="serve()", Own="use(Block{size: 1, secure: true})") + BLOCK.format("secure bool"),
+        go(Run="serve(2)") + BLOCK.format("isSecure bool"),
+        go(Run="serve(2)", Own="use(Block{size: 1})") + BLOCK.format("isSecure bool"),
+    ),
+    "one of two like calls, in a function that was edited elsewhere": (
+        go(Run=f"first(); {MANY}; reset(pool)"),
+        go(Run=f"first(); reset(pool); {MANY}; reset(pool)"),
+        go(Run=f"first(); {MANY}; reset(pool); last()"),
+        go(Run=f"first(); {MANY}; reset(pool); last(); finish(true)"),
     ),
     "a check in a test": tuple(
         {"a_test.go": go(TestRun=body)} for body in ("up()", "up(); require.True(t, secure())", "up(2)")

@@ -263,7 +263,11 @@ class Reading(DataReading):
                 key = f"set {subject} {operator} {said[min(position, len(said) - 1)]}"
                 slot = f"set {subject}" if operator == "=" else ""
                 weak = is_local and (is_result or declares)
-                self._add(Kind.ASSIGNMENT, target, key, slot=slot, name=text(target), weak=weak and is_result)
+                # Since Go 1.22 a loop copies its variables by itself.
+                sort = Noise.IDLE if declares and text(target) == text(value) else None
+                self._add(
+                    Kind.ASSIGNMENT, target, key, slot=slot, name=text(target), weak=weak and is_result, noise=sort
+                )
             if not declares:
                 self._visit(target)
 

@@ -61,6 +61,8 @@ class Wording:
             return f"({said})" if kind != "literal_element" and _changes_meaning(node) else said
         if kind == "parameter_declaration":
             return self.brief(node.child_by_field_name("type"))
+        if kind == "parameter_list":
+            return f"({', '.join(map(self.brief, children(node)))})"
         if not node.child_count:
             return text(node)
         parts = (self.brief(child) for child in node.children if child.type not in ("comment", ","))
