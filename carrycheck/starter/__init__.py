@@ -86,11 +86,18 @@ def draft(
                 proved = (_pin(each, here, there) for each in proposer.proposals(inventory.carries))
                 return list(islice(filter(None, proved), limit + 1)), len(inventory.not_checked)
 
+        def whole_files() -> Inventory:
+            with repository:
+                return stages.whole_files()
+
         with ExitStack() as stack:
             is_forked = parallel and forking.is_possible()
             aside = stack.enter_context(forking.forked(lambda: pins(stages.other_edits))) if is_forked else None
+            # Most forks need these too, and they take a sixth of the time. Nothing waits for them otherwise.
+            ahead = stack.enter_context(forking.forked(whole_files)) if is_forked else None
             taken = [pins(stages.code), (aside and aside()) or pins(stages.other_edits)]
-        taken += [pins(stages.whole_files)] if sum(len(each) for each, _ in taken) <= limit else []
+            if sum(len(each) for each, _ in taken) <= limit:
+                taken.append(pins(lambda: (ahead and ahead()) or stages.whole_files()))
         found = sorted((pin for each, _ in taken for pin in each), key=lambda pin: pin.worth)
         not_checked = sum(number for _, number in taken)
         entries = tuple(_entries(found[:limit]))

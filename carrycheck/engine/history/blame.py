@@ -14,6 +14,7 @@ from carrycheck.engine.trees import Trees
 from carrycheck.git import history
 from carrycheck.git.history import Change, Changes
 from carrycheck.git.repository import Commit
+from carrycheck.languages.facts import Outline, Unit
 
 UNCOMMITTED = "uncommitted"
 # A squashed sync changes hundreds of files to upstream's version; a commit of the fork's own may happen to match one.
@@ -41,6 +42,7 @@ class Blame:
         self._trees = trees
         self._tips = tips or (trees.head.commit,)
         self._paths = paths
+        self._alike: dict[tuple[object, ...], Unit] = {}
 
     def causes(self, track: Track, wanted: Collection[str], are_missing: bool) -> dict[str, Cause]:
         """For the facts with these keys, the commit since which the head has them as often as it does."""
@@ -49,8 +51,8 @@ class Blame:
 
         def count(blobs: tuple[str | None, ...]) -> Counter[str]:
             outlines = (self._trees.version(path, oid) for path, oid in zip(paths, blobs, strict=True) if oid)
-            units = [each.units[name] for each in outlines if each for name in names if name in each.units]
-            return units[0].counts if len(units) == 1 else sum((unit.counts for unit in units), Counter())
+            found = [self._counts(each, name) for each in outlines if each for name in names if name in each.units]
+            return found[0] if len(found) == 1 else sum(found, Counter())
 
         start = tuple(self._trees.head.oid(path) for path in paths)
         final = count(start)
@@ -72,6 +74,12 @@ class Blame:
                 blobs_at[parent] = earlier
                 open_keys[parent] = open_keys.get(parent, frozenset()) | ((keys or frozenset()) - differing)
         return {key: Cause(self.origin(found.get(key)), found.get(key)) for key in wanted}
+
+    def _counts(self, outline: Outline, name: str) -> Counter[str]:
+        """Most commits to a file change neither a given unit nor the imports that give its names their meaning."""
+        unit, preamble = outline.units[name], outline.units.get("")
+        key = (outline.language, name, unit.source, preamble and preamble.source)
+        return self._alike.setdefault(key, unit).counts
 
     def read_history(self) -> None:
         _ = self._edges, self._on_sync_branch, self._replayed_subjects
