@@ -15,7 +15,7 @@ from carrycheck.languages.go import syntax
 
 COMMENT = re.compile(r"\s*(//(?!\s*\+|go:)|#|/\*|\*)|\s*$")
 IMPORT = re.compile(r'\s*(import\s+)?([\w.]+\s+)?"[^"]+"\s*$|import \($|\)$')
-ERASED = re.compile(r"(?<=[)\]}]) as \w+|(?<=\bexport) type(?= {)")  # TypeScript compiles to the same without it.
+ERASED = re.compile(r" as \w+|(?<=\bexport) type(?= {)")  # TypeScript compiles to the same without it.
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,9 @@ def or_for_scripts(seed):
     return either
 
 
-def words(lines):
-    return sorted(re.findall(r"\w+", ERASED.sub("", "".join(lines))))
+def words(lines, path):
+    text = "".join(lines)
+    return sorted(re.findall(r"\w+", ERASED.sub("", text) if path.endswith(script_seeds.SCRIPTS) else text))
 
 
 def revert_hunk(file, rng):
@@ -65,7 +66,7 @@ def revert_hunk(file, rng):
     for hunk in (hunk for patched in PatchSet(file.patch) for hunk in patched):
         added = [line.value for line in hunk if line.is_added and file.says_something(line.value)]
         removed = [line.value for line in hunk if line.is_removed and file.says_something(line.value)]
-        if words(added) != words(removed) and any(map(file.is_carried, added)):
+        if words(added, file.path) != words(removed, file.path) and any(map(file.is_carried, added)):
             hunks.append(hunk)
     if not hunks:
         return None
@@ -79,7 +80,7 @@ def revert_hunk(file, rng):
 def take_upstream(file, rng):
     theirs = set(map(str.strip, (file.upstream or "").splitlines()))
     ours = [line for line in file.head.splitlines() if line.strip() not in theirs and file.says_something(line)]
-    is_restyled = words([file.head]) == words([file.upstream or ""])
+    is_restyled = words([file.head], file.path) == words([file.upstream or ""], file.path)
     return {file.path: file.upstream} if any(map(file.is_carried, ours)) and not is_restyled else None
 
 

@@ -27,7 +27,7 @@ class _Run(NamedTuple):
     facts: list[Fact]
     above: str
     below: str
-    within: tuple[str, ...]  # The lines that it is indented under.
+    source: list[str]  # The lines of its file.
 
     @property
     def shapes(self) -> list[str]:
@@ -42,13 +42,14 @@ def findings(ledgers: Sequence[Ledger], trees: Trees, told: set[str]) -> Iterato
             continue
         if impact_of(head.path) is Impact.DOCS or not any(_is_twice(fact, ledger) for fact in telling(ledger.added)):
             continue
-        theirs = _runs(upstream, ledger, ledger.upstream, trees, trees.upstream)
-        for ours in _runs(base, ledger, ledger.base, trees, trees.base):
-            # Two different statements may share a part, so whole lines count.
-            lines = {fact.line for fact in ours.facts}
-            whole = [fact for fact in telling(base.unit.facts) if fact.line in lines]
-            is_twice = all(_is_twice(fact, ledger) for fact in whole) and any(fact.kind in _ACTS for fact in whole)
-            if is_twice and (same := [each for each in theirs if _is_same_patch(ours, each)]):
+        # Two different statements may share a part, so whole lines count.
+        once = {fact.line for fact in telling(base.unit.facts) if not _is_twice(fact, ledger)}
+        acting = {fact.line for fact in telling(ledger.added) if fact.kind in _ACTS} - once
+        runs = _runs(base, ledger, ledger.base, trees, trees.base) if acting else []
+        runs = [run for run in runs if once.isdisjoint(lines := {fact.line for fact in run.facts}) and lines & acting]
+        theirs = _runs(upstream, ledger, ledger.upstream, trees, trees.upstream) if runs else []
+        for ours in runs:
+            if same := [each for each in theirs if _is_same_patch(ours, each)]:
                 yield _finding(ours, any(_is_in_place(ours, each) for each in same), base, head, trees)
                 break
 
@@ -71,17 +72,17 @@ def _runs(unit: Located, ledger: Ledger, counts: Counter[str], trees: Trees, tre
             group,
             groups[at - 1][1][-1].key if at else "",
             groups[at + 1][1][0].key if at + 1 < len(groups) else "",
-            _enclosing(lines, group[0].line),
+            lines,
         )
         for at, (is_new, group) in enumerate(groups)
         if is_new
     ]
 
 
-def _enclosing(lines: list[str], number: int) -> tuple[str, ...]:
-    """All but the outermost, which is a heading that either side may have changed."""
+def _enclosing(run: _Run) -> tuple[str, ...]:
+    """The lines that it is indented under. The outermost is a heading, which either side may have changed."""
     found, depth = [], None
-    for line in (line.expandtabs() for line in reversed(lines[:number]) if line.strip()):
+    for line in (line.expandtabs() for line in reversed(run.source[: run.facts[0].line]) if line.strip()):
         if depth is None or len(line) - len(line.lstrip()) < depth:
             depth = len(line) - len(line.lstrip())
             found.append("".join(line.split()))
@@ -101,7 +102,7 @@ def _is_same_patch(ours: _Run, theirs: _Run) -> bool:
     is_near = ours.above == theirs.above or ours.below == theirs.below
     is_long = len({fact.line for fact in ours.facts}) > 1
     is_conditional = bool(starts) and any(fact.kind is Kind.BRANCH for fact in theirs.facts[: starts[0]])
-    return bool(starts) and ours.within == theirs.within and (is_long or (is_near and not is_conditional))
+    return bool(starts) and _enclosing(ours) == _enclosing(theirs) and (is_long or (is_near and not is_conditional))
 
 
 def _finding(run: _Run, is_in_place: bool, base: Located, head: Located, trees: Trees) -> Finding:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import combinations
 
 from carrycheck.engine.books import Books
-from carrycheck.engine.ledger import Facts, Ledger, Replacement
+from carrycheck.engine.ledger import Facts, Ledger, Replacement, Side
 from carrycheck.engine.tracks import Located, facts_of
 from carrycheck.model.facts import Fact, Kind
 
@@ -22,6 +22,7 @@ def undone(ledger: Ledger, books: Books) -> Ledger:
     before, ours, theirs, now = map(_calls, ledger.track.versions)
     swapped: list[Fact] = []
     strayed: list[Fact] = []
+    surplus: list[Fact] = []
     reverted: list[Replacement] = []
     for callee, calls in ours.items():
         carried, replaced = _without(calls, before[callee], now[callee]), _without(before[callee], calls)
@@ -32,10 +33,13 @@ def undone(ledger: Ledger, books: Books) -> Ledger:
                 reverted += _reverted(mine, back, base, head)
                 if head.language.nests_declarations and len(mine) > len(back):  # No compiler misses an argument.
                     strayed += [f for f in mine if f.key not in _keys(back) and ledger.head[f.key] and not f.noise]
+                elif head.language.nests_declarations and len(mine) < len(back):
+                    surplus += [f for f in back if f in ledger.opening[Side.RETURNED] and f.weak and not f.noise]
             if any(_is_swapped_back(mine, original, each) for each in arrived):
                 swapped.append(mine[0]._replace(kind=Kind.POSITION, weak=False))
     reverted = [each for each in reverted if each.fact.weak and each.fact not in ledger.missing]
     found = [*swapped, *strayed, *(each.fact for each in reverted)]
+    ledger = ledger.reopening(surplus, side=Side.RETURNED) if surplus else ledger
     return ledger.reopening(found, reverted) if found else ledger
 
 

@@ -267,6 +267,11 @@ def test_a_carried_line_that_names_a_local_which_upstream_renamed(fork):
     assert "x is no longer set" in said(report)
 
 
+def test_an_argument_that_the_fork_had_dropped(fork):
+    report = audit(fork, "app.py", run("send(a, b)"), run("send(a)"))
+    assert shown(report) == [("error", "carry-resurrected", "app.py", "run")]
+
+
 def test_both_sides_add_an_arm(fork):
     old, ours, theirs = "if a == 1: | >f()", " | elif a == 2: | >own()", " | elif a == 3: | >new()"
     assert shown(audit(fork, "app.py", *map(run, (old, old + ours, old + theirs + ours, old + theirs)))) == []
