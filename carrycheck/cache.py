@@ -82,7 +82,7 @@ class _FileShelf(Shelf):
         for put in self._last:
             if not self.is_full:
                 put()
-        if self._used.keys() <= self._stored.keys():
+        if self._used.keys() <= self._stored.keys() or not _is_as_loaded():
             return
         # What this run did not use may serve another command, but must not pile up: every run reads it.
         room, lines = min(2 * sum(map(len, self._used.values())), limits.SHELF_BYTES), []
@@ -119,12 +119,13 @@ def shelf(*name: str) -> Iterator[Shelf]:
     try:
         file = user_cache_path("carrycheck", appauthor=False) / f"{key_of(*name)}{_SUFFIX}"
         # A relative folder might lie in the audited checkout, whose files are a stranger's.
-        opened = _FileShelf(file, _tool()) if file.is_absolute() and _is_as_loaded() else Shelf()
+        is_usable = file.is_absolute() and (not file.exists() or _is_as_loaded())
+        opened = _FileShelf(file, _tool()) if is_usable else Shelf()
     except (OSError, RuntimeError):  # The latter: there is no home folder.
         opened = Shelf()
     yield opened
     with suppress(OSError):
-        if isinstance(opened, _FileShelf) and _is_as_loaded():
+        if isinstance(opened, _FileShelf):
             opened.save()
 
 

@@ -1,4 +1,4 @@
-"""A progress bar on stderr, for work that turns out to be long."""
+"""Progress on stderr, for work that turns out to be long: a bar on a terminal, and a line now and then in a log."""
 
 from __future__ import annotations
 
@@ -8,21 +8,28 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
+from carrycheck.cli.output import say
+
 if TYPE_CHECKING:
     from carrycheck.checks import Progress
 
 _PATIENCE_SECONDS = 0.7
 _REDRAW_SECONDS = 0.1
+_LOG_SECONDS = 15.0
 
 
 @contextmanager
 def bar() -> Iterator[Progress]:
-    due = time.monotonic() + _PATIENCE_SECONDS
-    drawn, is_seen = None, sys.stderr is not None and sys.stderr.isatty()
+    drawn, is_terminal = None, sys.stderr is not None and sys.stderr.isatty()
+    due = time.monotonic() + (_PATIENCE_SECONDS if is_terminal else _LOG_SECONDS)
 
     def advance(task: str, done: int, total: int) -> None:
         nonlocal due, drawn
-        if time.monotonic() < due or not is_seen:
+        if time.monotonic() < due:
+            return
+        if not is_terminal:
+            say(f"{task}: {done:,} of {total:,}")
+            due = time.monotonic() + _LOG_SECONDS
             return
         if drawn is None:
             from rich.console import Console

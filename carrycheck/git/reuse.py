@@ -8,7 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from carrycheck.cache import key_of
-from carrycheck.git.snapshot import Snapshot
+from carrycheck.git.snapshot import Entry, Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.model.findings import Credit, Finding, Impact, Place, Result, Severity
 
@@ -16,19 +16,23 @@ from carrycheck.model.findings import Credit, Finding, Impact, Place, Result, Se
 def unless_unchanged(
     sync: Sync, is_read: Callable[[str], bool], check: Callable[[Snapshot], Iterable[Result]]
 ) -> Iterator[Result]:
-    """The results of a check that reads some of the head's files, and else only the other trees and their history.
+    """The results of a check that reads only some files of each tree, and the history of all but the head.
 
     It is given a head of those files alone and without its commit, so it cannot come to depend on more.
     """
     repo = sync.repo
-    entries = {path: entry for path, entry in sync.head.entries.items() if is_read(path)}
+
+    def files(tree: Snapshot) -> dict[str, Entry]:
+        return {path: entry for path, entry in tree.entries.items() if is_read(path)}
+
+    entries = files(sync.head)
     head = Snapshot(repo.objects, "", lambda: entries)
     is_fixed = repo.shelf.is_kept and all(repo.objects.is_committed(entry.oid) for entry in entries.values())
     if not (is_fixed and repo.has_plain_history) or repo.mount:
         yield from check(head)
         return
-    others = [tree.commit if tree else "" for tree in (sync.old_upstream, sync.seen_base, sync.upstream)]
-    key = key_of("results", *others, *(f"{mode} {oid} {path}" for path, (mode, oid) in entries.items()))
+    others = [tree and (tree.commit, files(tree)) for tree in (sync.old_upstream, sync.seen_base, sync.upstream)]
+    key = key_of("results", repr((entries, others)))
     if (known := repo.shelf.get(key)) is not None:
         yield from map(_finding, known)
         return
