@@ -48,7 +48,7 @@ class Graft:
         now |= {each: far for each in old if each not in now and (far := self._far(each, self._old, now))}
         found = self._counterparts(donor, head, origins, now)
         for block, origin in list(origins.items()):
-            if block not in found and self._other.count(origin) and block.holds(self._wish.needed):
+            if block not in found and self._other.count(origin) and block.holds(self._wish.wanted):
                 del origins[block]  # Both sides have it, and the sync dropped it whole.
         for block in donor:
             if block in found or block in origins:
@@ -134,7 +134,10 @@ class Graft:
         ):
             return
         if old and old.flat == donor.flat:
-            return  # Only what it is about has changed, as with a test for an error.
+            # The sync dropped something within it, or only what it is about has changed, as with a test for an error.
+            if head and head.header == donor.header:
+                self._inner(old, donor, head)
+            return
         if head and not old and self._other.count(head) and self._text.editor.clings(head.header):
             return  # The other side has added the same check, in its own words.
         if head is None:
@@ -224,6 +227,9 @@ class Graft:
         indent = next((each for each in run if not each.is_comment), run[0]).indent
         rows = {row: [run[0].text.lines[row]] for row in range(run[0].row, run[-1].end)}
         moved = [head for block in run for head in self._take_in(block, rows, dropped)]
+        for inner in (each for block in run for outer in block.walk() for each in outer.children):
+            if inner.row in self._wish.retired and not inner.holds(self._wish.wanted):
+                rows |= {row: [] for row in inner.rows}
         for before, block in replaced.items():
             is_replaced = self._wish.replaces and not block.holds(self._wish.kept)
             if block not in moved and (is_replaced or block.holds(self._wish.unwanted)):

@@ -25,6 +25,7 @@ class Wish:
     wanted: frozenset[int]  # Of the donor: lost.
     needed: frozenset[int]  # Those of them that are more than wording.
     spared: frozenset[int] = frozenset()  # Absent for a reason.
+    retired: frozenset[int] = frozenset()  # Those of them that stay out even of a block that comes back.
     present: frozenset[int] = frozenset()  # The head has them somewhere.
     unwanted: frozenset[int] = frozenset()  # Of the head: the donor had removed them.
     kept: frozenset[int] = frozenset()  # Back for a reason.
@@ -60,6 +61,7 @@ def of(ledger: Ledger, outcomes: list[Outcome], source: Located | None, is_upstr
         wanted,
         needed=rows(fact for fact in lost if not _is_wording(fact, head)),
         spared=rows(with_reason(lacking)) - wanted,
+        retired=rows(claim.fact for claim in ledger.claims(chosen.retired, side=lacking)) - wanted,
         present=rows(telling(facts_of(source))) - absent,
         unwanted=unwanted,
         kept=rows((*chosen_back, *ledger.open(lacking.undone))) - unwanted,

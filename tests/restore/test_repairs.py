@@ -24,6 +24,7 @@ def restored(fork, *trees):
 
 GATE = "if !c.Ready() {\n\treturn wait(c)\n}"
 END = "return nil"
+BUILDS = (("js", "a(c)"), ("wasm", "a(c)"), ("js", "b(c)"), ("wasm", "b(c)"))
 STRUCT = "package app\n\ntype Config struct {{\n{}}}\n"
 LITERAL = "package app\n\nvar defaults = Config{{\n{}}}\n"
 POD = "kind: Pod\nmetadata:\n  name: app\nspec:\n  containers:\n  - name: app\n    image: app:{}\n{}"
@@ -32,6 +33,10 @@ ROLE = "kind: Role\nmetadata:\n  name: {}\nrules:\n- resources: [pods]\n  verbs:
 
 # The path, then the old upstream, the base, upstream (which the sync took whole), and the right result.
 ROWS = {
+    "a build constraint with its older form": (
+        "a.go",
+        *(f"//go:build {os}\n// +build {os}\n\n" + go(call, END) for os, call in BUILDS),
+    ),
     "between the statements that surrounded it": (
         "a.go",
         go("load(c)", "serve(c)", END),
@@ -403,3 +408,25 @@ def test_of_two_carries_in_one_function_one_can_come_back(fork):
     [repair] = done.repairs
     assert (repair.status, repair.lines) == ("manual", ("+ \tdial(secure())",))
     assert repair.reason.startswith("Put back in part.") and b"+\taudit(c)\n" in done.patch
+
+
+@pytest.mark.parametrize("line", ["c.Lock()", 'log.Info("locked")'])
+def test_a_line_that_neither_side_touched_comes_back(fork, line):
+    old, head = (go(f"if c.On {{\n\t{each}\n\twork(c)\n}}", END) for each in (line, "// " + line))
+    fork.sync({"a.go": old}, {"OWNERS": "us"}, {"NOTES": "2"}, {"a.go": head, "OWNERS": "us"})
+    scope = audit.Scope(fork.path, fork.revisions)
+    done = audit.restore(scope, [each.id for each in fork.verify("carries").findings])
+    assert [each.status for each in done.repairs] == ["restored"]
+    assert f"-\t\t// {line}\n+\t\t{line}\n".encode() in done.patch
+
+
+def test_what_the_fork_retired_stays_out_of_a_block_that_comes_back(fork):
+    one, two = (f"    - name: {name}\n      value: set\n" for name in ("KEPT", "RETIRED"))
+    old = fork.commit("Release 1.0", {"pod.yaml": POD.format(1, "")})
+    base = fork.commit("Add settings", {"pod.yaml": POD.format(1, "    env:\n" + one + two)}, old)
+    chosen = fork.commit("Remove a setting", {"pod.yaml": POD.format(1, "    env:\n" + one)}, base)
+    upstream = fork.commit("Release 1.1", {"pod.yaml": POD.format(2, "")}, old)
+    head = fork.commit("Merge", {}, chosen, upstream, tree_of=upstream)
+    revisions = {"old_upstream": old, "base": base, "upstream": upstream, "head": head}
+    patch = audit.restore(audit.Scope(fork.path, revisions)).patch
+    assert b"KEPT" in patch and b"RETIRED" not in patch

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
+from carrycheck.files import decode
 from carrycheck.languages.facts.editing import Editor, Row, Site
-from carrycheck.languages.facts.go import adapting, columns, errors, imports, soundness
+from carrycheck.languages.facts.go import adapting, build_lines, columns, errors, imports, soundness
 from carrycheck.languages.facts.go.declarations import NOT_CODE
 from carrycheck.languages.go import functions
 
@@ -61,7 +62,9 @@ class GoEditor(Editor):
         return adapting.adapted(source, donor, head)
 
     def finished(self, lines: list[str], changed: Collection[int], head: Site, donors: Sequence[Site]) -> list[str]:
-        return imports.mended(columns.aligned(errors.declared_once(lines, changed), changed), head, donors)
+        lines = columns.aligned(errors.declared_once(lines, changed), changed)
+        sources = (decode(each.files.read(each.path)) for each in donors if each.path in each.files.entries)
+        return imports.mended(build_lines.in_step(lines, changed, sources), head, donors)
 
     def objections(self, repaired: Site, head: Site, donor: Site, names: Collection[str]) -> Iterable[str]:
         return soundness.objections(repaired, head, donor, names)
