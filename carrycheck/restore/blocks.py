@@ -57,7 +57,7 @@ class Block:
     @cached_property
     def flat(self) -> str:
         """Equal for blocks that differ only in layout."""
-        return _LAST_COMMA.sub("", "".join("".join(self.text.lines[self.row : self.end]).split()))
+        return _LAST_COMMA.sub("", self.text.editor.squeezed(self.text.lines[self.row : self.end]))
 
     @cached_property
     def own_words(self) -> Counter[str]:

@@ -264,15 +264,32 @@ def test_it_comes_back(fork, path):
     assert read(path) == right
 
 
+def test_a_call_goes_back_into_its_branch(fork):
+    base, last = "def run(c):\n    if c.consent:\n        note(c)\n        send(c)\n", "    stop(c)\n"
+    trees = (
+        "def run(c):\n    send(c)\n",
+        base,
+        f"def run(c):\n    send(c)\n{last}",
+        base.replace("    send", "send") + last,
+    )
+    _, read = restored(fork, *({"a.py": each} for each in trees))
+    assert read("a.py") == base + last
+
+
 REFUSED = {
+    "token is not defined there": """
+        . def run(c):
+        <     token = load(c)
+        .     one()
+        +     check(token)
+        """,
     "the local token is not set there": """
         . def run(c):
         <     token = load(c)
         .     one()
         +     check(token)
         .     two()
-        . def other(token):
-        .     pass
+        > token = None
         """,
     "LIMIT is not defined there": """
         < LIMIT = 1

@@ -56,6 +56,10 @@ class Editor:
         level = 2 * len(line[: len(line) - len(text)].expandtabs(4))
         return Row(level, bool(self.closer.match(text)), text.startswith(self.comments))
 
+    def squeezed(self, lines: Sequence[str]) -> str:
+        """A statement without its layout."""
+        return "".join("".join(lines).split())
+
     def slot(self, line: str) -> str:
         """What a stripped line sets or declares. Lines with different slots are never two forms of one."""
         return found[1] if (found := self._setting.match(line)) else ""

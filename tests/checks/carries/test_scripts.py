@@ -182,6 +182,13 @@ DECLARATIONS = {
         f"import os | {VIEW} | >os.x()",
         "os",
     ),
+    "an import that only another function has": (
+        f"def other(): | >import ssl | {VIEW}",
+        f"import ssl | def other(): | >import ssl | {VIEW} | >ssl.on()",
+        f"def other(): | >import ssl | {VIEW} | >ssl.on()",
+        None,
+        "the import of ssl",
+    ),
     "another source": (f"from a import go | {VIEW}", f"from ours import go | {VIEW}", None, None, "ours.go"),
     "a method in the next class": (
         POOL,

@@ -20,6 +20,18 @@ class PythonEditor(ScriptedEditor):
     declares = re.compile(r"""(?:async )?(?:def|class) (\w+)|("[^"]*"|'[^']*'): |(\w+)=(?!=)""")
     holds_statements = re.compile(r"^(?!class\b).*[:(]$")
 
+    def squeezed(self, lines: Sequence[str]) -> str:
+        """How deep each statement stands is no layout."""
+        said, margins, brackets = [], list[int](), 0
+        for line, code in zip(lines, self._language.code_of("\n".join(lines)).split("\n"), strict=True):
+            if code.strip() and not brackets:
+                margin = self.row(line).level
+                margins = [*(each for each in margins if each < margin), margin]
+                said.append("\t" * (len(margins) - 1))
+            said += line.split()
+            brackets = max(0, brackets + sum(map(code.count, "([{")) - sum(map(code.count, ")]}")))
+        return "".join(said)
+
     def only_defines(self, line: str) -> bool:
         return bool(re.match(r"\w+ = ", line))
 

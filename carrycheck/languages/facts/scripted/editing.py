@@ -117,7 +117,7 @@ class ScriptedEditor(Editor):
         if donor.path not in donor.files.entries or repaired.path not in repaired.files.entries:
             return
         before, after = (each.files.parsed(each.path, self.names) for each in (donor, repaired))
-        for name in sorted(after.used & before.bound):
+        for name in sorted(after.used - (before.used - before.bound)):
             was_unbound = head.path in head.files.entries and name in head.files.parsed(head.path, self.names).used
             if after.is_unbound(name) and (name in names or not was_unbound):
                 yield f"{name} is not defined there"

@@ -19,7 +19,7 @@ class Import(NamedTuple):
 
 
 class Names(NamedTuple):
-    """Of a whole file, whatever their scopes."""
+    """Of a whole file. In Python, less those that a function or a class has to itself."""
 
     bound: frozenset[str]
     used: frozenset[str]
