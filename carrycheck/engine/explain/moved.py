@@ -137,7 +137,8 @@ def absorbed_nearby(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]
     if not wanted or not ledger.track.base:
         return ()
     names = {word for fact in wanted for word in WORD.findall(fact.name)}
-    before = {each.unit.name: each.unit for each in trees.units(trees.base, [path])}
+    # A unit that the fork had renamed or split is not upstream's new work when it comes back.
+    before = {each.unit.name: each.unit for tree in (trees.old, trees.base) for each in trees.units(tree, [path])}
     called = {bare_name(fact.name) for fact in ledger.gained() if fact.kind is Kind.CALL}
     for each in trees.units(trees.head, [path]):
         unit, was = each.unit, before.get(each.unit.name)
