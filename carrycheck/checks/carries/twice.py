@@ -44,7 +44,8 @@ def findings(ledgers: Sequence[Ledger], trees: Trees, told: set[str]) -> Iterato
             continue
         # Two different statements may share a part, so whole lines count.
         once = {fact.line for fact in telling(base.unit.facts) if not _is_twice(fact, ledger)}
-        acting = {fact.line for fact in telling(ledger.added) if fact.kind in _ACTS} - once
+        # What the unit had before, such as its way to exit, each side may well add for reasons of its own.
+        acting = {fact.line for fact in telling(ledger.added) if fact.kind in _ACTS and not ledger.old[fact.key]} - once
         runs = _runs(base, ledger, ledger.base, trees, trees.base) if acting else []
         runs = [run for run in runs if once.isdisjoint(lines := {fact.line for fact in run.facts}) and lines & acting]
         theirs = _runs(upstream, ledger, ledger.upstream, trees, trees.upstream) if runs else []
