@@ -10,7 +10,7 @@ from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
 from carrycheck.engine.tracks import Located
 from carrycheck.languages.facts import bare_name
-from carrycheck.model.facts import RELATIONS, Fact, Kind
+from carrycheck.model.facts import Fact, Kind
 
 
 @doubt("own-code-edited", "The sync edited this declaration of the fork's own, which no merge does unasked.")
@@ -20,7 +20,7 @@ def own_code_edited(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]
     if old or upstream or not (head and head.language.is_code) or books.history.blame.is_rebase:
         return
     is_edited = any(not fact.noise for fact in ledger.written)
-    for passage in passages(fact for fact in ledger.missing if is_edited and fact.kind not in RELATIONS):
+    for passage in passages(fact for fact in ledger.missing if is_edited and fact.kind is not Kind.UNGUARDED):
         if not any(_is_left_uncalled(fact, head, books) for fact in passage):
             yield from claimed(side, passage)
 
