@@ -168,9 +168,9 @@ def _is_only_namesake(lost: Located, other: Located) -> bool:
 
 
 def _is_strangers_method(lost: Located, other: Located, tree: Snapshot) -> bool:
-    """Classes in all files have a constructor, a `get` or a `render`, and small ones are much alike."""
+    """Types everywhere have a constructor, a `get` or a `commit`, and small ones are much alike."""
     owner, others = (each.unit.name.rpartition(".")[0] for each in (lost, other))
-    is_apart = lost.language.nests_declarations and bool(owner and others) and other.path != lost.path
+    is_apart = bool(owner and others) and lost.language.namespace(other.path) != lost.language.namespace(lost.path)
     is_unrelated = owner != others or (owner in lost.language.anonymous and lost.path in tree)
     return is_apart and is_unrelated and likeness(lost.unit, other.unit) < _ALIKE_WITHOUT_NAME
 

@@ -61,4 +61,4 @@ def describe(facts: Sequence[Fact], leading: Collection[str] = ()) -> str:
         names = [fact.name for fact in chosen if (fact.kind, fact.slot) == (moved.kind, moved.slot)]
         side = "under" if moved.kind is Kind.UNGUARDED else "outside"
         return f"the place of {listing(dict.fromkeys(names))} {side} the condition {listing([moved.slot])}"
-    return "its content" if any(fact.kind is Kind.CONTENT for fact in facts) else "a comment"
+    return "the fork's version of it" if any(fact.kind is Kind.CONTENT for fact in facts) else "a comment"

@@ -27,6 +27,7 @@ class Renames:
         self._uses: dict[tuple[Snapshot, str, int | None], int] = {}
         self._words: dict[Snapshot, Counter[bytes]] = {}
         self._searches = Counter[Snapshot]()
+        self._spread: dict[tuple[Snapshot, Snapshot], Counter[bytes]] = {}
         self._listings: dict[Snapshot, str] = {}
         for track in tracks:
             if (head := track.head) and head.language.is_code:
@@ -66,6 +67,27 @@ class Renames:
 
     def is_unknown(self, word: str) -> bool:
         return not (self._count(self._trees.old, word, 1) or self._count(self._trees.upstream, word, 1))
+
+    def is_forks_idiom(self, word: str) -> bool:
+        """The head has it in several more files than upstream has."""
+        trees = self._trees
+        return self._files(trees.head, trees.upstream)[word.encode()] >= (
+            self._files(trees.upstream, trees.head)[word.encode()] + _SEVERAL
+        )
+
+    def is_given_up_by_fork(self, word: str) -> bool:
+        """The fork took it out of several files, and left it in few of those that it changed."""
+        trees = self._trees
+        had, has = (self._files(*pair)[word.encode()] for pair in ((trees.old, trees.base), (trees.base, trees.old)))
+        return had - has >= _SEVERAL and had >= _SEVERAL * has
+
+    def _files(self, tree: Snapshot, other: Snapshot) -> Counter[bytes]:
+        """For each word, how many of the files of code that differ from `other` have it."""
+        if (tree, other) not in self._spread:
+            paths = (path for path in self._trees.changed(other, tree) if language_of(path).is_code)
+            words = (set(self._trees.read(tree, path).translate(_SPACED).split()) for path in paths)
+            self._spread[tree, other] = Counter(chain.from_iterable(words))
+        return self._spread[tree, other]
 
     def _by_upstream(self, old: str, new: str) -> bool:
         """Upstream mostly stopped using one word and took up the other, in the files that it changed."""

@@ -87,7 +87,7 @@ def examine(context: Context, earlier: Account | None = None) -> Iterator[Result
     fates += [((each.path, ""), rules.FATES[each.rule]) for each in of_files if each.rule in rules.FATES]
     by_place = _worst(fates)
 
-    folded = folding.fold([*Drafter(trees, places).drafts(outcomes, unwired), *map(Draft, of_files)], trees)
+    folded = folding.fold([*Drafter(account.books, places).drafts(outcomes, unwired), *map(Draft, of_files)], trees)
     drafts, carries = grouping.with_carries(
         [*folded, *map(Draft, _absorbed(by_place, outcomes))], account.books.history
     )

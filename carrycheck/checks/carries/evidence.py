@@ -12,12 +12,14 @@ from carrycheck.checks.carries.naming import Namer
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.checks.carries.places import Case, Places
 from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.books import Books
 from carrycheck.engine.explain.rebuilt import vocabulary
 from carrycheck.engine.history.blame import UNCOMMITTED
 from carrycheck.engine.landmarks import landmarks
 from carrycheck.engine.phrases import listing
 from carrycheck.engine.tracks import Located
 from carrycheck.engine.trees import Trees
+from carrycheck.engine.vocabulary import names_in
 from carrycheck.engine.wiring import Unwired
 from carrycheck.languages.facts import bare_name
 from carrycheck.model.facts import NAME, RELATIONS, telling
@@ -36,10 +38,10 @@ class Draft(NamedTuple):
 
 
 class Drafter:
-    def __init__(self, trees: Trees, places: Places) -> None:
-        self._trees = trees
+    def __init__(self, books: Books, places: Places) -> None:
+        self._trees, self._renames = books.trees, books.renames
         self._places = places
-        self._namer = Namer(trees)
+        self._namer = Namer(books.trees)
 
     def drafts(self, outcomes: list[Outcome], unwired: list[Unwired]) -> Iterator[Draft]:
         cases = self._places.cases(outcomes, [each.function.unit.name for each in unwired])
@@ -128,7 +130,7 @@ class Drafter:
             trees.upstream, *function.address
         )
         is_doubtful = is_offered and caller.path in trees.old and caller.path not in trees.upstream
-        if is_offered and not _does_more(function, is_offered):
+        if is_offered and (not _does_more(function, is_offered) or self._only_has_idioms(function, is_offered)):
             is_doubtful = True
         return rules.UNWIRED.finding(
             function.path,
@@ -142,6 +144,11 @@ class Drafter:
             weight=_UNWIRED_WEIGHT,
             names=(bare_name(function.unit.name),),
         )
+
+    def _only_has_idioms(self, ours: Located, theirs: Located) -> bool:
+        """What the fork brought to it is in use all over the fork, so it follows the fork's ways and is no feature."""
+        own = names_in(ours.unit.facts) - theirs.unit.words
+        return bool(own) and all(map(self._renames.is_forks_idiom, own))
 
 
 def _does_more(ours: Located, theirs: Located) -> bool:

@@ -18,18 +18,22 @@ from carrycheck.model.findings import Impact, Place
 _MOST_APART = 5
 # One commit that leaves out more of upstream than this has not slipped in each file: it has one cause.
 _MOST_OMISSIONS = 25
+_FEWEST_OF_A_FOLDER = 3
 _RULES = {rule.id: rule for rule in rules.RULES}
 
 
 def fold(drafts: Iterable[Draft], trees: Trees) -> Iterator[Draft]:
     alike: defaultdict[tuple[str, ...], list[Draft]] = defaultdict(list)
+    given_up: defaultdict[str, list[Draft]] = defaultdict(list)
     drafts = list(drafts)
     floods = {cause for cause, number in Counter(map(_omission, drafts)).items() if cause and number > _MOST_OMISSIONS}
     for cause in sorted(floods):
         yield _flood([each for each in drafts if _omission(each) == cause])
     for draft in (each for each in drafts if _omission(each) not in floods):
         finding = draft.finding
-        if draft.is_file:
+        if finding.rule == rules.LOST.id and (folder := _given_up(finding.path, trees)):
+            given_up[folder].append(draft)
+        elif draft.is_file:
             alike[finding.rule, finding.severity, finding.message, _topmost(finding.path, trees)].append(draft)
         elif finding.impact >= Impact.TESTS and finding.commits and not language_of(finding.path).is_code:
             # One commit that rewrites a folder of test data or docs is one event.
@@ -38,6 +42,26 @@ def fold(drafts: Iterable[Draft], trees: Trees) -> Iterator[Draft]:
             yield draft
     for (*_, folder), group in alike.items():
         yield from group if len(group) <= _MOST_APART else [_merged(group, folder)]
+    for folder, group in given_up.items():
+        yield from group if len(group) < _FEWEST_OF_A_FOLDER else [_went_with(folder, group)]
+
+
+def _given_up(path: str, trees: Trees) -> str:
+    """The highest folder around the path that upstream has removed, and the sync with it."""
+    top, folder = "", dirname(path)
+    while folder and folder not in trees.upstream.folders and folder not in trees.head.folders:
+        top, folder = folder if folder in trees.old.folders else top, dirname(folder)
+    return top
+
+
+def _went_with(folder: str, drafts: list[Draft]) -> Draft:
+    """To port or to give up a whole component is one decision."""
+    merged = _merged(sorted(drafts, key=lambda each: each.finding.severity.order), folder)
+    message = f"Upstream removed {folder}, and the fork's changes to {len(drafts):,} files there went with it."
+    severity = min((each.finding.severity for each in drafts), key=lambda each: each.order)
+    remedy = "Port what the fork still needs of them, or give them up."
+    finding = replace(merged.finding, message=message, severity=severity, remedy=remedy, restorable=False)
+    return Draft(finding, merged.outcomes)
 
 
 def _omission(draft: Draft) -> tuple[str, str] | None:

@@ -10,7 +10,7 @@ from carrycheck.checks.carries import rules
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.ledger import Ledger
-from carrycheck.engine.tracks import Located
+from carrycheck.engine.tracks import Located, Track
 from carrycheck.engine.trees import Trees
 from carrycheck.languages.facts import bare_name, language_of
 from carrycheck.model.facts import NAME
@@ -50,11 +50,11 @@ class Places:
 
     def __init__(self, trees: Trees, ledgers: list[Ledger]) -> None:
         self._trees = trees
-        moves: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        by_file: defaultdict[str, list[Track]] = defaultdict(list)
         for track in (ledger.track for ledger in ledgers):
-            if track.base and track.head and track.base.path not in trees.head:
-                moves[track.base.path][track.head.path] += 1
-        self.moved = {path: targets.most_common(1)[0][0] for path, targets in moves.items()}
+            if track.base and track.base.path not in trees.head:
+                by_file[track.base.path].append(track)
+        self.moved = {path: home for path, tracks in by_file.items() if (home := _new_home(tracks))}
 
     def address(self, located: Located) -> Address:
         path = self.moved.get(located.path, located.path)
@@ -115,6 +115,14 @@ class Places:
                     case.outcomes.remove(each)
                     user.helpers.append(each)
                     folders.add(dirname(each.source.path))
+
+
+def _new_home(tracks: list[Track]) -> str:
+    """Of a file that is gone. One look-alike among a file of the fork's own declarations is chance."""
+    found = [track for track in tracks if track.head]
+    namesakes = (t for t in found if t.base and t.base.unit.is_function and t.base.unit.name == t.latest.unit.name)
+    is_moved = any(track.old for track in found) or any(namesakes) or 2 * len(found) >= len(tracks)
+    return Counter(track.latest.path for track in found).most_common(1)[0][0] if is_moved else ""
 
 
 def _is_named_from_afar(declaration: Located) -> bool:

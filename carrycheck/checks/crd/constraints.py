@@ -34,7 +34,7 @@ _SECONDS = {"ms": Fraction(1, 1000), "s": Fraction(1), "m": Fraction(60), "h": F
 _DURATION_PART = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,9})?)(ms|s|m|h)")
 _RELEASE = re.compile(r"(?<![\w.])(?:v\d+\.\d+(?:\.\d+)?|\d+\.\d+\.\d+)(?:-[\w.]+)?(?![\w.])")
 _DURATION = re.compile(f"(?:{_DURATION_PART.pattern})+")
-_SIZES = {"Length": "characters", "Items": "items", "Properties": "entries"}
+_SIZES = {"Length": ("character", "characters"), "Items": ("item", "items"), "Properties": ("entry", "entries")}
 _WIDER_FORMATS = {("int32", "int64"), ("float", "double"), ("", "int64"), ("", "double")}
 _WIDER_FORMATS |= {(f"uuid{version}", "uuid") for version in "345"}
 # The API server ignores a format that it does not know for the type.
@@ -142,7 +142,8 @@ def sizes(old: Schema, new: Schema) -> Iterator[Change]:
                 continue
             if all(sign * after < sign * limit for limit in (before, implied[side]) if limit is not None):
                 was = "no limit" if before is None else spelled(before)
-                text = f"must now have {words} {spelled(after)} {unit} (before: {was}), so other values are rejected"
+                limit = f"{words} {spelled(after)} {unit[after != 1]}"
+                text = f"must now have {limit} (before: {was}), so other values are rejected"
                 yield Change(rules.LIMIT_TIGHTENED, text, keyword=keyword, old=before, new=after)
 
 

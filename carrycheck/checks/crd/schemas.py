@@ -60,7 +60,7 @@ def compare(old: Schema, new: Schema, path: FieldPath = _ROOT) -> Iterator[Chang
             return
     for judge, keywords in constraints.JUDGES.items():
         if any(old.get(keyword) != new.get(keyword) for keyword in keywords):
-            yield from (replace(change, path=path) for change in judge(old, new))
+            yield from (_placed(change, path) for change in judge(old, new))
     yield from _other_keywords(old, new, path)
     yield from _free_form(old, new, path)
     removed = list(_removed_fields(old, new, path))
@@ -76,6 +76,12 @@ def compare(old: Schema, new: Schema, path: FieldPath = _ROOT) -> Iterator[Chang
         if step == ".metadata" and _implicit(new, path):  # The server keeps it whole, whatever the schema lists.
             changes = (c for c in changes if c.rule not in (rules.FIELD_REMOVED, rules.UNKNOWN_FIELDS_PRUNED))
         yield from changes
+
+
+def _placed(change: Change, path: FieldPath) -> Change:
+    if path.is_in_status and change.rule is rules.LIMIT_TIGHTENED:  # The one controller that writes it knows the limit.
+        return replace(change, path=path, severity=Severity.WARNING, awaits_controller=True)
+    return replace(change, path=path)
 
 
 def _other_keywords(old: Schema, new: Schema, path: FieldPath) -> Iterator[Change]:
@@ -169,6 +175,8 @@ def _likeness(old_name: str, old: Schema, new_name: str, new: Schema) -> float:
     by_name = max(words, spelling if spelling >= _ALIKE_IN_SPELLING else 0)
     old_fields, new_fields = (set(properties(mapping(schema.get("items")) or schema)) for schema in (old, new))
     by_schema = len(old_fields & new_fields) / (len(old_fields | new_fields) or 1)
+    if type_of(old) != type_of(new) and not by_name:
+        return 0  # Objects of one library, such as containers, have their fields in common.
     if any(old.get(keyword) and old[keyword] == new.get(keyword) for keyword in ("enum", "pattern", "description")):
         by_schema = 1
     return max(by_name, by_schema) + min(by_name, by_schema) / 10

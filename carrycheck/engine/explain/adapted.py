@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from functools import partial
 from itertools import islice
 
@@ -116,6 +117,33 @@ def passage_replaced(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim
     for passage in passages(fact for fact in ledger.missing if fact.kind not in RELATIONS):
         if _is_replaced(passage, ledger) and not foreign_names(passage, ledger, books.trees):
             yield from claimed(side, () if new_home(ledger, passage, books) else passage)
+
+
+@doubt("idiom-outlived", "It was the fork's usual form of a passage that upstream has since removed.")
+def idiom_outlived(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    old, base = ledger.track.old, ledger.track.base
+    if not (old and base and base.language.is_code) or all(ledger.upstream[f.key] for f in telling(ledger.removed)):
+        return
+    for passage in passages(fact for fact in ledger.missing if fact.kind not in RELATIONS):
+        own = foreign_names(passage, ledger, books.trees)
+        origins = _origins(passage, ledger, books.ask(_replacements, old.path, base.path)) if own else []
+        is_outlived = origins and not any(ledger.upstream[fact.key] for fact in origins)
+        if is_outlived and all(map(books.renames.is_forks_idiom, own)) and not new_home(ledger, passage, books):
+            yield from claimed(side, passage)
+
+
+def _replacements(books: Books, old: str, base: str) -> dict[int, range]:
+    """For each line of the base that took the place of some of the old upstream's, those lines."""
+    trees = books.trees
+    before, ours = (list(map(tidied, trees.lines(*each))) for each in ((trees.old, old), (trees.base, base)))
+    edits = (each[1:] for each in SequenceMatcher(None, before, ours).get_opcodes() if each[0] == "replace")
+    return {row + 1: range(low + 1, high + 1) for low, high, first, last in edits for row in range(first, last)}
+
+
+def _origins(passage: Sequence[Fact], ledger: Ledger, replacements: dict[int, range]) -> list[Fact]:
+    """None if any of the passage is a plain addition."""
+    spans = [replacements.get(fact.line, ()) for fact in telling(passage)]
+    return [fact for fact in telling(ledger.removed) if all(spans) and any(fact.line in span for span in spans)]
 
 
 @doubt("line-replaced", "The fork had changed a value in a line of text, and upstream has changed that line too.")

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, doubt
+from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
 from carrycheck.engine.vocabulary import names_in
 from carrycheck.git.patches import tidied
@@ -21,13 +22,15 @@ _UPSTREAMS = (Side.UNMERGED, Side.STALE)
 
 @doubt("diverged", "The fork has rewritten much of this code, so upstream's change to it needs porting.", *_UPSTREAMS)
 def diverged(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
-    old, base = ledger.track.old, ledger.track.base
-    if not (old and base) or base.language.is_data or base.language.importers:
+    (old, base, _, _), latest = ledger.track.versions, ledger.track.latest
+    # A new declaration of upstream's goes by its file.
+    paths = (old.path, base.path) if old and base else (latest.path,) * 2
+    if bool(old) != bool(base) or latest.language.is_data or latest.language.importers:
         return ()
     changed = len(telling(ledger.added)) + len(telling(ledger.removed))
     if telling(ledger.removed) and changed >= max(_FEWEST_FACTS, _OWN_SHARE * ledger.old.total()):
         return claimed(side, ledger.open(side))
-    return claimed(side, ledger.open(side)) if books.ask(_is_rewritten, old.path, base.path) else ()
+    return claimed(side, ledger.open(side)) if books.ask(_is_rewritten, *paths) else ()
 
 
 def _is_rewritten(books: Books, old: str, base: str) -> bool:
@@ -55,3 +58,15 @@ def _holders(books: Books, name: str, language: Language) -> set[str]:
     trees, needle = books.trees, name.encode()
     paths = (path for path in trees.changed(trees.upstream, trees.head) if language_of(path) is language)
     return set(islice((path for path in paths if needle in trees.read(trees.head, path)), 2))
+
+
+@doubt(
+    "built-on-forks-removal",
+    "It uses a name that the fork has replaced, so it needs porting.",
+    Side.UNMERGED,
+)
+def built_on_forks_removal(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    head = ledger.track.head
+    for passage in passages(ledger.unmerged) if head and head.language.is_code else ():
+        absent = sorted(names_in(passage) - head.unit.words) if head else []
+        yield from claimed(side, passage if any(map(books.renames.is_given_up_by_fork, absent)) else ())

@@ -42,6 +42,13 @@ def in_the_forks_style(ledger: Ledger, side: Side, books: Books) -> Iterable[Cla
     return swapped(side, None, pairs(ledger.unmerged, kept, allowed=only_in_style(ledger, side)))
 
 
+@explanation("merged-by-hand", "The sync wrote it with the fork's names or packages.", Side.UNMERGED)
+def merged_by_hand(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    """One new fact can be the form of both sides' changes, so it counts though another explanation has used it."""
+    used = [fact for fact in ledger.opening[Side.FRESH] if fact not in ledger.fresh and fact.kind not in PLACED]
+    return swapped(side, None, pairs(ledger.unmerged, used))
+
+
 def only_in_style(ledger: Ledger, side: Side) -> Callable[[Fact, Fact], bool]:
     """Going back to a form that one side had replaced is harmless only if no more than names or place changed."""
     source, head = ledger.home(side), ledger.track.head

@@ -24,7 +24,9 @@ def note_what_was_written(ledger: Ledger, books: Books) -> Ledger:
 
 @explanation("rewritten", "The sync wrote other code in its very place.", *LACKING)
 def rewritten(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
-    written = [fact for fact in telling(ledger.fresh) if fact.kind not in _DATA]
+    # The fork's usual form of upstream's line may have passed for one that moved here.
+    new = ledger.written if side is Side.UNMERGED else telling(ledger.fresh)
+    written = [fact for fact in new if fact.kind not in _DATA]
     source, head = ledger.home(side), ledger.track.head
     if not (written and source and head):
         return

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from carrycheck.conventions.roles import vendored_root
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, explanation
 from carrycheck.engine.ledger import Claim, Ledger, Replacement, Side
@@ -52,6 +54,17 @@ def filled(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
         if fact.key.endswith((" = {}", " = []")) and fact not in ledger.successions:
             inside = (f"{fact.slot}.", f"{fact.slot}[")
             yield from claimed(side, [fact] if any(key.startswith(inside) for key in ledger.head) else [])
+
+
+@explanation("went-with-its-file", "It is a line that is only the path of a vendored file that is gone.")
+def went_with_its_file(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    """As in an ignore file."""
+    trees = books.trees
+    for fact in (each for each in ledger.missing if each.kind is Kind.LINE and each not in ledger.successions):
+        path = posixpath.join(posixpath.dirname(ledger.track.latest.path), fact.name.lstrip("!").lstrip("/"))
+        is_one_path = vendored_root(path) and not any(sign in path for sign in " *?[")
+        if is_one_path and path not in trees.head and path not in trees.head.folders:
+            yield Claim(side, fact)
 
 
 @explanation("superseded", "The head has another version of it, or upstream changed the same value.")

@@ -25,6 +25,10 @@ MANY = "; ".join(f"step{n}({n})" for n in range(12))
 OURS = "; ".join(f"own{n}({n})" for n in range(12))
 
 
+def everywhere(call):
+    return {f"f{n}.go": go(**{f"F{n}": call}) for n in range(4)}
+
+
 def runtime(*settings):
     return "kind: Runtime\nspec:\n" + "".join(f"  {each}\n" for each in ("nodes: 1", *settings))
 
@@ -73,6 +77,24 @@ DOUBTS = {
         go(Run="serve()", Own="grow(sizes); one(); two(); three(); four(); finish()"),
         go(Run="serve(2)"),
         go(Run="serve(2)", Own="one(); two(); three(); four(); merge(sets); finish()"),
+    ),
+    "argument-rewritten": (
+        go(open1="store(disk)"),
+        go(open1="store(disk, newIndex(disk))"),
+        go(open1="store(disk); done()"),
+        go(open1="store(disk, path); done()"),
+    ),
+    "idiom-outlived": (
+        {"a.go": go(Run="first(); isLondon(); last()")} | everywhere("isLondon()"),
+        {"a.go": go(Run="first(); hasFeature(fees); last()")} | everywhere("hasFeature(fees)"),
+        {"a.go": go(Run="first(); last()")},
+        {"a.go": go(Run="first(); last()")} | everywhere("hasFeature(fees)"),
+    ),
+    "built-on-forks-removal": (
+        {"a.go": go(Run="first(); last()")} | everywhere("isLondon()"),
+        everywhere("hasFeature(fees)"),
+        {"a.go": go(Run="first(); isLondon(); last()")},
+        {"a.go": go(Run="first(); last()")} | everywhere("hasFeature(fees)"),
     ),
     "passage-replaced": (
         go(Run="start(); read(conn); parse(conn); stop()", Other="flush(conn)"),
@@ -146,6 +168,12 @@ ERRORS = {
         go(Run=f"first(); {MANY}; reset(pool); last()"),
         go(Run=f"first(); {MANY}; reset(pool); last(); finish(true)"),
     ),
+    "a call that the fork makes all over, added to a passage": (
+        {"a.go": go(Run="first(); last()")} | everywhere("serve()"),
+        {"a.go": go(Run="first(); authorize(user); last()")} | everywhere("authorize(user); serve()"),
+        {"a.go": go(Run="first(); last(2)")},
+        {"a.go": go(Run="first(); last(2)")} | everywhere("authorize(user); serve()"),
+    ),
     "a check in a test": tuple(
         {"a_test.go": go(TestRun=body)} for body in ("up()", "up(); require.True(t, secure())", "up(2)")
     ),
@@ -192,3 +220,33 @@ def test_a_merge_that_left_out_most_of_upstream_is_one_error(fork):
     old, new = ({f"pkg/f{n}.go": go(**{f"F{n}": body}) for n in range(30)} for body in ("a()", "a(); fix()"))
     [finding] = fork.sync(old, {"OWNERS": "x"}, new, old | {"OWNERS": "x"}).verify("carries").findings
     assert finding.message.startswith("The head lacks upstream's changes to 30 files") and len(finding.places) == 30
+
+
+def test_a_component_that_upstream_removed_is_one_finding(fork):
+    old, base = ({f"light/f{n}.go": go(**{f"F{n}": body}) for n in range(3)} for body in ("a()", "a(); checkpoint()"))
+    gone = dict.fromkeys(old)
+    [finding] = fork.sync(old | {"a.go": go(Run="a()")}, base, gone).verify("carries").findings
+    assert finding.message == "Upstream removed light, and the fork's changes to 3 files there went with it."
+    assert (finding.severity, len(finding.places)) == ("error", 3)
+
+
+def test_a_lookalike_does_not_move_a_file_of_the_forks(fork):
+    own = go(**{f"Own{n}": f"own{n}(); more{n}(); rest{n}()" for n in range(3)}) + "\nvar limit = measure(10, 20)\n"
+    theirs = {"other/b.go": "package other\n\nvar limit = measure(10, 20)\n"}
+    report = fork.sync({"a.go": go(Run="a()")}, {"own/own.go": own}, theirs).verify("carries")
+    assert [each.path for each in report.findings if each.severity == "error"] == ["own/own.go"]
+
+
+def test_one_line_can_be_the_merge_of_both_sides(fork):
+    versions = (("big", "params"), ("big", "vars"), ("wide", "params"), ("wide", "vars"))
+    imports = 'package app\n\nimport (\n"x/{0}"\n"x/{1}"\n)\n'
+    trees = (go(Run="{}.New({}.Unit)".format(*v)).replace("package app\n", imports.format(*v)) for v in versions)
+    assert not shown(audit(fork, trees))
+
+
+@pytest.mark.parametrize(("file", "severities"), [(None, []), ("{}", ["error"])])
+def test_an_ignore_line_goes_with_its_vendored_file(fork, file, severities):
+    path = "vendor/x.org/lib/a.json"
+    old = {".gitignore": "*.json\n", "vendor/modules.txt": "# x.org/lib v1\n", path: "{}"}
+    report = audit(fork, (old, {".gitignore": f"*.json\n!{path}\n"}, {path: file, "NOTES": "2"}))
+    assert [each[0] for each in shown(report)] == severities

@@ -108,6 +108,16 @@ def test_olm_stops_at_a_status_field_that_is_now_required(fork, listed, severity
     assert shown(report) == [(severity, "crd-field-required", FILE, ".status.phase")]
 
 
+@pytest.mark.parametrize(("listed", "severity"), [("pumps.example.com", "error"), ("taps.example.com", "warning")])
+def test_a_limit_on_the_status_stops_only_olm(fork, listed, severity):
+    specs = (f"{{type: object, properties: {{phase: {{type: string{more}}}}}}}" for more in ("", ", minLength: 1"))
+    old, new = (crd(version(spec=spec)).replace("          spec:", "          status:") for spec in specs)
+    bundle = {"bundle/a.clusterserviceversion.yaml": f"kind: ClusterServiceVersion\nowned: [name: {listed}]\n"}
+    report = fork.sync({FILE: old, **bundle}, upstream={FILE: new}).verify("crd")
+    assert shown(report) == [(severity, "crd-limit-tightened", FILE, ".status.phase")]
+    assert "at least 1 character (" in report.findings[0].message
+
+
 @pytest.mark.parametrize(("more", "expected"), [({}, ["warning"]), ({"preserveUnknownFields": False}, [])])
 def test_a_default_needs_pruning_where_the_crd_came_as_v1beta1(fork, more, expected):
     old = crd(version(spec="{type: object}")).replace("k8s.io/v1", "k8s.io/v1beta1")
