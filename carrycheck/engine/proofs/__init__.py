@@ -1,6 +1,6 @@
 """Losses that leave every count right, or that an explanation would excuse. A proof opens those facts again."""
 
-from carrycheck.engine.proofs import arguments, disabled, imports, nesting, order, ownership, retyped, spelling
+from carrycheck.engine.proofs import arguments, disabled, hunks, imports, nesting, order, ownership, retyped, spelling
 
 PROOFS = (
     disabled.commented_out,
@@ -13,4 +13,5 @@ PROOFS = (
     imports.unset,
     ownership.rehomed,
     spelling.respelt,
+    hunks.closed_up,
 )

@@ -255,3 +255,14 @@ def test_a_file_with_conflict_markers_is_audited_around_them(fork):
 def test_a_run_that_compared_nothing_says_so(fork, format):
     fork.sync(go("work()"), upstream=go("work(); more()"))
     assert "with no carry compared" in carrycheck("verify", *fork.flags, "--format", format).stdout
+
+
+@pytest.mark.parametrize(("head", "expected"), [((0, 1), ["error"]), ((1, 1), [])])
+def test_a_recurring_line_that_both_sides_added_goes_by_its_place(fork, head, expected):
+    def rules(pods, jobs):
+        kinds = {"pods": pods, "maps": 1, "roles": 1, "leases": 1, "jobs": jobs}
+        verbs = (f"{{{{- if .On }}}}\n- resources: {kind}\n  - get\n" + "  - patch\n" * n for kind, n in kinds.items())
+        return {"chart/templates/_rules.tpl": "".join(verbs)}
+
+    fork.sync(rules(0, 0), rules(1, 0), rules(0, 1), rules(*head))
+    assert [each.severity for each in fork.verify("carries").findings if each.severity != "note"] == expected
