@@ -147,7 +147,8 @@ def restore(
 
 def _run(scope: Scope, progress: checks.Progress = checks.Context.progress, explain_all: bool = False) -> _Run:
     with Repository(scope.repo, scope.upstream_prefix) as repository:
-        context = replace(_context(scope, repository, progress), explain_all=explain_all)
+        with workers.preparing(scope.only if scope.parallel else (), scope.cache):
+            context = replace(_context(scope, repository, progress), explain_all=explain_all)
         harvest = workers.run(context)
         web_url = context.pull_request.web_url or inputs.web_url(repository)
         report = _assess(context, harvest.results)

@@ -120,7 +120,7 @@ def shelf(*name: str) -> Iterator[Shelf]:
         file = user_cache_path("carrycheck", appauthor=False) / f"{key_of(*name)}{_SUFFIX}"
         # A relative folder might lie in the audited checkout, whose files are a stranger's.
         is_usable = file.is_absolute() and (not file.exists() or _is_as_loaded())
-        opened = _FileShelf(file, _tool()) if is_usable else Shelf()
+        opened = _FileShelf(file, tool()) if is_usable else Shelf()
     except (OSError, RuntimeError):  # The latter: there is no home folder.
         opened = Shelf()
     yield opened
@@ -136,7 +136,7 @@ def _sources() -> list[str]:
 
 
 @cache
-def _tool() -> bytes:
+def tool() -> bytes:
     """This code, Python and the libraries. A version number alone would miss every edit between two releases."""
     installed = sorted(name for folder in sys.path if os.path.isdir(folder) for name in os.listdir(folder))
     libraries = (name for name in installed if name.endswith((".dist-info", ".egg-info")))

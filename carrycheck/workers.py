@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from threading import Thread
 
-from carrycheck import checks, forking
+from carrycheck import cache, checks, forking
 from carrycheck.checks import Context
 from carrycheck.errors import CarrycheckError
 from carrycheck.findings import Result
@@ -24,6 +26,25 @@ class Harvest:
     refusal: str | None = None  # Bad input that a check met.
 
 
+@contextmanager
+def preparing(names: Sequence[str], uses_cache: bool) -> Iterator[None]:
+    """To choose the trees is mostly to wait for git. Meanwhile a thread loads what both processes will need."""
+
+    def prepare() -> None:
+        with suppress(Exception):  # It comes again where it can be reported.
+            if names and checks.NAMES[0] in names:
+                checks.load(checks.NAMES[0])
+            if names and uses_cache:
+                cache.tool()
+
+    thread = Thread(target=prepare)
+    thread.start()
+    try:
+        yield
+    finally:
+        thread.join()
+
+
 def run(context: Context, for_rest: Context | None = None) -> Harvest:
     """The first check takes longer than all the others, so those go to one forked process. They may get other trees."""
     (first, *rest), others = context.only, for_rest or context
@@ -32,7 +53,7 @@ def run(context: Context, for_rest: Context | None = None) -> Harvest:
         return _reap([mine] if mine.refusal else [mine, _run(others, rest)])
 
     def run_rest() -> Harvest:
-        os.nice(10)  # It has less to do than its parent, which should not wait for a core.
+        os.nice(19)  # It has less to do than its parent, which should not wait for a core.
         with context.sync.repo:
             return _run(replace(others, progress=Context.progress), rest)
 

@@ -36,9 +36,10 @@ class Account:
 
 def draw_up(sync: Sync, trees: Trees, progress: Progress = lambda *_: None, may_fork: bool = False) -> Account:
     files, tracker = scope.survey(trees), Tracker(trees)
-    tracks = tracker.tracks(_counted(files.contested, "Reading files", progress), progress)
-    history, unreadable = History(sync, trees, tracks), list[Track]()
-    with parallel_reading.reading(tracks, may_fork) as read_facts, ThreadPoolExecutor(1) as background:
+    rows, unreadable = tracker.rows(_counted(files.contested, "Reading files", progress)), list[Track]()
+    with parallel_reading.reading(rows, may_fork) as read_facts, ThreadPoolExecutor(1) as background:
+        tracks = tracker.followed(rows, progress)
+        history = History(sync, trees, tracks)
         asked = background.submit(history.read_ahead) if tracks else None
         read_facts()
         books = Books(balanced(_counted(tracks, "Comparing carries", progress), trees, unreadable), trees, history)

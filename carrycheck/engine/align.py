@@ -32,6 +32,8 @@ _ALIKE_WITHOUT_NAME = 0.6
 # Tiny declarations (`return nil`) look alike by chance.
 _FEWEST_FACTS = 3
 
+Row = list[Located | None]  # A unit's versions, by tree.
+
 
 class Tracker:
     def __init__(self, trees: Trees) -> None:
@@ -41,7 +43,13 @@ class Tracker:
 
     def tracks(self, paths: Iterable[str], progress: Callable[[str, int, int], None] = lambda *_: None) -> list[Track]:
         """The units of these files that their text alone does not settle."""
-        rows = [row for path in paths for row in self._rows(path)]
+        return self.followed(self.rows(paths), progress)
+
+    def rows(self, paths: Iterable[str]) -> list[Row]:
+        """Those units, as far as their names tell which is which."""
+        return [row for path in paths for row in self._rows(path)]
+
+    def followed(self, rows: list[Row], progress: Callable[[str, int, int], None]) -> list[Track]:
         tracks = []
         # Older trees first: a unit that was followed into another file must not start a track of its own there.
         for start in range(4):
@@ -52,7 +60,7 @@ class Tracker:
                     tracks.append(self._complete([None] * start + row[start:]))
         return tracks
 
-    def _rows(self, path: str) -> Iterable[list[Located | None]]:
+    def _rows(self, path: str) -> Iterable[Row]:
         try:
             outlines = [self._trees.outline(tree, path) for tree in self._trees.all]
         except Unreadable as error:
@@ -75,7 +83,7 @@ class Tracker:
             elif base != old and (carried := row[1] or row[0]) and _differs(row[0], row[1]):
                 self.settled.append((carried, Fate.ABSORBED if upstream == base else Fate.KEPT))
 
-    def _complete(self, row: list[Located | None]) -> Track:
+    def _complete(self, row: Row) -> Track:
         row = [None if each and self._is_taken(tree, each) else each for tree, each in enumerate(row)]
         for source, target in ((1, 0), (2, 0), (0, 1), (0, 2), (1, 3), (2, 3), (1, 2)):
             if (known := row[source]) and not row[target]:
@@ -180,7 +188,7 @@ def _is_neighbour(one: Located, other: Located) -> bool:
     return namespace(one.path) == namespace(other.path) and impact_of(one.path) == impact_of(other.path)
 
 
-def _is_clean_merge(row: list[Located | None]) -> bool:
+def _is_clean_merge(row: Row) -> bool:
     """Of a test, the head has exactly the lines of both sides. Production code is read even so, for its order."""
     versions = [each for each in row if each and each.language.is_code and each.unit.name]
     if len(versions) < len(row) or not versions[0].language.is_test_file(versions[0].path):

@@ -59,7 +59,7 @@ class Stake:
 
 def stakes(trees: Trees, tracks: list[Track], history: History, may_fork: bool) -> Iterator[Stake]:
     """One with no facts is a carry that upstream has absorbed."""
-    with parallel_reading.reading(tracks, may_fork) as read_facts:
+    with parallel_reading.reading([list(each.versions) for each in tracks], may_fork) as read_facts:
         read_facts()
     books = Books(balanced(tracks, trees, []), trees, history)
     explain.apply(_UPSTREAM_HAS_IT, books)

@@ -20,7 +20,7 @@ from carrycheck.engine.trees import Trees
 from carrycheck.engine.vocabulary import foreign_names, names_in
 from carrycheck.git.patches import tidied
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.facts import Unit, bare_name
 from carrycheck.model.facts import NAME, RELATIONS, SIGNATURE, Fact, Kind, readable, telling
 
 _TESTS_A_RESULT = re.compile(r"!?\w+(?: (?:[!=]=+|is|is not) (?:nil|None|null|undefined))?")
@@ -72,15 +72,17 @@ def member_removed(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
     head, trees = ledger.track.head, books.trees
     for fact in ledger.missing if head and head.language.is_code else ():
         passed_on = (word.lower() for word in NAME.findall(fact.value))
-        if head and fact.kind is Kind.ENTRY and fact.slot and fact.name.lower() in passed_on:
+        is_copy = fact.kind is Kind.ENTRY and fact.slot and fact.name.lower() in passed_on
+        if head and is_copy and books.renames.is_used_less(fact.name):
             owner = bare_name(readable(fact.slot).rpartition(".")[0])
             had, has = (_has_field(owner, fact.name, head, tree, trees) for tree in (trees.old, trees.upstream))
             yield from claimed(side, [fact] if had and not has else ())
 
 
 def _has_field(owner: str, name: str, user: Located, tree: Snapshot, trees: Trees) -> bool:
-    paths = (path for path in trees.changed(trees.old, trees.upstream) if path.endswith(user.language.endings))
-    homes = [path for path in paths if owner.lower() in user.language.declared_names(trees.read(tree, path), False)]
+    like = user._replace(unit=Unit(owner, 0, "", list))
+    other = trees.upstream if tree is trees.old else trees.old
+    homes = trees.declaring(owner, like, other, tree, is_wide=True)
     types = (each.unit for each in trees.units(tree, homes) if each.unit.name == owner)
     return any(fact.slot == f"field {name}" for unit in types for fact in unit.facts)
 

@@ -66,7 +66,9 @@ def _holders(books: Books, name: str, language: Language) -> set[str]:
     Side.UNMERGED,
 )
 def built_on_forks_removal(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
-    head = ledger.track.head
-    for passage in passages(ledger.unmerged) if head and head.language.is_code else ():
-        absent = sorted(names_in(passage) - head.unit.words) if head else []
+    if not ((head := ledger.track.head) and head.language.is_code):
+        return
+    now = books.trees.read(books.trees.head, head.path)
+    for passage in passages(ledger.unmerged):
+        absent = sorted(name for name in names_in(passage) if name.encode() not in now)
         yield from claimed(side, passage if any(map(books.renames.is_given_up_by_fork, absent)) else ())

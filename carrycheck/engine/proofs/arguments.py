@@ -25,6 +25,8 @@ def undone(ledger: Ledger, books: Books) -> Ledger:
     surplus: list[Fact] = []
     reverted: list[Replacement] = []
     for callee, calls in ours.items():
+        if _all_keys(calls) in (_all_keys(before[callee]), _all_keys(now[callee])):
+            continue
         carried, replaced = _without(calls, before[callee], now[callee]), _without(before[callee], calls)
         for mine, original in zip(carried, replaced, strict=True) if len(carried) == len(replaced) else ():
             arrived = _without(now[callee], calls)
@@ -60,6 +62,10 @@ def _calls(located: Located | None) -> Calls:
 
 def _keys(arguments: Facts) -> tuple[str, ...]:
     return tuple(fact.key for fact in arguments)
+
+
+def _all_keys(calls: list[Facts]) -> list[tuple[str, ...]]:
+    return list(map(_keys, calls))
 
 
 def _without(calls: list[Facts], *others: list[Facts]) -> list[Facts]:
