@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -79,25 +79,32 @@ def draft(
         there = Prover(origin, config.Config(), like=here, quick=True)
         proposer = Proposer(stages, here.code)
 
-        def pins(take: Callable[[], Inventory]) -> tuple[list[_Pin], int]:
+        def pins(take: Callable[[], Inventory], may_fork: bool = False) -> tuple[list[_Pin], int]:
             """One more than the limit shows that there are more."""
             with repository:
                 inventory = take()
-                proved = (_pin(each, here, there) for each in proposer.proposals(inventory.carries))
+                proposals = iter(proposer.proposals(inventory.carries))
+                first = in_two_halves(list(islice(proposals, limit + 1))) if may_fork else []
+                proved = chain(first, (_pin(each, here, there) for each in proposals))
                 return list(islice(filter(None, proved), limit + 1)), len(inventory.not_checked)
 
-        def whole_files() -> Inventory:
-            with repository:
-                return stages.whole_files()
+        def in_two_halves(proposals: list[Proposal]) -> list[_Pin | None]:
+            def prove(half: list[Proposal]) -> list[_Pin | None]:
+                with repository:
+                    return [_pin(each, here, there) for each in half]
+
+            middle = len(proposals) // 2
+            with forking.forked(lambda: prove(proposals[middle:])) as later:
+                return prove(proposals[:middle]) + (later() or prove(proposals[middle:]))
 
         with ExitStack() as stack:
             is_forked = parallel and forking.is_possible()
             aside = stack.enter_context(forking.forked(lambda: pins(stages.other_edits))) if is_forked else None
-            # Most forks need these too, and they take a sixth of the time. Nothing waits for them otherwise.
-            ahead = stack.enter_context(forking.forked(whole_files)) if is_forked else None
-            taken = [pins(stages.code), (aside and aside()) or pins(stages.other_edits)]
+            # Most forks need these too, and they take a third of the time. Nothing waits for them otherwise.
+            ahead = stack.enter_context(forking.forked(lambda: pins(stages.whole_files))) if is_forked else None
+            taken = [pins(stages.code, is_forked), (aside and aside()) or pins(stages.other_edits)]
             if sum(len(each) for each, _ in taken) <= limit:
-                taken.append(pins(lambda: (ahead and ahead()) or stages.whole_files()))
+                taken.append((ahead and ahead()) or pins(stages.whole_files))
         found = sorted((pin for each, _ in taken for pin in each), key=lambda pin: pin.worth)
         not_checked = sum(number for _, number in taken)
         entries = tuple(_entries(found[:limit]))
@@ -114,7 +121,7 @@ def draft(
 def _pin(proposal: Proposal, here: Prover, there: Prover) -> _Pin | None:
     found = (_first_that_pins(ways, here, there) for ways in proposal.options[:_TRIES_A_CARRY])
     most = _REQUIREMENTS_OF_WIRING if proposal.worth in (Worth.WIRING, Worth.REPLACEMENTS) else _REQUIREMENTS_A_CARRY
-    items = list({writing.block(item): item for item in islice(filter(None, found), most)}.values())
+    items = list({repr(item): item for item in islice(filter(None, found), most)}.values())
     return _Pin(proposal.title, proposal.worth, proposal.carry, items) if items else None
 
 
