@@ -201,7 +201,7 @@ class Chooser:
     def _locate(self) -> None:
         """The old upstream comes first: before a merge, the fork has only that one's files."""
         if named := self._chosen.get("old_upstream") or self._chosen.get("upstream"):
-            kinship.locate(self._repo, named.sha, self.head)
+            kinship.locate(self._repo, named.sha, self.head, self._chosen.get("upstream", named).sha)
 
     def _resolve(self, tree: str, wish: Wish) -> Revision:
         if not (sha := self._refs.find(wish.revision)):

@@ -31,12 +31,15 @@ def is_stranger(upstream: Snapshot, fork: Snapshot) -> bool:
     return len(theirs) >= 3 and sum(path in ours for path in theirs) < _LEAST_SHARED * smaller
 
 
-def locate(repo: Repository, upstream: str, fork: Snapshot) -> None:
+def locate(repo: Repository, upstream: str, fork: Snapshot, newer: str | None = None) -> None:
     """Mounts upstream's commits where the fork keeps their files, unless that is its root."""
     if repo.mount:
         return
     if repo.prefix is None:
         prefix = _subfolder(repo, upstream, fork)
+        # Upstream may itself have moved its files, before or after the commit that the fork is built on.
+        others = {newer, repo.merge_base(newer or upstream, fork.commit)} - {upstream} if prefix else set()
+        prefix = prefix if all(_subfolder(repo, each, fork) for each in others if each) else ""
     elif (prefix := repo.prefix.removeprefix("./").strip("/")) not in (*fork.folders, "."):
         raise CarrycheckError(f"{fork.commit[:9]} has no folder {prefix}, in which upstream is said to live.")
     if prefix not in ("", "."):

@@ -88,3 +88,14 @@ def test_the_other_commands(fork):
     assert path in [each.path for each in plan.findings]
     (carry,) = yaml.safe_load(starter.draft(fork.path, head="main").text)["carries"]
     assert carry["require"][0]["call"] == "requireToken"
+
+
+@pytest.mark.parametrize("is_squashed", [False, True])
+def test_an_upstream_that_moves_its_own_files_is_at_the_root(fork, is_squashed):
+    old = fork.commit("Release 1.0", FIRST)
+    base = fork.commit("Ask for a token", {"serve.go": SERVE.format(TOKEN, "")}, old)
+    upstream = fork.commit("Release 1.1", dict.fromkeys(FIRST) | under("core/", FIRST), old)
+    head = fork.commit("Sync", {}, base, *([] if is_squashed else [upstream]), tree_of=upstream)
+    report = audit.verify(fork.path, old_upstream=old, base=base, upstream=upstream, head=head)
+    assert shown(report) == [("error", "carry-lost", "core/serve.go", "Serve")]
+    assert not report.remarks

@@ -69,8 +69,8 @@ DOUBTS = {
     "member-removed": (
         go(Run="serve()") + BLOCK.format("requests []int"),
         go(Run="serve()", Own="use(Block{size: b.size, requests: b.requests})") + BLOCK.format("requests []int"),
-        go(Run="serve(requests)") + BLOCK.format(""),
-        go(Run="serve(requests)", Own="use(Block{size: b.size})") + BLOCK.format(""),
+        go(Run="serve(2)") + BLOCK.format(""),
+        go(Run="serve(2)", Own="use(Block{size: b.size})") + BLOCK.format(""),
     ),
     "own-code-edited": (
         go(Run="serve()"),
