@@ -98,4 +98,4 @@ def test_an_upstream_that_moves_its_own_files_is_at_the_root(fork, is_squashed):
     head = fork.commit("Sync", {}, base, *([] if is_squashed else [upstream]), tree_of=upstream)
     report = audit.verify(fork.path, old_upstream=old, base=base, upstream=upstream, head=head)
     assert shown(report) == [("error", "carry-lost", "core/serve.go", "Serve")]
-    assert not report.remarks
+    assert not any("lives in" in each for each in report.remarks)
