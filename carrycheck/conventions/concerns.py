@@ -18,7 +18,10 @@ _SECURITY = re.compile(
 
 def concern_of(impact: Impact, texts: Iterable[str]) -> Concern:
     """`impact` is that of the carry's weightiest place. A test of a security feature is still a test."""
-    words = (word.lower() for text in texts for word in _PART.findall(text))
-    if impact <= Impact.BUILD and any(map(_SECURITY.fullmatch, words)):
+    if impact <= Impact.BUILD and is_about_security(texts):
         return Concern.SECURITY
     return Concern.BEHAVIOUR if impact <= Impact.DEPLOYMENT else Concern.TESTS
+
+
+def is_about_security(texts: Iterable[str]) -> bool:
+    return any(_SECURITY.fullmatch(word.lower()) for text in texts for word in _PART.findall(text))

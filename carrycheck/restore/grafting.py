@@ -124,6 +124,8 @@ class Graft:
         if self._other.count(near) and not self._donor.count(near):
             is_same_check = block.header == near.header and self._text.editor.clings(block.header)
             return is_same_check or (bool(block.slot) and block.slot == near.slot)
+        if not any(each.has_header(near) for each in (self._old, self._donor, self._other)):
+            return True  # No side wrote that line.
         return block.holds(self._wish.present) or not block.holds(self._wish.wanted) or block.header == near.header
 
     def _statement(self, old: Block | None, donor: Block, head: Block | None) -> None:

@@ -108,7 +108,7 @@ def _change(replacement: Replacement) -> str:
     if fact.kind is Kind.CONTENT or old == new:
         return ""
     if fact.slot and fact.slot == successor.slot and fact.kind is not Kind.LINE:
-        return f"{listing([fact.name])} went from {old} to {new}"
+        return f"{listing([f'the {fact.slot}' if fact.kind is Kind.IMPORT else fact.name])} went from {old} to {new}"
     if fact.kind is Kind.ARGUMENT and fact.name == successor.name and old.endswith(")") and new.endswith(")"):
         old, new = (listing([_argument(each)]) for each in (fact, successor))
         return f"{fact.name} gets {new} in place of {old}"

@@ -8,6 +8,7 @@ PROOFS = (
     order.restacked,
     arguments.undone,
     nesting.regrouped,
+    nesting.inverted,
     retyped.retyped,
     imports.unbound,
     imports.unset,

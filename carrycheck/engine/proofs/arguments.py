@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import combinations
@@ -10,6 +11,8 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.ledger import Facts, Ledger, Replacement, Side
 from carrycheck.engine.tracks import Located, facts_of
 from carrycheck.model.facts import Fact, Kind
+
+_NAMED = re.compile(r"\([\w-]+=(?!=)")
 
 Calls = defaultdict[str, list[Facts]]  # By callee, the arguments of each call.
 
@@ -37,7 +40,9 @@ def undone(ledger: Ledger, books: Books) -> Ledger:
                     strayed += [f for f in mine if f.key not in _keys(back) and ledger.head[f.key] and not f.noise]
                 elif head.language.nests_declarations and len(mine) < len(back):
                     surplus += [f for f in back if f in ledger.opening[Side.RETURNED] and f.weak and not f.noise]
-            if any(_is_swapped_back(mine, original, each) for each in arrived):
+            is_ours_alone = _keys(original) in map(_keys, theirs[callee])
+            is_shuffled = is_ours_alone and any(_is_shuffled(mine, each) for each in arrived)
+            if is_shuffled or any(_is_swapped_back(mine, original, each) for each in arrived):
                 swapped.append(mine[0]._replace(kind=Kind.POSITION, weak=False))
     reverted = [each for each in reverted if each.fact.weak and each.fact not in ledger.missing]
     found = [*swapped, *strayed, *(each.fact for each in reverted)]
@@ -97,3 +102,9 @@ def _is_swapped_back(mine: Facts, original: Facts, now: Facts) -> bool:
         before.index(one) > before.index(other) and after.index(one) > after.index(other)
         for one, other in combinations(shared, 2)
     )
+
+
+def _is_shuffled(mine: Facts, now: Facts) -> bool:
+    """The same arguments, and those that go by position in another order."""
+    ours, after = ([fact.key for fact in each if not _NAMED.search(fact.key)] for each in (mine, now))
+    return sorted(_keys(mine)) == sorted(_keys(now)) and ours != after and not any(fact.noise for fact in mine)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.books import Books
-from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.ledger import Ledger, Replacement, Side
 from carrycheck.engine.tracks import Located, facts_of
 from carrycheck.model.facts import NAME, SIGNATURE, Fact, Guard, Kind
 from carrycheck.model.findings import Impact
 
+_NEGATION = re.compile(r"!|\bnot\b")
+_ALTERNATIVE = re.compile(r" or(?: after |$)")
 _ACTS = (Kind.CALL, Kind.ARGUMENT, Kind.ASSIGNMENT, Kind.VALUE, Kind.PERMISSION, Kind.LINE)
 
 
@@ -49,6 +52,12 @@ class _Nesting:
                 found[condition.key, offset <= last] = condition
         return found
 
+    def under(self, condition: Fact) -> tuple[set[str], set[str]]:
+        """The shapes of what runs where it holds, and of the other conditions for that."""
+        guarded = [fact for fact in self.facts if self.around(fact).get((condition.key, True)) == condition]
+        others = self.around(guarded[0]).values() if guarded else ()
+        return {fact.shape for fact in guarded if fact.kind is not Kind.COMMENT}, {each.shape for each in others}
+
     def held(self, guard: Guard) -> set[str]:
         return {key for key, fact in self.once.items() if guard in self.around(fact)}
 
@@ -63,7 +72,7 @@ def regrouped(ledger: Ledger, books: Books) -> Ledger:
         return ledger
     old, base, upstream, head = map(_Nesting, track.versions)
     found = []
-    for key in base.once.keys() & head.once.keys() if head.conditions or head.guards else ():
+    for key in base.once.keys() & head.once.keys() if head.conditions or head.guards or base.guards else ():
         fact, ours, now = base.once[key], base.around(base.once[key]), head.around(head.once[key])
         if ours.keys() == now.keys() or old.counts[key] > 1 or upstream.counts[key] > 1:
             continue
@@ -84,6 +93,24 @@ def regrouped(ledger: Ledger, books: Books) -> Ledger:
     found += _recurring(ledger, old, base, upstream, head) if base.guards else ()
     calls = {(fact.line, fact.name): fact._replace(weak=False) for fact in sorted(found, key=_position, reverse=True)}
     return ledger.reopening(sorted(calls.values(), key=_position)) if found else ledger
+
+
+def inverted(ledger: Ledger, books: Books) -> Ledger:
+    """A condition may be turned round together with its branches. Without them it does the opposite."""
+    turned = [
+        (claim.fact, claim.successor)
+        for _, claim in ledger.explained
+        if claim.side is Side.MISSING and claim.fact.kind is Kind.BRANCH and claim.successor and not claim.host
+        if claim.fact.shape == claim.successor.shape and _sense(claim.fact) != _sense(claim.successor)
+    ]
+    base, head = (_Nesting(each if turned else None) for each in (ledger.track.base, ledger.track.head))
+    found = [Replacement(ours, now) for ours, now in turned if base.under(ours) == head.under(now) != (set(), set())]
+    return ledger.reopening((each.fact for each in found), found) if found else ledger
+
+
+def _sense(condition: Fact) -> tuple[int, bool]:
+    """Whether it is negated, and whether it is one of several alternatives."""
+    return len(_NEGATION.findall(condition.key)) % 2, bool(_ALTERNATIVE.search(condition.key))
 
 
 def _recurring(ledger: Ledger, *versions: _Nesting) -> Iterator[Fact]:

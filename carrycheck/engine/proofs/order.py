@@ -8,7 +8,7 @@ from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.books import Books
 from carrycheck.engine.ledger import Ledger
 from carrycheck.engine.tracks import Located, facts_of
-from carrycheck.model.facts import Kind
+from carrycheck.model.facts import Fact, Kind
 from carrycheck.model.findings import Impact
 
 
@@ -37,12 +37,19 @@ def reordered(ledger: Ledger, books: Books) -> Ledger:
 
 
 def restacked(ledger: Ledger, books: Books) -> Ledger:
-    """A decorator wraps only those below it: above the one that registers a route, a check never runs."""
-    if not (ledger.track.head and any(fact.kind is Kind.DECORATOR for fact in ledger.added)):
+    """A decorator wraps only those below it: above the one that registers a route, a check never runs.
+
+    Likewise a base class overrides only those after it.
+    """
+
+    def is_stacked(fact: Fact) -> bool:
+        return fact.kind is Kind.DECORATOR or (fact.kind is Kind.FIELD and ledger.track.latest.language.has_place(fact))
+
+    if not (ledger.track.head and any(map(is_stacked, ledger.added))):
         return ledger
     old, ours, theirs, now = (
-        {fact.key: fact for fact in facts_of(each) if fact.kind is Kind.DECORATOR} for each in ledger.track.versions
+        {fact.key: fact for fact in facts_of(each) if is_stacked(fact)} for each in ledger.track.versions
     )
     swapped = set(combinations(now, 2)) & set(combinations(reversed(ours), 2)) - set(combinations(theirs, 2))
     own = [ours[key] for pair in sorted(swapped) for key in pair if key not in old]
-    return ledger.reopening(fact._replace(kind=Kind.ORDER) for fact in own)
+    return ledger.reopening(f._replace(kind=Kind.ORDER if f.kind is Kind.DECORATOR else Kind.SEQUENCE) for f in own)

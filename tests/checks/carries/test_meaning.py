@@ -266,3 +266,43 @@ def test_a_recurring_line_that_both_sides_added_goes_by_its_place(fork, head, ex
 
     fork.sync(rules(0, 0), rules(1, 0), rules(0, 1), rules(*head))
     assert [each.severity for each in fork.verify("carries").findings if each.severity != "note"] == expected
+
+
+SERVE = "def serve(user):\n    load(user)\n    send(user)\n"
+DENY = "    if not user.known and user.remote:\n        deny(user)\n    load"
+ROUTE = "app.use(cors());\napp.use('/api', router);\nexport const page = <main><Admin /></main>;\n"
+# The path, the old upstream, the fork's edit, the sync's edit of that, and what it is reported as.
+SLIPS = {
+    "a negation": ("a.py", SERVE, ("    load", DENY), ("not ", ""), "error carry-lost"),
+    "and became or": ("a.py", SERVE, ("    load", DENY), (" and ", " or "), "error carry-lost"),
+    "turned with its branches": (
+        *("a.py", SERVE, ("    load", DENY)),
+        ("not user.known and user.remote:", "user.known or not user.remote:\n        pass\n    else:"),
+        "",
+    ),
+    "a check after the work": (
+        *("a.py", SERVE, ("    load", "    authorize(user)\n    load")),
+        ("authorize(user)\n    load(user)\n    send", "load(user)\n    send(user)\n    authorize"),
+        "warning carry-overtaken",
+    ),
+    "a mixin last": ("a.py", "class A(B):\n    pass\n", ("(B", "(Own, B"), ("Own, B", "B, Own"), "error carry-lost"),
+    "both imports": (
+        *("a.py", f"from plain import send\n\n{SERVE}", ("plain", "safe")),
+        ("import send\n", "import send\nfrom plain import send\n"),
+        "error carry-doubled",
+    ),
+    "a filter last": ("a.tsx", ROUTE, ("router", "own, router"), ("own, router", "router, own"), "error carry-lost"),
+    "an empty wrapper": (
+        *("a.tsx", ROUTE, ("<Admin />", "<Guard><Admin /></Guard>")),
+        ("<Guard><Admin /></Guard>", "<Guard /><Admin />"),
+        "error carry-lost",
+    ),
+}
+
+
+@pytest.mark.parametrize(("path", "old", "carry", "slip", "expected"), SLIPS.values(), ids=SLIPS)
+def test_a_slip_in_a_carry_that_keeps_its_words(fork, path, old, carry, slip, expected):
+    base = old.replace(*carry)
+    fork.sync({path: old}, {path: base}, {"NOTES": "2"}, {path: base.replace(*slip)})
+    found = [" ".join(each[:2]) for each in shown(fork.verify("carries")) if each[1] != "new-divergence"]
+    assert found == [expected] * bool(expected)

@@ -12,7 +12,7 @@ from carrycheck.languages.facts.editing import Editor
 from carrycheck.languages.facts.scripted import Scripted
 from carrycheck.languages.facts.text import DIALECTS
 from carrycheck.languages.facts.units import Outline
-from carrycheck.model.facts import Fact
+from carrycheck.model.facts import Fact, Kind
 
 _TEST = re.compile(r"(?:\w+\.)*(?:test|Test)\w*")
 _PRIVATE = re.compile(r"_[^\W_]\w*")
@@ -50,6 +50,9 @@ class _Python(Scripted):
         except (ValueError, RecursionError, MemoryError):
             return ParseError("not valid Python")
         return None
+
+    def has_place(self, fact: Fact) -> bool:
+        return super().has_place(fact) or (fact.kind is Kind.FIELD and fact.key.startswith("base "))
 
     def is_exported(self, name: str) -> bool:
         return not _PRIVATE.fullmatch(name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
 from tree_sitter import Node
 
@@ -29,8 +30,16 @@ def outline(data: bytes, language: Language) -> Outline:
 
     result = Cutter(declared, Reading, aliases).outline(root, language)
     holders = syntax.query("(dictionary) @keys (class_definition body: (_) @keys)")
-    result.repeated_keys = lambda: repeated_keys(captured(holders, root), _key)
+    result.repeated_keys = lambda: [*repeated_keys(captured(holders, root), _key), *_rebound(root)]
     return result
+
+
+def _rebound(root: Node) -> Iterator[tuple[str, int]]:
+    """Of two imports that give one name to different things, the last wins."""
+    sources: dict[str, str] = {}
+    for each in (each for statement in root.named_children for each in syntax.imports(statement)):
+        if each.name and each.member and sources.setdefault(each.name, each.source) != each.source:
+            yield f"an import of {each.name}", each.node.start_point[0] + 1
 
 
 def declared(statement: Node, owner: str) -> Declared | None:
