@@ -39,7 +39,7 @@ class Trees:
         self.old, self.base, self.upstream, self.head = self.all = (old, base, upstream, head)
         self.not_checked: dict[str, NotChecked] = {}
         # For a vendored file, what the fork's patch was applied to. It stands in for the old upstream's version.
-        self.unpatched: dict[str, Entry] = {}
+        self.unpatched: dict[str, Entry | None] = {}
         self.conflicts: dict[str, conflicts.Conflicts] = {}
         self._readable: dict[str, bytes] = {}  # By blob id, what is read in place of a file with conflicts.
         self._lines: dict[tuple[Snapshot, str], list[str]] = {}

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from posixpath import dirname
 from typing import NamedTuple
 
 from carrycheck.conventions.intent import is_bump
@@ -22,11 +23,11 @@ _MOST_COMMITS = 300
 
 class Patched(NamedTuple):
     path: str
-    pristine: Entry
+    pristine: Entry | None  # None if the fork added the file.
     commit: Commit  # The first that edited it.
 
 
-def patches(trees: Trees, root: str) -> Iterator[tuple[str, Entry]]:
+def patches(trees: Trees, root: str) -> Iterator[tuple[str, Entry | None]]:
     """Each patched file as it was before that."""
     return ((each.path, each.pristine) for each in _patched(trees.repo, trees.base, root, trees.old))
 
@@ -44,10 +45,17 @@ def _patched(repo: Repository, base: Snapshot, root: str, since: Snapshot | None
     found: dict[str, Patched] = {}
     for commit, changed in history.own_changes(repo, by_hand, [root]):
         for path, (before, after) in changed.items() if len(changed) <= _MOST_PATCHED_FILES else ():
-            is_patch = after and after == (found[path].pristine.oid if path in found else base.oid(path))
-            if before and is_patch and not path.startswith(copies):
-                found[path] = Patched(path, Entry(REGULAR, before), commit)
+            later = found[path].pristine if path in found else base.entries.get(path)
+            is_patch = after and later and after == later.oid and not path.startswith(copies)
+            if is_patch and (before or _is_own_source(path, base, changed)):
+                found[path] = Patched(path, Entry(REGULAR, before) if before else None, commit)
     return iter(found.values())
+
+
+def _is_own_source(path: str, base: Snapshot, changed: Collection[str]) -> bool:
+    """A new file of code in a package that was there. A whole new package is one that somebody forgot to commit."""
+    siblings = (each for each in base.entries if dirname(each) == dirname(path) and each not in changed)
+    return language_of(path).is_code and any(language_of(each) is language_of(path) for each in siblings)
 
 
 def _tells_of_a_bump(path: str, root: str) -> bool:
@@ -74,7 +82,7 @@ def without_a_sync(repo: Repository, base: Snapshot, head: Snapshot) -> Trees | 
         return None
     roots, pristine = tuple(changed[each.path] for each in found), {each.path: each.pristine for each in found}
     oldest = min((each.commit for each in found), key=lambda commit: commit.time).parents[0]
-    before = Snapshot(repo.objects, oldest, lambda: {**base.entries, **pristine})
+    before = Snapshot(repo.objects, oldest, lambda: {p: e for p, e in {**base.entries, **pristine}.items() if e})
     entries = {path: entry for path, entry in base.entries.items() if not path.startswith(roots)}
     entries |= {path: entry for path, entry in head.entries.items() if path.startswith(roots)}
     now = Snapshot(repo.objects, head.commit, lambda: entries, uncommitted=head.uncommitted)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from carrycheck.checks.carries import rules, wording
@@ -45,7 +45,8 @@ def findings(ledgers: Sequence[Ledger], trees: Trees, told: set[str]) -> Iterato
         # Two different statements may share a part, so whole lines count.
         once = {fact.line for fact in telling(base.unit.facts) if not _is_twice(fact, ledger)}
         # What the unit had before, such as its way to exit, each side may well add for reasons of its own.
-        acting = {fact.line for fact in telling(ledger.added) if fact.kind in _ACTS and not ledger.old[fact.key]} - once
+        news = (f for f in telling(ledger.added) if not ledger.old[f.key] or _stands_doubled(f, ledger, trees))
+        acting = {fact.line for fact in news if fact.kind in _ACTS} - once
         runs = _runs(base, ledger, ledger.base, trees, trees.base) if acting else []
         runs = [run for run in runs if once.isdisjoint(lines := {fact.line for fact in run.facts}) and lines & acting]
         theirs = _runs(upstream, ledger, ledger.upstream, trees, trees.upstream) if runs else []
@@ -61,6 +62,17 @@ def _is_twice(fact: Fact, ledger: Ledger) -> bool:
         ledger.upstream[fact.key] > before
         and ledger.head[fact.key] >= ledger.base[fact.key] + ledger.upstream[fact.key] - before
     )
+
+
+def _stands_doubled(fact: Fact, ledger: Ledger, trees: Trees) -> bool:
+    """Its line stands twice in a row, more often than on either side."""
+    _, base, upstream, head = ledger.track.versions
+    if not (base and _is_twice(fact, ledger)):
+        return False
+    line = trees.lines(trees.base, base.path)[fact.line - 1].strip()
+    sources = (each.unit.source.split("\n") if each else [] for each in (base, upstream, head))
+    ours, theirs, now = (list(pairwise(map(str.strip, lines))).count((line, line)) for lines in sources)
+    return now > max(ours, theirs)
 
 
 def _runs(unit: Located, ledger: Ledger, counts: Counter[str], trees: Trees, tree: Snapshot) -> list[_Run]:

@@ -30,6 +30,18 @@ TWICE = {
         ("a()", *FEE, "b()", *FEE, "c()"),
         "warning",
     ),
+    "a call that the function had": (
+        ("a()", "b()", "c()", "a()"),
+        ("a()", "b()", "c()", "a()"),
+        ("a()", "b()", "c()", "a()", "a()"),
+        "error",
+    ),
+    "an exit that each side added": (
+        ("a()", "b()", "if own {", "\ta()", "}", "c()"),
+        ("a()", "b()", "c()", "if late {", "\ta()", "}"),
+        ("a()", "b()", "if own {", "\ta()", "}", "c()", "if late {", "\ta()", "}"),
+        None,
+    ),
     "once": (("a()", *FEE, "b()", "c()"), ("a()", "b()", *FEE, "c()"), ("a()", "b()", *FEE, "c()"), None),
     "one call at two places": (
         ("f()", "a()", "b()", "c()"),
@@ -112,6 +124,13 @@ BUMPS = {
 def test_a_bump_of_vendored_code(fork, patch, bump, found):
     report = bumped(fork, vendoring("v1", "open()"), patch, bump | {"main.go": "package other\n"}).verify("carries")
     assert [each[:2] for each in shown(report)] == found
+
+
+def test_a_bump_that_wipes_out_a_vendored_file_of_the_forks(fork):
+    own = DIAL.replace("dial", "own")
+    bump = vendoring("v2", "open()", "greet()") | {own: None}
+    bumped(fork, vendoring("v1", "open()"), ("Harden it", {own: "package a\n\nfunc init() { harden() }\n"}), bump)
+    assert [each[:3] for each in shown(fork.verify("carries"))] == [("error", "carry-lost", own)]
 
 
 def test_a_vendored_patch_that_is_removed_on_purpose(fork):
