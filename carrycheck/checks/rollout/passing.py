@@ -11,7 +11,7 @@ from carrycheck.checks.rollout.changes import Changes
 from carrycheck.files import decode
 from carrycheck.languages import gomod
 
-_FLAG = re.compile(r"""(?:(?<![\w-])--|(?:^\s*- +["']?|["'])-)([A-Za-z][\w.-]*)""")
+_FLAG = re.compile(r"""(?:(?<![\w-])--|(?:^\s*- +["']?|["']|[\[,] *)-)([A-Za-z][\w.-]*)""")
 _COMMENT = re.compile(r"(?:^|\s)#.*|\{\{-? */\*.*")
 _ENTRY = re.compile(r" *- +\w+:(?: |$)")
 _PROGRAM = re.compile(r"(?:image|command):\s*(?:-\s+|\[)?([^\n]+)")
