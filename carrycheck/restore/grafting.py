@@ -48,7 +48,8 @@ class Graft:
         now |= {each: far for each in old if each not in now and (far := self._far(each, self._old, now))}
         found = self._counterparts(donor, head, origins, now)
         for block, origin in list(origins.items()):
-            if block not in found and self._other.count(origin) and block.holds(self._wish.wanted):
+            asked = self._wish.wanted if origin.flat == block.flat else self._wish.needed
+            if block not in found and self._other.count(origin) and block.holds(asked):
                 del origins[block]  # Both sides have it, and the sync dropped it whole.
         for block in donor:
             if block in found or block in origins:

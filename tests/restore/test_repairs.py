@@ -24,6 +24,9 @@ def restored(fork, *trees):
 
 GATE = "if !c.Ready() {\n\treturn wait(c)\n}"
 END = "return nil"
+CHECK = "if err != nil {{\n\treturn {}\n}}"
+OURS, THEIRS = (f'fmt.Errorf("{who}: %w", err)' for who in ("ours", "theirs"))
+READS = (("read", "err"), ("readLimited", OURS), ("read", THEIRS), ("readLimited", THEIRS))
 BUILDS = (("js", "a(c)"), ("wasm", "a(c)"), ("js", "b(c)"), ("wasm", "b(c)"))
 STRUCT = "package app\n\ntype Config struct {{\n{}}}\n"
 LITERAL = "package app\n\nvar defaults = Config{{\n{}}}\n"
@@ -33,6 +36,10 @@ ROLE = "kind: Role\nmetadata:\n  name: {}\nrules:\n- resources: [pods]\n  verbs:
 
 # The path, then the old upstream, the base, upstream (which the sync took whole), and the right result.
 ROWS = {
+    "upstream's wording of an error stays": (
+        "a.go",
+        *(go("err := open(c)", CHECK.format("err"), f"err = {f}(c)", CHECK.format(e), END) for f, e in READS),
+    ),
     "a build constraint with its older form": (
         "a.go",
         *(f"//go:build {os}\n// +build {os}\n\n" + go(call, END) for os, call in BUILDS),

@@ -58,6 +58,11 @@ class _Nesting:
         others = self.around(guarded[0]).values() if guarded else ()
         return {fact.shape for fact in guarded if fact.kind is not Kind.COMMENT}, {each.shape for each in others}
 
+    def leaves_before(self, guard: Guard, fact: Fact) -> bool:
+        """The opposite case ends in an exit above the fact, which is as good as the guard."""
+        exits = (each for each in self.facts if each.kind is Kind.EXIT and each.line < fact.line)
+        return any(self.around(each).keys() - self.around(fact) == {(guard[0], not guard[1])} for each in exits)
+
     def held(self, guard: Guard) -> set[str]:
         return {key for key, fact in self.once.items() if guard in self.around(fact)}
 
@@ -80,7 +85,8 @@ def regrouped(ledger: Ledger, books: Books) -> Ledger:
         is_own = not old.counts[key]
         if is_own and upstream.counts[key] and theirs.keys() == now.keys():
             continue  # Upstream has taken it, in its own place.
-        left = [ours[guard] for guard in ours if guard not in now and guard not in before]
+        gone = (guard for guard in ours if guard not in now and guard not in before)
+        left = [ours[guard] for guard in gone if not head.leaves_before(guard, head.once[key])]
         left = [each for each in left if ledger.head[each.key] >= ledger.base[each.key]]
         # Upstream may have taken all of a block out of its condition, or put it under one. The carry went along.
         left = [each for each in left if not _has_shifted(each, old, upstream)]

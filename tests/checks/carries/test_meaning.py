@@ -306,3 +306,9 @@ def test_a_slip_in_a_carry_that_keeps_its_words(fork, path, old, carry, slip, ex
     fork.sync({path: old}, {path: base}, {"NOTES": "2"}, {path: base.replace(*slip)})
     found = [" ".join(each[:2]) for each in shown(fork.verify("carries")) if each[1] != "new-divergence"]
     assert found == [expected] * bool(expected)
+
+
+def test_an_early_exit_is_as_good_as_an_else(fork):
+    ours = block("if c.Local", "skip()") + " else {; send(); }"
+    report = audit(fork, "work()", f"work(); {ours}", f"work(); {block('if c.Local', 'skip()', 'return nil')}; send()")
+    assert "error" not in [each.severity for each in report.findings]
