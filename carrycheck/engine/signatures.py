@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from posixpath import basename, dirname, splitext
 
-from carrycheck.engine.tracks import Located
+from carrycheck.engine.tracks import Located, facts_of
 from carrycheck.engine.trees import Trees
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.facts import Unit, bare_name
@@ -16,18 +16,33 @@ _MOST_NAMESAKES = 4
 
 def has_changed(callee: str, caller: Located, side: Snapshot, trees: Trees) -> bool:
     """In the number of either, which no call can ignore."""
+    return any(_counts(before) != _counts(after) for before, after in _versions(callee, caller, side, trees))
+
+
+def is_reordered(callee: str, caller: Located, side: Snapshot, trees: Trees) -> bool:
+    """The same parameters in another order. The fork's order undone there too is a loss at every call."""
+    for versions in _versions(callee, caller, side, trees):
+        forms = (*versions, trees.find(trees.upstream, *versions[1].address))
+        before, after, upstream = ([f.key for f in facts_of(each) if f.name == SIGNATURE] for each in forms)
+        if before != after != upstream and sorted(before) == sorted(after):
+            return True
+    return False
+
+
+def _versions(callee: str, caller: Located, side: Snapshot, trees: Trees) -> list[tuple[Located, Located]]:
+    """Each function that it may be, on that side and in the head."""
     qualifier, name = callee.rpartition(".")[::2]
     like = caller._replace(unit=Unit("", 0, "", list, is_function=True))
     paths = [trees.declaring(name, like, *pair, is_wide=True) for pair in ((trees.head, side), (side, trees.head))]
     home = qualifier or basename(dirname(caller.path))
     paths = [[path for path in each if home in splitext(path)[0].split("/")[-2:]] or each for each in paths]
     if not all(0 < len(each) <= _MOST_NAMESAKES for each in paths):
-        return False
+        return []
     before, after = (
         {each.unit.name: each for each in trees.units(tree, files, name.lower()) if bare_name(each.unit.name) == name}
         for tree, files in zip((side, trees.head), paths, strict=True)
     )
-    return any(_counts(before[key]) != _counts(after[key]) for key in before.keys() & after.keys())
+    return [(before[key], after[key]) for key in before if key in after]
 
 
 def _counts(function: Located) -> tuple[int, int]:

@@ -36,6 +36,8 @@ def follows_signature(ledger: Ledger, side: Side, books: Books) -> Iterator[Clai
         return
     tree = books.trees.base if side is Side.MISSING else books.trees.upstream
     called = {bare_name(fact.name) for fact in head.unit.facts if fact.kind is Kind.CALL}
+    for order in (each for each in ledger.open(side) if each.kind is Kind.POSITION):
+        yield from claimed(side, [order] * signatures.is_reordered(order.name, head, tree, books.trees))
     for argument in (each for each in ledger.open(side) if each.kind is Kind.ARGUMENT and each.name != SIGNATURE):
         if bare_name(argument.name) in called and signatures.has_changed(argument.name, head, tree, books.trees):
             yield from claimed(side, (fact for fact in ledger.open(side) if argument.span.holds(fact.span)))
@@ -73,7 +75,7 @@ def member_removed(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
     for fact in ledger.missing if head and head.language.is_code else ():
         passed_on = (word.lower() for word in NAME.findall(fact.value))
         is_copy = fact.kind is Kind.ENTRY and fact.slot and fact.name.lower() in passed_on
-        if head and is_copy and books.renames.is_used_less(fact.name):
+        if head and is_copy:
             owner = bare_name(readable(fact.slot).rpartition(".")[0])
             had, has = (_has_field(owner, fact.name, head, tree, trees) for tree in (trees.old, trees.upstream))
             yield from claimed(side, [fact] if had and not has else ())

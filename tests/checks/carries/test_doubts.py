@@ -250,3 +250,12 @@ def test_an_ignore_line_goes_with_its_vendored_file(fork, file, severities):
     old = {".gitignore": "*.json\n", "vendor/modules.txt": "# x.org/lib v1\n", path: "{}"}
     report = audit(fork, (old, {".gitignore": f"*.json\n!{path}\n"}, {path: file, "NOTES": "2"}))
     assert [each[0] for each in shown(report)] == severities
+
+
+def test_arguments_follow_parameters_that_the_sync_reordered(fork):
+    def version(heading, call):
+        return go(Run=f"open({call})") + f"\nfunc open({heading}) {{}}\n"
+
+    old, base = version("p Path", "path"), version("p Path, c Cache", "path, cache")
+    report = audit(fork, (old, base, {"NOTES": "2"}, version("c Cache, p Path", "cache, path")))
+    assert {each[0] for each in shown(report)} == {"warning"}
