@@ -9,6 +9,7 @@ _TIDYING = re.compile(
 )
 _SYNCING = re.compile(r"(?i)\b(merg|\w*sync|rebas|upstream|updat|upgrad|bump|v?\d+\.\d+)")
 _BUMP = re.compile(r"(?i)\b(bump\w*|upgrad\w+|re-?vendor\w*)\b|\b(updat\w+|vendor\w*|import\w*)\b.*\bv?\d+\.\d")
+_BACKPORT = re.compile(r"(?i)\bback-?port|\bcherry.?pick|\bbp #?\d|^UPSTREAM: #?\d+:")
 _UNDOING = re.compile(r"(?i)(revert|reapply)\b")
 _TO_DROP = re.compile(r"(?i)UPSTREAM:? *<drop>|DROP:|\[drop\]")
 _CARRY = re.compile(r"UPSTREAM: |(?i:\[?(?:carry|patch|drop)\]?:? )")
@@ -31,6 +32,10 @@ def is_a_choice(subject: str) -> bool:
 def is_bump(subject: str) -> bool:
     """It takes another version of a dependency."""
     return bool(_BUMP.search(subject))
+
+
+def is_backport(subject: str) -> bool:
+    return bool(_BACKPORT.search(subject))
 
 
 def is_undoing(subject: str) -> bool:

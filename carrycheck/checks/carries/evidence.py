@@ -174,13 +174,14 @@ def _covered(case: Case, test: Outcome) -> bool:
 
 def _is_dead(outcome: Outcome, trees: Trees) -> bool:
     head, source = outcome.ledger.track.head, outcome.source
-    if not head or not head.language.is_code or any(fact.kind in RELATIONS for fact in outcome.facts):
+    is_relation = any(fact.kind in RELATIONS for fact in outcome.facts)
+    if not (head and head.language.is_code and telling(outcome.facts)) or is_relation:
         return False
     lost = {trees.lines(outcome.tree, source.path)[fact.line - 1].strip() for fact in outcome.facts}
     code = head.language.code_of(head.unit.source)
     is_kept = all(head.unit.source.count(line) >= source.unit.source.count(line) > 0 for line in lost)
     is_written = is_kept and all(head.language.code_of(line).strip() in code for line in lost)
-    return is_written and not any(outcome.ledger.head[fact.key] for fact in telling(outcome.facts) or outcome.facts)
+    return is_written and not any(outcome.ledger.head[fact.key] for fact in telling(outcome.facts))
 
 
 def _credits(outcome: Outcome) -> Iterator[Credit]:

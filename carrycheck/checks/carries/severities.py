@@ -37,13 +37,15 @@ def weighed(loss: Outcome, books: Books) -> Outcome:
         return replace(loss, severity=Severity.WARNING, note="The package manager makes such changes by itself.")
     if is_unneeded(loss, trees):
         return replace(loss, severity=Severity.WARNING, note="It is private, and nothing in the head names it.")
+    if was_packed(loss, trees):
+        return replace(loss, severity=Severity.WARNING, note="The head has a compressed file of its name.")
     if not loss.author and was_only_behind(loss, trees):
         return replace(loss, severity=Severity.WARNING, note="No commit of the fork changed this file: it was behind.")
     if went_with_its_call(ledger, books):
         return replace(loss, severity=Severity.WARNING, note="Upstream removed the call that it was passed to.")
     if home := new_home(ledger, loss.facts, books):
         return replace(loss, note=f"Upstream moved the lines around it to {home.path}, where it now belongs.")
-    if ledger.host_is_gone:
+    if ledger.host_is_gone or went_with_its_type(loss, trees):
         note = "Upstream removed the code that held it, so it must be ported or given up."
         return replace(loss, severity=Severity.ERROR if needs_porting(loss, books) else Severity.WARNING, note=note)
     if loss.source.language.is_derived(loss.source.unit, loss.facts):
@@ -96,6 +98,10 @@ def why_harmless(outcome: Outcome) -> str:
         return "It is only wording: a comment, a log line or the text of an error."
     if all(fact.kind is Kind.ARGUMENT and (fact.name == SIGNATURE or follows_callee) for fact in facts):
         return "It only follows a signature."
+    before, head = outcome.source.unit, outcome.ledger.track.head
+    tests = (fact for fact in facts if fact.weak and fact.kind is Kind.BRANCH)
+    if head and sum(head.unit.shapes[fact.shape] >= before.shapes[fact.shape] for fact in tests) == len(facts):
+        return "It is a test for an error, of which the head has as many."
     return "It only sizes, converts or copies a value." if all(fact.noise is Noise.IDLE for fact in facts) else ""
 
 
@@ -110,6 +116,18 @@ def is_unneeded(outcome: Outcome, trees: Trees) -> bool:
     word = re.compile(rb"\b%s\b" % name.encode())
     package = (each for each in trees.folder(trees.head, dirname(path)) if each.endswith(language.endings))
     return not any(word.search(trees.read(trees.head, each)) for each in package)
+
+
+def was_packed(outcome: Outcome, trees: Trees) -> bool:
+    path = outcome.source.path
+    return path not in trees.head and any(path + ending in trees.head for ending in (".gz", ".br", ".zst", ".xz"))
+
+
+def went_with_its_type(outcome: Outcome, trees: Trees) -> bool:
+    """The fork had given a method to a type in a file that upstream has removed."""
+    path, owner = outcome.source.path, outcome.source.unit.name.rpartition(".")[0]
+    is_removed = path in trees.old and path not in trees.upstream and dirname(path) not in trees.upstream.folders
+    return outcome.is_whole and is_removed and bool(owner and trees.find(trees.old, path, owner))
 
 
 def is_package_managers_doing(outcome: Outcome) -> bool:

@@ -34,6 +34,7 @@ def subject(outcomes: Sequence[Outcome], leading: Collection[str] = ()) -> str:
     units = [each.source for each in outcomes if each.is_whole and each.source.unit.name not in ("", "#")]
     whole = [each.unit.name for each in units]
     facts = [fact for each in outcomes if not each.is_whole for fact in each.facts]
+    facts = [] if whole and all(fact.kind is Kind.COMMENT for fact in facts) else facts
     if tests := [each.unit.name for each in units if each.language.is_test(each.unit.name)]:
         return f"the {plural(len(tests), 'test')} {listing(tests)}"
     if whole and not (facts and impact_of(outcomes[0].source.path) is Impact.PRODUCTION):
@@ -113,7 +114,8 @@ def _change(replacement: Replacement) -> str:
         old, new = (listing([_argument(each)]) for each in (fact, successor))
         return f"{fact.name} gets {new} in place of {old}"
     if fact.kind is Kind.BRANCH and fact.name == successor.name:
-        return f"the condition {listing([fact.name])} is joined to the others in another way"
+        how = "tests another call" if fact.weak else "is joined to the others in another way"
+        return f"the condition {listing([fact.name])} {how}"
     if fact.kind in _CODE and fact.name != successor.name:
         return f"{describe([fact])} became {describe([successor])}"
     return "" if fact.kind in _CODE else f'"{old}" became "{new}"'

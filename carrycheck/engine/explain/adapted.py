@@ -43,7 +43,7 @@ def follows_signature(ledger: Ledger, side: Side, books: Books) -> Iterator[Clai
             yield from claimed(side, (fact for fact in ledger.open(side) if argument.span.holds(fact.span)))
 
 
-@doubt("result-is-gone", "It tested a result that the function before it no longer gives.")
+@doubt("result-is-gone", "It took or tested a result that the function no longer gives.")
 def result_is_gone(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
     base, head = ledger.track.base, ledger.track.head
     for test in (each for each in ledger.missing if each.reach and _TESTS_A_RESULT.fullmatch(each.name)):
@@ -55,6 +55,11 @@ def result_is_gone(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
             and any(signatures.has_changed(name, head, books.trees.base, books.trees) for name in names)
         ):
             yield from claimed(side, (f for f in ledger.missing if test.line <= f.line <= test.line + test.reach[1]))
+    for result in (each for each in ledger.missing if each.kind is Kind.ASSIGNMENT and each.key.endswith("()")):
+        calls = [fact for fact in facts_of(base) if fact.kind is Kind.CALL and fact.line == result.line]
+        names = (call.name for call in calls[:1] if ledger.head[call.key] >= ledger.base[call.key])
+        if head and any(signatures.has_changed(name, head, books.trees.base, books.trees) for name in names):
+            yield Claim(side, result)
 
 
 @doubt("built-on-removed", "It brings no name of its own, and uses one that upstream has removed everywhere.")

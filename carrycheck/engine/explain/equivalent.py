@@ -18,6 +18,7 @@ from carrycheck.model.facts import NAME, Fact, Kind
 
 # Both sides write `{` and `return nil, err` by chance.
 _SHORTEST_LINE = 20
+_GETTER = re.compile(r"\w+(?:\.\w+(?:\(\))?)+")
 _SENTENCE = re.compile(r'"[^" ]+ [^"]+"')
 
 
@@ -60,6 +61,20 @@ def inlined(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
                     yield Claim(side, fact)
                     back = (each for each in ledger.returned if _text(trees, trees.head, head, each) == line)
                     yield from claimed(Side.RETURNED, back)
+
+
+@explanation("hoisted", "In place of an expression, the head has a local that is set to it.")
+def hoisted(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    base, head, trees = ledger.track.base, ledger.track.head, books.trees
+    if not (base and head and _is_code(ledger)):
+        return
+    # With arguments it may do some work, which once is not the same as twice.
+    getters = [each for each in head.language.definitions(head.unit.source) if _GETTER.fullmatch(each[1])]
+    new_lines = _lines(head) - _lines(base) if getters else Counter()
+    for fact in ledger.missing if getters else ():
+        line = trees.lines(trees.base, base.path)[fact.line - 1]
+        if any(value in line and tidied(line.replace(value, name)) in new_lines for name, value in getters):
+            yield Claim(side, fact)
 
 
 @explanation("spelled-out", "The head has a constant's value in place of its name, or the reverse.")

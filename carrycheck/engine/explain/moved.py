@@ -79,6 +79,16 @@ def moved(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
             return
 
 
+@explanation("went-along", "It is the exit of a passage that moved, whose new home gives other results.")
+def went_along(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    hosts = {claim.fact.line: claim.host for claim in ledger.claims(moved) if claim.fact.kind is Kind.CALL}
+    if all(fact.kind is Kind.EXIT for fact in telling(ledger.missing)):
+        for fact in (each for each in ledger.missing if each.kind is Kind.EXIT and each.line in hosts):
+            exits = (each for each in facts_of(hosts[fact.line]) if each.kind is Kind.EXIT)
+            if any(_names([fact]) <= _names([each]) for each in exits):
+                yield Claim(side, fact, host=hosts[fact.line])
+
+
 def _new_code(books: Books) -> tuple[dict[str, dict[Track, None]], set[str]]:
     """The units that hold each shape which only the head has, and every word in those shapes."""
     holders: defaultdict[str, dict[Track, None]] = defaultdict(dict)

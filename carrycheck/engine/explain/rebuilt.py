@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from carrycheck.conventions.intent import is_backport
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, doubt, pairs
+from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
 from carrycheck.engine.tracks import facts_of
 from carrycheck.engine.vocabulary import names_in
@@ -52,6 +54,20 @@ def added_by_both(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
     if not declaration or first != last or not is_other_form or ledger.head != ledger.upstream:
         return ()
     return _replaced(ledger, [fact for fact in head.unit.facts if not ledger.base[fact.key]])
+
+
+@doubt("backport-arrived", "It was a backport, and upstream's file now has most of the names that it brought.")
+def backport_arrived(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    """The subject alone would not do: upstream may have merged it without a part that the fork depends on."""
+    trees, (old, base, upstream, _) = books.trees, ledger.track.versions
+    if not (base and base.language.is_code):
+        return
+    before = trees.read(trees.old, (old or base).path)
+    after = trees.read(trees.upstream, (upstream or ledger.track.latest).path)
+    for passage in passages(ledger.missing):
+        own = [name.encode() for name in names_in(passage) if name.encode() not in before]
+        author = 2 * sum(name in after for name in own) > len(own) and books.history.author(ledger, side, passage)
+        yield from claimed(side, passage if author and is_backport(author.subject) else ())
 
 
 @doubt("moved-back", "It is upstream's code, which the fork had moved and which is back in its old place.")

@@ -195,7 +195,7 @@ def audit(fork, trees):
 
 
 def test_each_doubt_has_a_row():
-    assert set(DOUBTS) == {each.name for each in EXPLANATIONS if each.is_doubtful}
+    assert {*DOUBTS, "backport-arrived"} == {each.name for each in EXPLANATIONS if each.is_doubtful}
 
 
 @pytest.mark.parametrize("name", DOUBTS)
@@ -259,3 +259,54 @@ def test_arguments_follow_parameters_that_the_sync_reordered(fork):
     old, base = version("p Path", "path"), version("p Path, c Cache", "path, cache")
     report = audit(fork, (old, base, {"NOTES": "2"}, version("c Cache, p Path", "cache, path")))
     assert {each[0] for each in shown(report)} == {"warning"}
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "severity"),
+    [
+        ("Backport the fix", ("Release 1.1", "patchRoom(later)"), "warning"),
+        ("Backport the fix", ("Release 1.1", "serve()"), "error"),
+        ("Patch the room", ("Release 1.1", "patchRoom(later)"), "error"),
+    ],
+)
+def test_a_backport_that_has_arrived_in_another_form(fork, ours, theirs, severity):
+    old = fork.commit("Release 1.0", {"a.go": go(Run="join()", Other="rest()")})
+    base = fork.commit(ours, {"a.go": go(Run="join(); patchRoom(now)", Other="rest()")}, old)
+    upstream = fork.commit(theirs[0], {"a.go": go(Run="join()", Other=f"rest(); {theirs[1]}; a(); b()")}, old)
+    head = fork.commit("Merge", {}, base, upstream, tree_of=upstream)
+    fork.revisions = {"old_upstream": old, "base": base, "upstream": upstream, "head": head}
+    assert [each[0] for each in shown(fork.verify("carries"))] == [severity]
+
+
+RESET = "if broken(store, root) {{; warn(root); flush(store); return {}store.Reset(); }}"
+TYPED = "package old\n\ntype Pool struct{}\n"
+HARMLESS = {
+    "an expression that the head keeps in a local": (
+        go(Run="use(chain.Config())"),
+        go(Run="use(chain.Config()); own(chain.Config().IsOwn)"),
+        go(Run="config := chain.Config(); use(config)"),
+        go(Run="config := chain.Config(); use(config); own(config.IsOwn)"),
+    ),
+    "an exit that moved with its passage": (
+        go(Load="read()", New="open(); Load()"),
+        go(Load=f"read(); {RESET.format('')}", New="open(); Load()"),
+        go(Load="read(2)", New="open(); Load()"),
+        go(Load="read(2)", New=f"open(); Load(); {RESET.format('nil, ')}"),
+    ),
+    "a file that is compressed now": (
+        *({"NOTES": "1"}, {"web/site.json": '{"a": 1}'}, {"NOTES": "2"}),
+        {"web/site.json.gz": b"\x1f\x8b\0"},
+    ),
+    "a stub on a type that upstream removed": (
+        {"old/pool.go": TYPED, "a.go": go(Run="a()")},
+        {"old/pool.go": TYPED + "\nfunc (p *Pool) Prepare() {}\n"},
+        {"old/pool.go": None},
+    ),
+}
+
+
+@pytest.mark.parametrize("trees", HARMLESS.values(), ids=HARMLESS)
+def test_what_loses_no_behaviour_is_no_error(fork, trees):
+    report = audit(fork, trees)
+    assert report.ledger
+    assert "error" not in [each.severity for each in report.findings]
