@@ -90,6 +90,8 @@ class _Planner:
             if not attempt.failure and (why := attempt.whole.why_not):
                 attempt.failure = why
                 attempt.parts = [self._part(own, attempt) for own in self._cutter.apart(attempt.whole.own)]
+                for part in attempt.parts:
+                    part.refusal = part.refusal or _idleness(part)
         return [part for attempt in self._attempts for part in attempt.live]
 
     def settle(self) -> Snapshot:
@@ -105,7 +107,9 @@ class _Planner:
             for piece in pieces:
                 piece.refusal = next(trial.faults(piece), "")
             for attempt in (each for each in self._attempts if not each.failure):
-                attempt.whole.refusal = trial.remains(attempt.finding)
+                # With no edits of its own, it may still be mended by the repair of another finding on its lines.
+                remains = trial.remains(attempt.finding)
+                attempt.whole.refusal = remains and (_idleness(attempt.whole) or remains)
             if self._live() == live and trial.new_errors:
                 _blame(live, trial.new_errors[0])
             if self._live() == live:
@@ -142,6 +146,11 @@ class _Planner:
             title = titles.get(key) or f"upstream's change to {group[0].finding.symbol or group[0].finding.path}"
             message = advice.commit_message(title, [each for each in repairs if each.finding in ids])
             yield message, self._bench.with_pieces(pieces)
+
+
+def _idleness(part: Part) -> str:
+    is_idle = all(piece.is_empty for piece in part.own)
+    return "its lines are all there, but not where they do their work" if is_idle else ""
 
 
 def _is_about(error: Finding, finding: Finding) -> bool:

@@ -249,9 +249,12 @@ class Graft:
             for row, group in rows.items()
             for line in group
         ]
+        comments = self._commented_out(lines, at.row)
+        if not stand_ins and len(comments) >= sum(map(bool, lines)):
+            stand_ins, at = comments, at._replace(row=comments[0].row)
         in_place = [Edit(at.row, at.row, run[0].row, tuple(lines))]
         self._edits += in_place if stand_ins else placing.inserted(lines, run, at, self._text)
-        self._removed.update(self._commented_out(lines, at.row))
+        self._removed.update(comments)
 
     def _take_in(self, block: Block, rows: dict[int, list[str]], dropped: dict[Block, Block]) -> list[Block]:
         """The head's blocks that the donor had moved or wrapped. They come along in the form that they have now."""

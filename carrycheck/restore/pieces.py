@@ -21,7 +21,7 @@ from carrycheck.git.repository import Commit
 from carrycheck.git.snapshot import Entry, Snapshot
 from carrycheck.languages.facts import OPAQUE
 from carrycheck.languages.facts.editing import Editor, Site
-from carrycheck.model.facts import NAME, Fact, Kind
+from carrycheck.model.facts import NAME, Fact
 from carrycheck.model.findings import Impact
 from carrycheck.restore import copies
 from carrycheck.restore.blocks import Text
@@ -44,6 +44,10 @@ class Piece:
     outcomes: Sequence[Outcome] = ()
     is_narrow: bool = False
     refusal: str = ""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.edits or self.file or self.mode or self.refusal)
 
 
 class Cutter:
@@ -70,7 +74,7 @@ class Cutter:
         if piece.is_narrow or piece.unit is None or not piece.outcomes or piece.outcomes[0].is_whole:
             return piece
         narrow = self._piece(list(piece.outcomes), is_narrow=True)
-        return piece if narrow.refusal or sorted(narrow.edits) == sorted(piece.edits) else narrow
+        return piece if narrow.refusal or narrow.is_empty or sorted(narrow.edits) == sorted(piece.edits) else narrow
 
     def apart(self, pieces: list[Piece]) -> list[list[Piece]]:
         """Groups that do not need each other: tests and files one by one, and the rest by the commit that added it."""
@@ -145,8 +149,6 @@ class Cutter:
             else:
                 piece.edits, host = self._merger.edits(outcomes, path, donor, is_narrow)
                 piece.unit = host or unit
-                if not piece.edits and any(fact.kind is not Kind.COMMENT for each in outcomes for fact in each.facts):
-                    raise Refusal("its lines are all there, but not where they do their work")
                 piece.names = _names(piece.edits, trees.lines(trees.head, path), first.source)
         except Refusal as refusal:
             piece.refusal = str(refusal)

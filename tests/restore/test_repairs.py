@@ -36,6 +36,14 @@ ROLE = "kind: Role\nmetadata:\n  name: {}\nrules:\n- resources: [pods]\n  verbs:
 
 # The path, then the old upstream, the base, upstream (which the sync took whole), and the right result.
 ROWS = {
+    "an import that only the removed code used": (
+        "a.py",
+        *(
+            f"{imports}\n\ndef run(c):\n{body}    serve(c)\n\n\ndef other():\n    return {number}\n"
+            for number in (1, 2)
+            for imports, body in (("import os\nimport spy\n", "    spy.report(c)\n"), ("import os\n", ""))
+        ),
+    ),
     "upstream's wording of an error stays": (
         "a.go",
         *(go("err := open(c)", CHECK.format("err"), f"err = {f}(c)", CHECK.format(e), END) for f, e in READS),
@@ -437,3 +445,10 @@ def test_what_the_fork_retired_stays_out_of_a_block_that_comes_back(fork):
     revisions = {"old_upstream": old, "base": base, "upstream": upstream, "head": head}
     patch = audit.restore(audit.Scope(fork.path, revisions)).patch
     assert b"KEPT" in patch and b"RETIRED" not in patch
+
+
+def test_a_line_that_two_findings_share_comes_back_in_place_of_its_comment(fork):
+    old, base = (go("open(c)", "", f"note(c{more})", "", END) for more in ("", ", c.Own()"))
+    head = base.replace("note", "// note")
+    repairs, read = restored(fork, {"a.go": old}, {"a.go": base}, {"NOTES": "2"}, {"a.go": head})
+    assert ([each.status for each in repairs], read("a.go")) == (["restored"] * 2, base)

@@ -98,6 +98,8 @@ _SETTING = re.compile(r"(?:(?:export|override|readonly|ARG|ENV|LABEL) )?([\w.-]+
 _TRAILING_COMMENT = re.compile(r"""(?<!\s)\s++#++\s[^"']{0,2000}+$""")
 # Where a long command is broken, and the spaces around `=`, are a matter of style.
 _JOINTS = re.compile(r"^(?:&&|\|\|) | ?(?:&&|\|\||;|,)? ?\\$|[,;]$")
+_EXEC_FORM = re.compile(r'(?:ENTRYPOINT|CMD|RUN|SHELL|VOLUME) \[ ?"')
+_EXEC_SPACES = re.compile(r'(?<=[\[,]) (?=")|(?<=") (?=[\],])')
 _SPACED_EQUALS = re.compile(r" ?([?:+]?=) ?")
 _FILLER = re.compile(r"\W*+(?:fi|done|else|then|do|esac|endif|end|pass|return)?\W*")
 
@@ -150,6 +152,7 @@ def _reading(text: str) -> tuple[str, str, str, bool]:
     said = _JOINTS.sub("", " ".join(_TRAILING_COMMENT.sub("", text).split()))
     shape = _SPACED_EQUALS.sub(r"\1", said).replace("'", '"')
     shape = shape.replace(" as ", " AS ") if shape.startswith("FROM ") else shape
+    shape = _EXEC_SPACES.sub("", shape) if _EXEC_FORM.match(shape) else shape
     setting = _SETTING.match(shape)
     return said, shape, setting[0].rstrip("?:= ") if setting else "", bool(_FILLER.fullmatch(said))
 

@@ -312,3 +312,8 @@ def test_an_early_exit_is_as_good_as_an_else(fork):
     ours = block("if c.Local", "skip()") + " else {; send(); }"
     report = audit(fork, "work()", f"work(); {ours}", f"work(); {block('if c.Local', 'skip()', 'return nil')}; send()")
     assert "error" not in [each.severity for each in report.findings]
+
+
+def test_spaces_in_an_exec_form_are_no_carry(fork):
+    old, base = ({"Dockerfile": f"FROM a\nENTRYPOINT {form}\n"} for form in ('[ "/run" , "-v" ]', '["/run","-v"]'))
+    assert not shown(fork.sync(old, base, {"Dockerfile": old["Dockerfile"] + "USER 1\n"}).verify("carries"))

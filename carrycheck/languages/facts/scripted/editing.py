@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import takewhile
 from typing import ClassVar
 
@@ -90,7 +91,20 @@ class ScriptedEditor(Editor):
                         lines = self._with_imports(lines, statement, words, donor, head)
             except (ParseError, Unreadable):
                 continue  # What stays undefined is an objection.
+        with suppress(ParseError, Unreadable):
+            return self._without_idle_imports(lines, head, donors)
         return lines
+
+    def _without_idle_imports(self, lines: list[str], head: Site, donors: Sequence[Site]) -> list[str]:
+        """Those whose last use the repair took out, and that no donor has."""
+        data = "\n".join(lines).encode("utf-8", "surrogateescape")
+        idle = head.files.parsed(head.path, self.names).used - self.names(data).used
+        for donor in (each for each in donors if idle and each.path in each.files.entries):
+            idle -= donor.files.parsed(donor.path, self.names).bound
+        statements = self.statements(data) if idle else []
+        gone = (node for node, imports in statements if imports and all(each.name in idle for each in imports))
+        rows = {row for node in gone for row in range(node.start_point[0], node.end_point[0] + 1)}
+        return [line for row, line in enumerate(lines) if row not in rows]
 
     def _with_imports(self, lines: list[str], model: Statement, words: set[str], donor: Site, head: Site) -> list[str]:
         data, (node, offered) = "\n".join(lines).encode("utf-8", "surrogateescape"), model
@@ -118,8 +132,8 @@ class ScriptedEditor(Editor):
             return
         before, after = (each.files.parsed(each.path, self.names) for each in (donor, repaired))
         for name in sorted(after.used - (before.used - before.bound)):
-            was_unbound = head.path in head.files.entries and name in head.files.parsed(head.path, self.names).used
-            if after.is_unbound(name) and (name in names or not was_unbound):
+            was_bound = head.path in head.files.entries and name in head.files.parsed(head.path, self.names).bound
+            if after.is_unbound(name) and (name in names or was_bound):
                 yield f"{name} is not defined there"
         yield from soundness.objections(self._language, repaired, donor, names)
 
