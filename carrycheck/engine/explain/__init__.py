@@ -113,6 +113,8 @@ BY_DOUBT: tuple[Step, ...] = (
     rebuilt.test_adapted,
     handmade.own_code_edited,
     handmade.argument_rewritten,
+    handmade.reworked_since,
+    handmade.users_rewritten,
     declined.feature_kept,
     declined.built_on_forks_removal,
     declined.diverged,

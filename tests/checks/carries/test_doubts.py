@@ -78,6 +78,12 @@ DOUBTS = {
         go(Run="serve(2)"),
         go(Run="serve(2)", Own="one(); two(); three(); four(); merge(sets); finish()"),
     ),
+    "users-rewritten": (
+        go(Run="first(); last()"),
+        go(Run="first(); MakeVote(pool); last()") + "\nfunc MakeVote() { sign(); seal() }\n",
+        go(Run="first(); last(); done()"),
+        go(Run="first(); votes.New(pool); last(); done()"),
+    ),
     "argument-rewritten": (
         go(open1="store(disk)"),
         go(open1="store(disk, newIndex(disk))"),
@@ -195,7 +201,7 @@ def audit(fork, trees):
 
 
 def test_each_doubt_has_a_row():
-    assert {*DOUBTS, "backport-arrived"} == {each.name for each in EXPLANATIONS if each.is_doubtful}
+    assert {*DOUBTS, "backport-arrived", "reworked-since"} == {each.name for each in EXPLANATIONS if each.is_doubtful}
 
 
 @pytest.mark.parametrize("name", DOUBTS)
@@ -293,6 +299,11 @@ HARMLESS = {
         go(Load="read(2)", New="open(); Load()"),
         go(Load="read(2)", New=f"open(); Load(); {RESET.format('nil, ')}"),
     ),
+    "a log level of the fork's own": (
+        go(Run='c.Logger.Debug("sent")'),
+        go(Run='c.Logger.PeerDebug("sent")'),
+        go(Run='c.Logger.Debug("sent"); done()'),
+    ),
     "a file that is compressed now": (
         *({"NOTES": "1"}, {"web/site.json": '{"a": 1}'}, {"NOTES": "2"}),
         {"web/site.json.gz": b"\x1f\x8b\0"},
@@ -310,3 +321,19 @@ def test_what_loses_no_behaviour_is_no_error(fork, trees):
     report = audit(fork, trees)
     assert report.ledger
     assert "error" not in [each.severity for each in report.findings]
+
+
+@pytest.mark.parametrize(("later", "severity"), [("open(a); bind(b)", "warning"), ("tidy()", "error")])
+def test_a_function_that_the_fork_has_reworked_since(fork, later, severity):
+    fork.sync(*({"a.go": go(Run=each)} for each in (MANY, f"listen(port); {MANY}", f"{MANY}; done()")))
+    reworked = {"a.go": go(Run=f"{MANY}; done(); {later}")}
+    fork.revisions["head"] = fork.commit("Bind to a socket", reworked, fork.revisions["head"])
+    assert [each[0] for each in shown(fork.verify("carries"))] == [severity]
+
+
+def test_a_goroutine_that_the_fork_put_back_itself_is_no_loss(fork):
+    old, base = (go(Run=each.format("func() {; emit(a); close(b); }")) for each in ("go {}()", "Submit({})"))
+    fork.sync({"a.go": old}, {"a.go": base}, {"NOTES": "2"}, {"a.go": base})
+    undone = fork.commit("Revert the pool", {"a.go": old}, fork.revisions["base"])
+    fork.revisions["head"] = fork.commit("Merge", {"NOTES": "2"}, undone, fork.revisions["upstream"])
+    assert "error" not in [each.severity for each in fork.verify("carries").findings]

@@ -12,7 +12,9 @@ from carrycheck.languages.go.syntax import children, text
 from carrycheck.model.facts import Noise
 
 _LEVEL = re.compile(r"(?i:trace|debug|info|warn|warning)(?:f|S|ln|w|Context|Depth)?")
-_WRITES = re.compile(rf"{_LEVEL.pattern}|(?:Error|Print|[Ll]og|Msg)(?:f|S|ln|w|Context|Attrs)?")
+_WRITES = re.compile(
+    rf"{_LEVEL.pattern}|(?:Error|Print|[Ll]og|Msg)(?:f|S|ln|w|Context|Attrs)?|[A-Z]\w*(?:Debug|Trace)f?"
+)
 _PREPARES = re.compile(r"V|With\w*|FromContext\w*|Named|Sugar|Enabled|KObj\w*|KRef")
 _ENDS = re.compile(r"(?:Fatal|Panic|Exit)(?:f|S|ln|w)?")
 _SHORTHAND = 3  # A name this short, such as `l`, says nothing against being a logger.
