@@ -19,7 +19,7 @@ _SCRIPTED = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"
 _TESTS = r"tests?|e2e|test[_-]?data|fixtures?"
 _SAMPLES = r"docs?|Documentation|examples?|samples?"
 _PROSE = re.compile(
-    r"\.(md|rst|adoc|png|jpe?g|svg|gif|ipynb)$|(^|/)(LICENSE|NOTICE|AUTHORS|CHANGELOG|README)[^/]*$"
+    r"\.(md|rst|adoc|png|jpe?g|svg|gif|ipynb)$|(^|/)(LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|README)[^/]*$"
     r"|(^|/)changelogs/|ISSUE_TEMPLATE/|(?i:licen[cs]es)/"
 )
 _SAMPLE_FOLDER = re.compile(rf"(^|/)({_SAMPLES})/")

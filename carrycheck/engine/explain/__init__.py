@@ -39,6 +39,7 @@ BY_CONTENT: tuple[Step, ...] = (
     overruled.in_conflict,
     patches.patch_absorbed,
     restyled.restyled,
+    restyled.from_the_forks_module,
     restyled.reflowed,
     restyled.style_undone,
     renamed.renamed,

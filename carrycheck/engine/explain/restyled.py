@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import LACKING, claimed, explanation, pairs, swapped
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.model.facts import WORD, Fact, Kind
+from carrycheck.model.facts import PACKAGE, WORD, Fact, Kind
 
 # Kinds whose key also says where they stand (under which condition, in which entry), which may change freely.
 PLACED = (Kind.EXIT, Kind.ENTRY, Kind.VALUE, Kind.LINE, Kind.PERMISSION)
@@ -19,6 +19,18 @@ _VERDICTS = ("return true", "return false")
 def restyled(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
     found = pairs(ledger.open(side), ledger.fresh, allowed=lambda fact, other: not _is_misplaced(fact, other, ledger))
     return swapped(side, Side.FRESH, found)
+
+
+@explanation("forks-module", "The head has it from the fork's own copy of the package.", Side.UNMERGED)
+def from_the_forks_module(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    """Versions with one text are counted by the base's imports, so a fact that upstream kept can seem new."""
+    old = ledger.track.old
+
+    def is_unchanged(fact: Fact, other: Fact) -> bool:
+        return bool(old and fact.locals == other.locals and old.unit.counts[fact.key] > ledger.old[fact.key])
+
+    qualified = [fact for fact in ledger.unmerged if PACKAGE in fact.key]
+    return swapped(side, Side.STALE, pairs(qualified, ledger.stale, allowed=is_unchanged))
 
 
 @explanation("reflowed", "Its lines were broken or joined, and have the same words in the same order.", *LACKING)

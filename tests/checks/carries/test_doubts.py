@@ -337,3 +337,14 @@ def test_a_goroutine_that_the_fork_put_back_itself_is_no_loss(fork):
     undone = fork.commit("Revert the pool", {"a.go": old}, fork.revisions["base"])
     fork.revisions["head"] = fork.commit("Merge", {"NOTES": "2"}, undone, fork.revisions["upstream"])
     assert "error" not in [each.severity for each in fork.verify("carries").findings]
+
+
+@pytest.mark.parametrize(("upstreams", "errors"), [("up/ids", 0), ("up/ids/v2", 1)], ids=["kept", "replaced"])
+def test_a_call_into_the_forks_own_copy_of_a_package(fork, upstreams, errors):
+    def file(package, body):
+        return {"a.go": go(Run=f"ids.New(); {body}").replace("\n", f'\n\nimport ids "example.com/{package}"\n', 1)}
+
+    report = fork.sync(
+        file("up/ids", "a()"), file("ours/ids", "a()"), file(upstreams, "b()"), file("ours/ids", "b(); // Ours.")
+    ).verify("carries")
+    assert [each.severity for each in report.findings].count("error") == errors
