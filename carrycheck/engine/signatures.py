@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from posixpath import basename, dirname, splitext
 
 from carrycheck.engine.tracks import Located, facts_of
 from carrycheck.engine.trees import Trees
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.facts import Unit, bare_name
-from carrycheck.model.facts import SIGNATURE
+from carrycheck.model.facts import SIGNATURE, Fact, Kind
 
 # More functions of one name than this are methods of unrelated types.
 _MOST_NAMESAKES = 4
@@ -17,6 +18,14 @@ _MOST_NAMESAKES = 4
 def has_changed(callee: str, caller: Located, side: Snapshot, trees: Trees) -> bool:
     """In the number of either, which no call can ignore."""
     return any(_counts(before) != _counts(after) for before, after in _versions(callee, caller, side, trees))
+
+
+def forced(facts: Sequence[Fact], caller: Located, side: Snapshot, trees: Trees) -> list[Fact]:
+    """Those that are, or stand in, an argument of a function that has changed and that the head still calls."""
+    called = {bare_name(fact.name) for fact in caller.unit.facts if fact.kind is Kind.CALL}
+    arguments = (each for each in facts if each.kind is Kind.ARGUMENT and bare_name(each.name) in called)
+    spans = [each.span for each in arguments if has_changed(each.name, caller, side, trees)]
+    return [fact for fact in facts if any(span.holds(fact.span) for span in spans)]
 
 
 def is_reordered(callee: str, caller: Located, side: Snapshot, trees: Trees) -> bool:

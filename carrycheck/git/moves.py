@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import Counter, defaultdict
 from contextlib import suppress
 from functools import cache, cached_property
@@ -18,6 +19,8 @@ _MOST_ALIKE_FILES = 120  # A clue that more new files than this share is none.
 _LEAST_KEPT = 0.4
 _FEWEST_LINES = 4  # Fewer are shared by chance.
 _READ_BYTES = 100_000  # The start of a large file tells enough.
+
+_COMMON = re.compile(rb"#|//|apiVersion:|kind:|(?:metadata|template|containers):$")
 
 Clue = tuple[str, ...]
 
@@ -122,6 +125,6 @@ def _lines(tree: Snapshot, path: str) -> set[bytes]:
 
 
 def _telling_lines(data: bytes) -> set[bytes]:
-    """Without short lines and comments, which every file has."""
+    """Without short lines, comments and the frame of a manifest, which every file has."""
     lines = set(map(bytes.strip, data[:_READ_BYTES].split(b"\n")))
-    return {line for line in lines if len(line) > 6 and not line.startswith((b"#", b"//"))}
+    return {line for line in lines if len(line) > 6 and not _COMMON.match(line)}

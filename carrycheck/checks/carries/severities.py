@@ -11,6 +11,7 @@ from carrycheck.checks.carries.arguments import went_with_its_call
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.conventions.intent import says_removal
 from carrycheck.conventions.roles import impact_of, is_governance
+from carrycheck.engine import signatures
 from carrycheck.engine.books import Books
 from carrycheck.engine.explain.overruled import has_dependency
 from carrycheck.engine.explain.relocated import new_home
@@ -155,7 +156,10 @@ def comes_back_to_effect(ledger: Ledger, facts: list[Fact], trees: Trees) -> boo
         owner = trees.find(trees.head, head.path, head.unit.name.rpartition(".")[0])
         is_override = owner is not None and any(fact.key.startswith("base ") for fact in owner.unit.facts)
         return (runs and bool(head.unit.name or telling(facts))) or is_override or head.unit.is_registered
-    return any(fact.kind is not Kind.DECLARATION and not fact.is_logging and fact.name != SIGNATURE for fact in facts)
+    # What only fills a parameter that came back is told where that parameter is used.
+    forced = signatures.forced(facts, head, trees.base, trees) if head and head.language.is_code else ()
+    rest = (fact for fact in facts if fact not in forced)
+    return any(fact.kind is not Kind.DECLARATION and not fact.is_logging and fact.name != SIGNATURE for fact in rest)
 
 
 def is_routine_omission(outcome: Outcome, trees: Trees) -> bool:

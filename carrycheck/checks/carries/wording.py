@@ -62,6 +62,8 @@ def message(outcomes: Sequence[Outcome], what: str) -> str:
             return f"The sync {_NOW[facts[0].kind].format(names, listing([facts[0].slot]))}."
         if len(replacements) == 1 == len(facts) and (change := _change(replacements[0])):
             return f"The sync undid the fork's change: {change}."
+        if len(replacements) == len(facts) > 1 and all(each.is_downgrade for each in replacements):
+            return f"The sync went back to older versions in {what}."
         return f"The sync lost {what}."
     if first.rule is rules.SUPERSEDED:
         worst = max(replacements, key=lambda each: each.is_downgrade)

@@ -113,6 +113,7 @@ BY_DOUBT: tuple[Step, ...] = (
     adapted.removed_alike,
     rebuilt.test_adapted,
     handmade.own_code_edited,
+    handmade.swept,
     handmade.argument_rewritten,
     handmade.reworked_since,
     handmade.users_rewritten,

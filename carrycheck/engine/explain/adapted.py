@@ -21,7 +21,7 @@ from carrycheck.engine.vocabulary import foreign_names, names_in
 from carrycheck.git.patches import tidied
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.facts import Unit, bare_name
-from carrycheck.model.facts import NAME, RELATIONS, SIGNATURE, Fact, Kind, readable, telling
+from carrycheck.model.facts import NAME, RELATIONS, Fact, Kind, readable, telling
 
 _TESTS_A_RESULT = re.compile(r"!?\w+(?: (?:[!=]=+|is|is not) (?:nil|None|null|undefined))?")
 # Both sides write shorter lines by chance.
@@ -35,12 +35,9 @@ def follows_signature(ledger: Ledger, side: Side, books: Books) -> Iterator[Clai
     if not (source and head and head.language.is_code):
         return
     tree = books.trees.base if side is Side.MISSING else books.trees.upstream
-    called = {bare_name(fact.name) for fact in head.unit.facts if fact.kind is Kind.CALL}
     for order in (each for each in ledger.open(side) if each.kind is Kind.POSITION):
         yield from claimed(side, [order] * signatures.is_reordered(order.name, head, tree, books.trees))
-    for argument in (each for each in ledger.open(side) if each.kind is Kind.ARGUMENT and each.name != SIGNATURE):
-        if bare_name(argument.name) in called and signatures.has_changed(argument.name, head, tree, books.trees):
-            yield from claimed(side, (fact for fact in ledger.open(side) if argument.span.holds(fact.span)))
+    yield from claimed(side, signatures.forced(ledger.open(side), head, tree, books.trees))
 
 
 @doubt("result-is-gone", "It took or tested a result that the function no longer gives.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from carrycheck.engine.books import Books
@@ -17,6 +18,7 @@ from carrycheck.model.facts import RELATIONS, Fact, Kind, telling
 
 _OWN_COMMITS = (Origin.TARGET, Origin.SYNC_BRANCH, Origin.TIDYING)
 _FEWEST_REWORKED = 3  # A touch-up after a review is less.
+_FEWEST_SWEPT = 3  # Files, and commits that added the setting. Two can be one slip.
 _REWRITES = (rewritten.rewritten, superseded.value_rewritten, ported.ported, chosen.retired)
 
 
@@ -30,6 +32,34 @@ def own_code_edited(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]
     for passage in passages(fact for fact in ledger.missing if is_edited and fact.kind is not Kind.UNGUARDED):
         if not _leaves_uncalled(passage, head, books):
             yield from claimed(side, passage)
+
+
+@doubt("swept", "The sync took the same setting out of several files of the fork's own, which no merge does unasked.")
+def swept(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    facts = ledger.missing if _is_own(ledger) else ()
+    yield from claimed(side, (fact for fact in facts if books.ask(_is_swept, fact.slot or fact.key)))
+
+
+def _is_own(ledger: Ledger) -> bool:
+    old, base, upstream, head = ledger.track.versions
+    return bool(base and head and base.language.is_data and not (old or upstream))
+
+
+def _lost_from_own_files(books: Books) -> dict[str, dict[str, tuple[Ledger, Fact]]]:
+    found: defaultdict[str, dict[str, tuple[Ledger, Fact]]] = defaultdict(dict)
+    for ledger in filter(_is_own, books.ledgers.values()):
+        for fact in telling(ledger.missing):
+            found[fact.slot or fact.key][ledger.track.latest.path] = ledger, fact
+    return found
+
+
+def _is_swept(books: Books, what: str) -> bool:
+    """What one commit added to them all, a sync from an older state of the fork takes from them all by accident."""
+    places = books.index(_lost_from_own_files).get(what, {}).values()
+    if len(places) < _FEWEST_SWEPT or books.history.blame.is_rebase:
+        return False
+    authors = {books.history.author(ledger, Side.MISSING, [fact]) for ledger, fact in places}
+    return len(authors - {None}) >= _FEWEST_SWEPT
 
 
 @doubt("argument-rewritten", "In its place the sync passes a variable that neither side passes.")

@@ -152,7 +152,10 @@ def _has_shifted(condition: Fact, old: _Nesting, upstream: _Nesting) -> bool:
 def _confines(condition: Fact, fact: Fact, ledger: Ledger) -> bool:
     """Not if the sync wrote the condition, or if it is a new one about a value that the carry uses."""
     if ledger.base[condition.key]:
-        return ledger.head[condition.key] == ledger.base[condition.key]
+        # In `a && f()`, the call was under `a` all along.
+        tests = (each for each in facts_of(ledger.track.base) if each.key == condition.key and each.reach)
+        was_joined = any(each.reach and 0 <= fact.line - each.line < each.reach[0] for each in tests)
+        return not was_joined and ledger.head[condition.key] == ledger.base[condition.key]
     line = (each for each in facts_of(ledger.track.base) if each.line == fact.line)
     used = {name for each in line for name in each.locals}
     subject = NAME.findall(condition.name)

@@ -201,7 +201,8 @@ def audit(fork, trees):
 
 
 def test_each_doubt_has_a_row():
-    assert {*DOUBTS, "backport-arrived", "reworked-since"} == {each.name for each in EXPLANATIONS if each.is_doubtful}
+    with_history = {"backport-arrived", "reworked-since", "swept"}
+    assert {*DOUBTS, *with_history} == {each.name for each in EXPLANATIONS if each.is_doubtful}
 
 
 @pytest.mark.parametrize("name", DOUBTS)
@@ -299,6 +300,17 @@ HARMLESS = {
         go(Load="read(2)", New="open(); Load()"),
         go(Load="read(2)", New=f"open(); Load(); {RESET.format('nil, ')}"),
     ),
+    "a joined condition that was split in two": (
+        go(Run="first(); last()"),
+        go(Run="first(); if isLive() && fee.Below(floor) {; refuse(); }; last()"),
+        go(Run="first(); last(2)"),
+        go(Run="first(); if isLive() {; if fee.Below(floor) {; refuse(); }; count(); }; last(2)"),
+    ),
+    "an argument for a parameter that came back": (
+        go(open2="use(path)", Run='open("x", newCache())'),
+        go(open1="use(path)", Run='open("x")'),
+        go(open2="use(path, 2)", Run='open("x", newCache())'),
+    ),
     "a log level of the fork's own": (
         go(Run='c.Logger.Debug("sent")'),
         go(Run='c.Logger.PeerDebug("sent")'),
@@ -348,3 +360,21 @@ def test_a_call_into_the_forks_own_copy_of_a_package(fork, upstreams, errors):
         file("up/ids", "a()"), file("ours/ids", "a()"), file(upstreams, "b()"), file("ours/ids", "b(); // Ours.")
     ).verify("carries")
     assert [each.severity for each in report.findings].count("error") == errors
+
+
+@pytest.mark.parametrize(("commits", "severity"), [(3, "warning"), (1, "error")])
+def test_a_setting_that_went_from_several_files_of_the_forks_own(fork, commits, severity):
+    files = {f"own/{n}.yaml": runtime(f"own: {n}", "tier: gold") for n in range(3)}
+    fork.sync({"NOTES": "1"}, {"OWNERS": "x"}, {"NOTES": "2"})
+    for n in range(commits):
+        added = dict(list(files.items())[n::commits])
+        fork.revisions["base"] = fork.commit(f"Add runtime {n}", added, fork.revisions["base"])
+    swept = {"NOTES": "2"} | {path: text.replace("  tier: gold\n", "") for path, text in files.items()}
+    fork.revisions["head"] = fork.commit("Merge", swept, fork.revisions["base"], fork.revisions["upstream"])
+    assert {each[0] for each in shown(fork.verify("carries"))} == {severity}
+
+
+def test_several_downgrades_are_not_called_missing(fork):
+    old, ours = (f"module m\n\nrequire (\n\ta.io/a {each}\n\tb.io/b {each}\n)\n" for each in ("v1.0.0", "v1.2.0"))
+    [finding] = fork.sync({"go.mod": old}, {"go.mod": ours}, {"NOTES": "2"}).verify("carries").findings
+    assert finding.message.startswith("The sync went back to older versions in the directives require a.io/a and")

@@ -109,13 +109,17 @@ def test_olm_stops_at_a_status_field_that_is_now_required(fork, listed, severity
 
 
 @pytest.mark.parametrize(("listed", "severity"), [("pumps.example.com", "error"), ("taps.example.com", "warning")])
-def test_a_limit_on_the_status_stops_only_olm(fork, listed, severity):
-    specs = (f"{{type: object, properties: {{phase: {{type: string{more}}}}}}}" for more in ("", ", minLength: 1"))
+@pytest.mark.parametrize(
+    ("bound", "rule", "words"),
+    [("minLength: 1", "crd-limit-tightened", "at least 1 character ("), ("enum: [Ready]", "crd-enum-narrowed", "only")],
+)
+def test_a_limit_on_the_status_stops_only_olm(fork, listed, severity, bound, rule, words):
+    specs = (f"{{type: object, properties: {{phase: {{type: string{more}}}}}}}" for more in ("", f", {bound}"))
     old, new = (crd(version(spec=spec)).replace("          spec:", "          status:") for spec in specs)
     bundle = {"bundle/a.clusterserviceversion.yaml": f"kind: ClusterServiceVersion\nowned: [name: {listed}]\n"}
     report = fork.sync({FILE: old, **bundle}, upstream={FILE: new}).verify("crd")
-    assert shown(report) == [(severity, "crd-limit-tightened", FILE, ".status.phase")]
-    assert "at least 1 character (" in report.findings[0].message
+    assert shown(report) == [(severity, rule, FILE, ".status.phase")]
+    assert words in report.findings[0].message
 
 
 @pytest.mark.parametrize(("more", "expected"), [({}, ["warning"]), ({"preserveUnknownFields": False}, [])])

@@ -267,3 +267,10 @@ def test_what_a_script_that_nobody_changed_creates_is_an_output(fork, script, fo
     carried = {"k/kustomization.yaml": "resources: [../made/deep]\n"}
     files = {"prepare.sh": 'cd "$(git rev-parse --show-toplevel)"\n' + script}
     assert len(fork.sync(files, carried, {"a": ""}, carried).verify("references").findings) == found
+
+
+def test_the_frame_of_a_manifest_makes_no_new_file_its_successor(fork):
+    frame = "apiVersion: apps/v1\nkind: Deployment\nmetadata:\n  name: {0}\nspec:\n  template:\n    image: {0}-1\n"
+    old = {"a/kustomization.yaml": "resources: [pump.yaml]\n", "a/pump.yaml": frame.format("pump")}
+    fork.sync(old, {"OWNERS": "x"}, {"a/pump.yaml": None, "b/tap.yaml": frame.format("tap")})
+    assert [each.message for each in fork.verify("references").findings] == ["It names a/pump.yaml, which is gone."]

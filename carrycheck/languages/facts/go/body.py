@@ -92,7 +92,7 @@ class Reading(DataReading):
         member = function and (function.child_by_field_name("field") or function)
         name = "" if callee[:1] == "." else text(function)
         if not name or "\n" in name:
-            name = readable(callee).lstrip(".")
+            name = "a function literal" if callee == "func" else readable(callee).lstrip(".")
         sort = noise.of_call(node, name, self._is_logged)
         self._add(Kind.CALL, member or node, f"call {callee}", name=name, noise=sort)
         arguments = node.child_by_field_name("arguments")
