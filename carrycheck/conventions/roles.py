@@ -22,6 +22,11 @@ _PROSE = re.compile(
     r"\.(md|rst|adoc|png|jpe?g|svg|gif|ipynb)$|(^|/)(LICEN[CS]E|COPYING|NOTICE|AUTHORS|CHANGELOG|README)[^/]*$"
     r"|(^|/)changelogs/|ISSUE_TEMPLATE/|(?i:licen[cs]es)/"
 )
+_CATALOGUE = re.compile(
+    r"\.(po|xliff|xlf)$|(^|/)(i18n|l10n|locales?|translations?)/(.*[/._-])?[a-z]{2}([_-]\w+)?"
+    r"(/[^/]+)?\.(json|ya?ml|properties|toml|ftl)$"
+)
+_ENGLISH = re.compile(r"[/._-]en([_-][A-Za-z]{2})?[/.]")
 _SAMPLE_FOLDER = re.compile(rf"(^|/)({_SAMPLES})/")
 _DOCS_FOLDER = re.compile(r"(^|/)docs?/")
 _WEBSITE = re.compile(r"(web)?site/")
@@ -58,7 +63,7 @@ _GOVERNANCE = re.compile(r"(^|/)([A-Z_]*OWNERS(_ALIASES)?|MAINTAINERS[^/]*|SECUR
 
 @cache
 def impact_of(path: str) -> Impact:
-    if is_docs(path):
+    if is_docs(path) or is_translation(path):
         return Impact.DOCS
     if is_test(path):
         return Impact.TESTS
@@ -76,6 +81,11 @@ def is_source(path: str) -> bool:
 def is_docs(path: str) -> bool:
     """Prose, pictures and samples."""
     return _is_sample(path) or (not is_source(path) and bool(_PROSE.search(path) or _WEBSITE.match(path)))
+
+
+def is_translation(path: str) -> bool:
+    """A catalogue of messages in another language than English, which is what a missing one falls back to."""
+    return bool(_CATALOGUE.search(path)) and not _ENGLISH.search(path)
 
 
 def is_prose(path: str) -> bool:

@@ -146,6 +146,13 @@ class Trees:
             return None
         return Located(path, outline.units[name], outline.language) if outline and name in outline.units else None
 
+    def gone_with(self, member: Located) -> str:
+        """The type or class that held it in the base's file, if the head's file has neither."""
+        path, owner = member.path, member.unit.name.rpartition(".")[0]
+        if not (owner and self.find(self.base, path, owner)):
+            return ""
+        return "" if any(self.find(self.head, path, name) for name in (owner, member.unit.name)) else owner
+
     def declaring(self, name: str, like: Located, origin: Snapshot, tree: Snapshot, is_wide: bool) -> list[str]:
         """The files changed from `origin` to `tree` that may declare a name. Moved code can be nowhere else.
 

@@ -59,6 +59,7 @@ class Places:
     def address(self, located: Located) -> Address:
         path = self.moved.get(located.path, located.path)
         is_own_place = located.unit.is_function and impact_of(path) is Impact.PRODUCTION
+        is_own_place = is_own_place and not (located.language.nests_declarations and self._trees.gone_with(located))
         is_whole_file = path not in self._trees.head or (
             path not in self._trees.old and path not in self._trees.upstream and path not in self._trees.base
         )

@@ -10,7 +10,7 @@ from carrycheck.checks.carries import rules
 from carrycheck.checks.carries.arguments import went_with_its_call
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.conventions.intent import says_removal
-from carrycheck.conventions.roles import impact_of, is_governance
+from carrycheck.conventions.roles import impact_of, is_governance, is_translation
 from carrycheck.engine import signatures
 from carrycheck.engine.books import Books
 from carrycheck.engine.explain.overruled import has_dependency
@@ -91,6 +91,8 @@ def why_harmless(outcome: Outcome) -> str:
     path, facts = outcome.source.path, outcome.facts
     # A parameter does nothing but through its uses, and a test's arguments follow the signature that it calls.
     follows_callee = impact_of(path) is Impact.TESTS and not outcome.ledger.returned
+    if is_translation(path):
+        return "It is a translation, without which the text is shown in English."
     if impact_of(path) is Impact.DOCS or is_governance(path):
         return "The file is no part of the product."
     is_logged = any(fact.is_logging for fact in facts)  # A test for an error may guard nothing but that.

@@ -37,6 +37,7 @@ def subject(outcomes: Sequence[Outcome], leading: Collection[str] = ()) -> str:
     facts = [] if whole and all(fact.kind is Kind.COMMENT for fact in facts) else facts
     if tests := [each.unit.name for each in units if each.language.is_test(each.unit.name)]:
         return f"the {plural(len(tests), 'test')} {listing(tests)}"
+    whole = [name for name in whole if name.rpartition(".")[0] not in whole]  # A class stands for its members.
     if whole and not (facts and impact_of(outcomes[0].source.path) is Impact.PRODUCTION):
         return listing(whole) + (" and other changes" if facts else "")
     facts = facts or [fact for each in outcomes for fact in each.facts]

@@ -85,6 +85,7 @@ BY_CONTENT: tuple[Step, ...] = (
     noise.common,
     *proofs.PROOFS,
     ported.ported,
+    renamed.imported_another_way,
 )
 # These ask who made the difference.
 BY_HISTORY: tuple[Step, ...] = (

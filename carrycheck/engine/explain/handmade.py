@@ -91,7 +91,8 @@ def users_rewritten(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]
     if not base or old or head or not base.language.is_code:
         return
     # Methods of many types share a name, and a test needs no user.
-    if "." not in (name := base.unit.name) and not (base.unit.is_registered or base.language.is_test(name)):
+    name = books.trees.gone_with(base) or base.unit.name
+    if "." not in name and not (base.unit.is_registered or base.language.is_test(name)):
         still_lost, replaced = books.index(_former_uses)
         yield from claimed(side, ledger.missing if name in replaced and name not in still_lost else ())
 

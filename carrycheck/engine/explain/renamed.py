@@ -9,6 +9,7 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explain.restyled import PLACED, only_in_style
 from carrycheck.engine.explanation import LACKING, claimed, explanation, pairs, swapped
 from carrycheck.engine.ledger import Claim, Ledger, Side
+from carrycheck.languages.facts import bare_name
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import WORD, Fact, Kind
 
@@ -40,6 +41,15 @@ def reached_another_way(ledger: Ledger, side: Side, books: Books) -> Iterable[Cl
     return swapped(side, Side.FRESH, found)
 
 
+@explanation("imported-another-way", "The head passes it to the same function, by a longer or shorter name.", *LACKING)
+def imported_another_way(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    """Whether it is the same function is for the call's own fact to say."""
+    lacking = {fact.name for fact in ledger.open(side) if fact.kind is Kind.CALL}
+    arguments = [fact for fact in ledger.open(side) if fact.kind is Kind.ARGUMENT and fact.name not in lacking]
+    written = [fact for fact in ledger.opening[Side.FRESH] if arguments and fact.kind is Kind.ARGUMENT]
+    return swapped(side, Side.FRESH, pairs(arguments, written, _unqualified, _is_shorthand))
+
+
 @explanation("declaration-renamed", "The declaration goes by another name.", Side.MISSING, Side.RETURNED, Side.FRESH)
 def declaration_renamed(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
     code = [fact for fact in ledger.open(side) if fact.kind is not Kind.COMMENT]
@@ -58,6 +68,14 @@ def absorbed_under_another_name(ledger: Ledger, side: Side, books: Books) -> Ite
 
 def _differ(fact: Fact, other: Fact) -> bool:
     return fact.shape != other.shape
+
+
+def _unqualified(argument: Fact) -> str:
+    return argument.shape[argument.shape.find(bare_name(argument.name)) :]
+
+
+def _is_shorthand(fact: Fact, other: Fact) -> bool:
+    return fact.name.endswith(f".{other.name}") or other.name.endswith(f".{fact.name}")
 
 
 def _by_last_fields(fact: Fact) -> str:

@@ -342,3 +342,43 @@ def test_a_plan_sees_a_parameter_that_a_carried_call_lacks(fork, ending, send):
     fork.sync({f"wire{ending}": send.format("a")}, {f"own{ending}": own}, {f"wire{ending}": send.format("a, b")})
     report = plan(fork.path, upstream="v1.1.0", base="main", old_upstream="v1.0.0")
     assert [each[1:3] for each in shown(report)] == [("plan-need-changed", f"own{ending}")]
+
+
+def test_a_class_that_went_with_its_methods_is_one_error(fork):
+    own = python("class Limit: | >def __init__(self): | >>self.left = read() | >def spend(self): | >>charge(self.left)")
+    [finding] = audit(fork, "app.py", python(VIEW), python(VIEW) + own).findings
+    assert (finding.severity, finding.message) == ("error", "The sync lost Limit.")
+
+
+def test_upstreams_new_call_in_the_forks_way_of_importing(fork):
+    def tree(name, is_forks):
+        heading, callee = (f"from .math import {name}", name) if is_forks else ("import lib.math", f"lib.math.{name}")
+        caller = python(f"{heading} | def f(a, b): | >c, d = {callee}(a, b, pad=a, seed=b) | >use(c, d)")
+        return {"lib/app.py": caller}
+
+    fork.sync(*(tree(name, is_forks) for name in ("quantize", "quantize_by_block") for is_forks in (False, True)))
+    report = fork.verify("carries", explain_all=True)
+    assert said(report) == "" and "imported-another-way" in [each.explanation for each in report.ledger]
+
+
+def test_a_wrapper_that_only_spread_its_properties_became_one_with_its_child(fork):
+    base = script('return <div {...c}><div className="menu"><Menu /></div></div>')
+    head = script('return <div {...c} className="menu"><Menu /></div>')
+    report = audit(fork, "app.tsx", script("return null"), base, head)
+    assert report.findings and not any("Menu" in each.message for each in report.findings)
+
+
+@pytest.mark.parametrize(
+    ("path", "severity"),
+    [
+        ("src/i18n/locale/pt_BR.json", "warning"),
+        ("public/locales/de/common.json", "warning"),
+        ("config/locales/forms.fr.yml", "warning"),
+        ("src/i18n/locale/en.json", "error"),
+        ("public/locales/en-US/ui.json", "error"),
+        ("src/i18n/settings.json", "error"),
+    ],
+)
+def test_a_lost_translation_is_a_warning(fork, path, severity):
+    fork.sync({path: '{"a": "A"}'}, {path: '{"a": "A", "b": "B"}'}, {path: '{"a": "A", "c": "C"}'})
+    assert [each[0] for each in shown(fork.verify("carries"))] == [severity]

@@ -156,8 +156,9 @@ class Reading(ShapeReading):
         is_markup = name.type == "identifier" and text(name).islower()
         first = len(self._facts)
         guard = self._call(name, f"<{text(name) if is_markup else self._words.brief(name)}>", arguments)
-        if is_markup and arguments:  # One `div` is told from the next by an attribute.
-            return [(self._facts[first + 1].key, True)]
+        spreads = sum(not each.keyword for each in arguments)
+        if is_markup and len(arguments) > spreads:  # One `div` is told from the next by a named attribute.
+            return [(self._facts[first + 1 + spreads].key, True)]
         return [] if text(name) in ("div", "span", "p") or text(name).endswith("Fragment") else [guard]
 
     def _on_jsx_element(self, node: Node) -> None:
