@@ -57,6 +57,7 @@ _GENERATED = re.compile(
 )
 _GENERATED_SCRIPT = re.compile(
     r"(^|/)(autogen|__generated__)/.*\.[jt]sx?$|[._](min|generated|gen|pb)\.[jt]sx?$|_pb2(_grpc)?\.pyi?$"
+    r"|\.[jt]sx?\.snap$"
 )
 _GOVERNANCE = re.compile(r"(^|/)([A-Z_]*OWNERS(_ALIASES)?|MAINTAINERS[^/]*|SECURITY_CONTACTS)$")
 

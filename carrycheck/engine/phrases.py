@@ -49,6 +49,8 @@ def describe(facts: Sequence[Fact], leading: Collection[str] = ()) -> str:
             return "the declared type"
         if kind is Kind.CALL and alike and all(fact.key.startswith("call <") for fact in alike):
             nouns = ("the element", "the elements")
+        if kind is Kind.KEYWORD and alike and all(fact.slot.startswith("export ") for fact in alike):
+            return f"the export of {listing(dict.fromkeys(fact.slot.removeprefix('export ') for fact in alike))}"
         if kind is Kind.REQUIREMENT and all(fact.read_as == PACKAGE_NAME for fact in alike):
             nouns = ("the dependency", "the dependencies")
         if names := list(dict.fromkeys(fact.name for fact in alike)):

@@ -9,7 +9,7 @@ from carrycheck.checks.carries import rules
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.conventions.roles import impact_of, is_vendored
 from carrycheck.engine.history.blame import Origin
-from carrycheck.engine.ledger import Replacement
+from carrycheck.engine.ledger import Replacement, Side
 from carrycheck.engine.phrases import describe, listing
 from carrycheck.engine.tracks import facts_of
 from carrycheck.engine.trees import Trees
@@ -73,8 +73,9 @@ def message(outcomes: Sequence[Outcome], what: str) -> str:
         return f"The fork's value was {verb}: {_change(worst) or what}{others}."
     if first.rule is rules.UPSTREAM_LOST:
         has_it = first.source is first.ledger.track.head
-        slots = {fact.slot for fact in facts_of(first.ledger.track.upstream)} - {""}
-        if has_it and all(fact.slot in slots for fact in telling(first.facts) or first.facts):
+        counterparts = facts_of(first.ledger.track.upstream) if has_it else first.ledger.opening[Side.STALE]
+        slots = {fact.slot for fact in counterparts} - {""}
+        if all(fact.slot in slots for fact in telling(first.facts) or first.facts):
             return f"The head has the old form of {what}, which upstream changed."
         return (
             f"The head still has {what}, which upstream removed."

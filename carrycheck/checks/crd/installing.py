@@ -32,7 +32,8 @@ def growth(old: Crd | None, new: Crd, needed_server_side: Callable[[], bool]) ->
 def under_olm(change: Change) -> Change:
     """OLM holds every stored object against the new schema before it starts the new controller."""
     is_required = change.rule is rules.FIELD_REQUIRED
-    text = f"{change.text.rpartition(', so ')[0]}, so OLM stops the upgrade at the first stored object whose status "
+    cause = change.text.rpartition(", so ")[0] or change.text
+    text = f"{cause}, so OLM stops the upgrade at the first stored object whose status "
     text += "lacks it" if is_required else "does not fit"
     return replace(change, text=text, severity=Severity.ERROR)
 

@@ -80,8 +80,8 @@ def compare(old: Schema, new: Schema, path: FieldPath = _ROOT) -> Iterator[Chang
 
 def _placed(change: Change, path: FieldPath) -> Change:
     # The one controller that writes there knows what it may write. A value that left an enum, it has written.
-    is_bound = change.rule is rules.LIMIT_TIGHTENED or (change.rule is rules.ENUM_NARROWED and change.old is None)
-    if path.is_in_status and is_bound:
+    is_imposed = change.rule in (rules.ENUM_NARROWED, rules.PATTERN_CHANGED) and change.old is None
+    if path.is_in_status and (is_imposed or change.rule is rules.LIMIT_TIGHTENED):
         return replace(change, path=path, severity=Severity.WARNING, awaits_controller=True)
     return replace(change, path=path)
 

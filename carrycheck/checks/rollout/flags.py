@@ -27,7 +27,9 @@ _AS_IT_WAS = "the value that its field had"
 _NO_DEFAULT = ("", "Count", "Func", "BoolFunc")
 _DEFAULT_CONSTANT = re.compile(rb"efault(\w*)(?: +[\w.]+)? += (.*)")
 _MAY_DEFINE = re.compile(r"(?:^|/)(?:cmd/|options/|main\.go$)|(?:flags?|options)\.go$")
-_FROM_A_LIBRARY = re.compile(rb"\.(?:Add|Bind|Init|Register)\w*Flags?(?:Set)?\(")
+_FROM_A_LIBRARY = re.compile(
+    rb"\.(?:Add|Bind|Init|Register)\w*(?:Flags?(?:Set)?\(|\([^()]{0,80}\b(?:fs|flags|flagSet|CommandLine)[,)])"
+)
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,7 @@ BY_CONTENT: tuple[Step, ...] = (
     *proofs.PROOFS,
     ported.ported,
     renamed.imported_another_way,
+    renamed.import_redirected,
 )
 # These ask who made the difference.
 BY_HISTORY: tuple[Step, ...] = (

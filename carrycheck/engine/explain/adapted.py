@@ -27,6 +27,7 @@ _TESTS_A_RESULT = re.compile(r"!?\w+(?: (?:[!=]=+|is|is not) (?:nil|None|null|un
 # Both sides write shorter lines by chance.
 _SHORTEST_LINE = 12
 _FEWEST_REMOVALS = 2
+_UNMISTAKABLE_LINE = 40  # One removal of a line this long is enough.
 
 
 @doubt("follows-signature", "It is an argument of a function whose signature is another in the head.", *LACKING)
@@ -97,7 +98,9 @@ def removed_alike(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
     if not (base and ledger.track.head) or any(fact.kind in RELATIONS for fact in ledger.missing):
         return
     source, ending = trees.lines(trees.base, base.path), "." + base.path.rpartition(".")[2]
-    if not (lines := {tidied(source[fact.line - 1]) for fact in telling(ledger.missing)}) or len(lines) > 3:
+    # A manifest that is built from upstream's has the same entries, but not its quotes.
+    lines = {tidied(source[fact.line - 1]).removeprefix("- ").strip("\"'") for fact in telling(ledger.missing)}
+    if not lines or len(lines) > 3:
         return
     if all(len(line) >= _SHORTEST_LINE for line in lines):
         is_removed = trees.of_upstream(partial(_is_removed, trees, ending, lines), "removed", ending, *sorted(lines))
@@ -109,7 +112,8 @@ def _is_removed(trees: Trees, ending: str, lines: set[str]) -> bool:
     needles = [line.encode() for line in lines]
     trees.old.expect(paths)
     holders = ((path for path in paths if needle in trees.read(trees.old, path)) for needle in needles)
-    if any(len(list(islice(each, _FEWEST_REMOVALS))) < _FEWEST_REMOVALS for each in holders):
+    fewest = 1 if min(map(len, lines)) >= _UNMISTAKABLE_LINE else _FEWEST_REMOVALS
+    if any(len(list(islice(each, fewest))) < fewest for each in holders):
         return False
     trees.upstream.expect(paths)
     return not any(needle in trees.read(trees.upstream, path) for path in paths for needle in needles)

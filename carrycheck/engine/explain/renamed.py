@@ -9,6 +9,7 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explain.restyled import PLACED, only_in_style
 from carrycheck.engine.explanation import LACKING, claimed, explanation, pairs, swapped
 from carrycheck.engine.ledger import Claim, Ledger, Side
+from carrycheck.engine.tracks import facts_of
 from carrycheck.languages.facts import bare_name
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import WORD, Fact, Kind
@@ -48,6 +49,24 @@ def imported_another_way(ledger: Ledger, side: Side, books: Books) -> Iterable[C
     arguments = [fact for fact in ledger.open(side) if fact.kind is Kind.ARGUMENT and fact.name not in lacking]
     written = [fact for fact in ledger.opening[Side.FRESH] if arguments and fact.kind is Kind.ARGUMENT]
     return swapped(side, Side.FRESH, pairs(arguments, written, _unqualified, _is_shorthand))
+
+
+@explanation(
+    "import-redirected",
+    "It imported a module of upstream's that is gone, and the head names one that is there.",
+    outranks_proof=True,
+)
+def import_redirected(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
+    trees, base, head = books.trees, ledger.track.base, ledger.track.head
+    imports = {fact.slot: fact for fact in facts_of(head if ledger.missing else None) if fact.kind is Kind.IMPORT}
+    for fact in ledger.missing if imports else ():
+        if not (base and head and fact.slot and (now := imports.get(fact.slot))):
+            continue
+        homes, was = head.language.homes, base.language.homes(fact.name, base.path, trees.base.entries)
+        is_upstreams = all(path in trees.old for path, _ in was) if was else fact.name.startswith(".")
+        is_gone = is_upstreams and not homes(fact.name, head.path, trees.head.entries)
+        if is_gone and homes(now.name, head.path, trees.head.entries):
+            yield Claim(side, fact, now)
 
 
 @explanation("declaration-renamed", "The declaration goes by another name.", Side.MISSING, Side.RETURNED, Side.FRESH)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from carrycheck.conventions.versions import is_downgrade
 from carrycheck.errors import ParseError
@@ -73,6 +73,10 @@ class Language:
     def is_private(self, name: str) -> bool:
         """This unit does nothing unless its own namespace names it."""
         return False
+
+    def homes(self, source: str, importer: str, paths: Collection[str]) -> list[tuple[str, str]]:
+        """The files that an import's fact may name, each with the member that it takes from there."""
+        return []
 
     def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
         """The file lacks this import, and would still be built or loaded without it, only to fail later."""

@@ -21,6 +21,7 @@ HEADINGS = {
 }
 BLOCK = "\ntype Block struct {{\nsize int\n{}\n}}\n"
 LOCALS = "keepLocals(); keepLocals(); keepLocals()"
+LONG_FLAG = "--provider-id-format=${PROVIDER_ID_FORMAT:=v1}"
 MANY = "; ".join(f"step{n}({n})" for n in range(12))
 OURS = "; ".join(f"own{n}({n})" for n in range(12))
 
@@ -311,6 +312,12 @@ HARMLESS = {
         go(open1="use(path)", Run='open("x")'),
         go(open2="use(path, 2)", Run='open("x", newCache())'),
     ),
+    "a long entry that upstream took out of the manifest which the fork's is built from": (
+        {"deploy/a.yaml": runtime("args:", f'- "{LONG_FLAG}"', "- --port")},
+        {"own/all.yaml": runtime("args:", f"- {LONG_FLAG}", "- --port", "own: true")},
+        {"deploy/a.yaml": runtime("args:", "- --port")},
+        {"own/all.yaml": runtime("args:", "- --port", "own: true"), "deploy/a.yaml": runtime("args:", "- --port")},
+    ),
     "a log level of the fork's own": (
         go(Run='c.Logger.Debug("sent")'),
         go(Run='c.Logger.PeerDebug("sent")'),
@@ -378,3 +385,8 @@ def test_several_downgrades_are_not_called_missing(fork):
     old, ours = (f"module m\n\nrequire (\n\ta.io/a {each}\n\tb.io/b {each}\n)\n" for each in ("v1.0.0", "v1.2.0"))
     [finding] = fork.sync({"go.mod": old}, {"go.mod": ours}, {"NOTES": "2"}).verify("carries").findings
     assert finding.message.startswith("The sync went back to older versions in the directives require a.io/a and")
+
+
+def test_a_remark_behind_a_line_of_a_style_sheet(fork):
+    old, base, head = ({"a.scss": f"a {{\n  top: {each}\n}}\n"} for each in ("0;", "1px; //was flush", "1px;"))
+    assert shown(fork.sync(old, base, {"NOTES": "2"}, head | {"NOTES": "2"}).verify("carries")) == []

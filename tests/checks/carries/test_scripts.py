@@ -382,3 +382,31 @@ def test_a_wrapper_that_only_spread_its_properties_became_one_with_its_child(for
 def test_a_lost_translation_is_a_warning(fork, path, severity):
     fork.sync({path: '{"a": "A"}'}, {path: '{"a": "A", "b": "B"}'}, {path: '{"a": "A", "c": "C"}'})
     assert [each[0] for each in shown(fork.verify("carries"))] == [severity]
+
+
+@pytest.mark.parametrize(("module", "errors"), [("../lib/pay", 0), ("./own", 1)], ids=["upstream's", "the fork's"])
+def test_an_import_of_a_module_that_is_gone(fork, module, errors):
+    def user(source):
+        return {"app/run.ts": f'import {{ pay }} from "{source}";\n' + script("pay(a)")}
+
+    payer = "export function pay() {}\n"
+    old = user("../core/pay") | {"core/pay.ts": payer, "lib/pay.ts": payer}
+    fork.sync(old, user(module) | {"app/own.ts": "own();\n"}, {"lib/pay.ts": None})
+    assert [each[:3] for each in shown(fork.verify("carries"))].count(("error", "carry-lost", "app/run.ts")) == errors
+
+
+def test_a_condition_that_the_fork_had_pinned_and_upstream_dropped(fork):
+    old, base = (script(f"const fonts = {test} ? load(a) : undefined; use(fonts)") for test in ("isSafari", "true"))
+    assert said(audit(fork, "app.ts", old, base, upstream=script("const fonts = load(a); use(fonts)"))) == ""
+
+
+def test_upstream_puts_an_arm_before_the_one_that_holds_a_carry(fork):
+    first, arm = "if (c.lasso) {\nloop()\n} else ", "if (c.tool) {{\nreset(a); reset(a); {}\n}}"
+    old, base = arm.format(""), arm.format("keep(a)")
+    assert said(audit(fork, "app.ts", *map(script, (old, base, first + base, first + old)))) == ""
+
+
+def test_an_export_that_still_names_the_old_module(fork):
+    old, new = (f'export {{ draw }} from "{module}";\n' for module in ("../utils", "@app/utils"))
+    fork.sync({"index.ts": old}, {"OWNERS": "x"}, {"index.ts": new}, {"index.ts": old, "OWNERS": "x"})
+    assert said(fork.verify("carries")).startswith("The head has the old form of the export of draw")

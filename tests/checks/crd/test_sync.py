@@ -111,7 +111,11 @@ def test_olm_stops_at_a_status_field_that_is_now_required(fork, listed, severity
 @pytest.mark.parametrize(("listed", "severity"), [("pumps.example.com", "error"), ("taps.example.com", "warning")])
 @pytest.mark.parametrize(
     ("bound", "rule", "words"),
-    [("minLength: 1", "crd-limit-tightened", "at least 1 character ("), ("enum: [Ready]", "crd-enum-narrowed", "only")],
+    [
+        ("minLength: 1", "crd-limit-tightened", "at least 1 character ("),
+        ("enum: [Ready]", "crd-enum-narrowed", "only"),
+        ("pattern: ^a", "crd-pattern-changed", "match"),
+    ],
 )
 def test_a_limit_on_the_status_stops_only_olm(fork, listed, severity, bound, rule, words):
     specs = (f"{{type: object, properties: {{phase: {{type: string{more}}}}}}}" for more in ("", f", {bound}"))

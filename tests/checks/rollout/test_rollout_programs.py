@@ -120,3 +120,9 @@ def test_only_a_manifest_that_passes_what_is_gone_is_an_error(news, carried, err
 def test_the_go_version(news, version, expected):
     found = news({"go.mod": "module a\n\ngo 1.24\n"}, {"go.mod": f"module b\n\ngo {version}\n"})
     assert [severity for severity, _, _ in found] == expected
+
+
+def test_a_library_that_is_handed_the_flags_may_stand_in_for_one(news):
+    new = program(DEBUG, "shared.AddServingOptions(flag.CommandLine, &options)")
+    [(severity, _, message)] = news(program(PORT, DEBUG), new, deployment("operator", "--port=80"))
+    assert severity == "warning" and message.endswith("so a library may stand in.")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
 from typing import ClassVar
 
 from carrycheck.conventions.roles import is_test
@@ -28,10 +27,6 @@ class Scripted(Language):
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         found = (self.function_names if functions else self.value_names).finditer(data)
         return {decode(each[each.lastindex or 0]).lower().replace("'", '"') for each in found}
-
-    def homes(self, source: str, importer: str, paths: Collection[str]) -> list[tuple[str, str]]:
-        """The files that an import's fact may name, each with the member that it takes from there."""
-        raise NotImplementedError
 
     def required_parameters(self, function: Unit) -> int:
         from carrycheck.languages.facts.scripted import soundness

@@ -96,8 +96,10 @@ class CodeReading(DataReading):
             is_negated ^= operator in _NOT
             return [guard for each in parts(part) for guard in self._condition(each, verb, is_negated, joint)]
         said = self._negated(part) if is_negated else self._words.brief(part)
-        shape = f"{verb} {_POLARITY.sub('', said)}"
-        guard = self._add(Kind.BRANCH, part, f"{verb} {said}{joint}", shape=shape, name=readable(said))
+        shape, is_constant = f"{verb} {_POLARITY.sub('', said)}", self._truth(part) is not None
+        guard = self._add(
+            Kind.BRANCH, part, f"{verb} {said}{joint}", shape=shape, name=readable(said), weak=is_constant
+        )
         self._visit(node)
         return [guard]
 
