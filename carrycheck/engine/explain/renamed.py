@@ -53,7 +53,7 @@ def imported_another_way(ledger: Ledger, side: Side, books: Books) -> Iterable[C
 
 @explanation(
     "import-redirected",
-    "It imported a module of upstream's that is gone, and the head names one that is there.",
+    "The head imports it from the same module by another path, or upstream's module is gone.",
     outranks_proof=True,
 )
 def import_redirected(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
@@ -62,10 +62,10 @@ def import_redirected(ledger: Ledger, side: Side, books: Books) -> Iterator[Clai
     for fact in ledger.missing if imports else ():
         if not (base and head and fact.slot and (now := imports.get(fact.slot))):
             continue
-        homes, was = head.language.homes, base.language.homes(fact.name, base.path, trees.base.entries)
+        was = base.language.homes(fact.name, base.path, trees.base.entries)
         is_upstreams = all(path in trees.old for path, _ in was) if was else fact.name.startswith(".")
-        is_gone = is_upstreams and not homes(fact.name, head.path, trees.head.entries)
-        if is_gone and homes(now.name, head.path, trees.head.entries):
+        ours, theirs = (head.language.homes(each.name, head.path, trees.head.entries)[:1] for each in (fact, now))
+        if theirs and (ours == theirs or (is_upstreams and not ours)):
             yield Claim(side, fact, now)
 
 

@@ -384,8 +384,8 @@ def test_a_lost_translation_is_a_warning(fork, path, severity):
     assert [each[0] for each in shown(fork.verify("carries"))] == [severity]
 
 
-@pytest.mark.parametrize(("module", "errors"), [("../lib/pay", 0), ("./own", 1)], ids=["upstream's", "the fork's"])
-def test_an_import_of_a_module_that_is_gone(fork, module, errors):
+@pytest.mark.parametrize(("module", "errors"), [("../lib/pay", 0), ("../app/../core/pay", 0), ("./own", 1)])
+def test_an_import_of_a_module_that_is_gone_or_the_same(fork, module, errors):
     def user(source):
         return {"app/run.ts": f'import {{ pay }} from "{source}";\n' + script("pay(a)")}
 
