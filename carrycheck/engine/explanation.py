@@ -15,6 +15,9 @@ from carrycheck.model.facts import Fact
 Find = Callable[[Ledger, Side, Books], Iterable[Claim]]
 Pair = tuple[Fact, Fact]
 
+# In a table that was written anew, each of thousands of entries looks like every other. The unpaired stay open.
+_MOST_REFUSALS = 100_000
+
 LACKING = (Side.MISSING, Side.UNMERGED)
 
 
@@ -65,9 +68,12 @@ def pairs(
     waiting: defaultdict[str, list[Fact]] = defaultdict(list)
     for other in others:
         waiting[shape(other)].append(other)
-    found = []
+    found, refusals = [], 0
     for fact in facts:
         candidates = waiting.get(shape(fact), [])
-        if (match := next((at for at, other in enumerate(candidates) if allowed(fact, other)), None)) is not None:
+        tried = candidates if refusals < _MOST_REFUSALS else candidates[:1]
+        match = next((at for at, other in enumerate(tried) if allowed(fact, other)), None)
+        refusals += len(tried) if match is None else match
+        if match is not None:
             found.append((fact, candidates.pop(match)))
     return found

@@ -49,7 +49,7 @@ class Namer:
         words = dict.fromkeys(word for fact in outcome.facts for word in NAME.findall(_STRING.sub("", fact.shape)))
         exported = (word for word in words if head.language.is_exported(word) and word not in called)
         gone = (word for word in exported if word in outcome.source.unit.words and word not in head.unit.words)
-        return [word for word in gone if word.lower() in self._values]
+        return [word for word in gone if not word.islower() and word.lower() in self._values]
 
     @cached_property
     def _values(self) -> set[str]:

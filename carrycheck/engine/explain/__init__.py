@@ -79,6 +79,7 @@ BY_CONTENT: tuple[Step, ...] = (
     noise.note_edits,
     noise.stands_in,
     noise.copied_case,
+    noise.declared_once,
     noise.comment,
     noise.follows_its_use,
     noise.miscounted,

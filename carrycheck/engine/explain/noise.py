@@ -36,6 +36,13 @@ def copied_case(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
     return claimed(side, ledger.missing) if is_case and is_copy else ()
 
 
+@explanation("declared-once", "The base had declared it twice, and the head has it once.")
+def declared_once(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
+    is_repeated = any(fact.kind is Kind.DECLARATION for fact in ledger.missing)
+    is_copy = is_repeated and all(ledger.base[fact.key] == 2 * ledger.head[fact.key] for fact in ledger.missing)
+    return claimed(side, ledger.missing) if is_copy else ()
+
+
 @explanation("comment", "It is a comment around code, or one that was reworded.", *Side)
 def comment(ledger: Ledger, side: Side, books: Books) -> Iterable[Claim]:
     has_code = any(fact.kind is not Kind.COMMENT for fact in (*ledger.added, *ledger.removed))

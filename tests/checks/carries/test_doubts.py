@@ -390,3 +390,8 @@ def test_several_downgrades_are_not_called_missing(fork):
 def test_a_remark_behind_a_line_of_a_style_sheet(fork):
     old, base, head = ({"a.scss": f"a {{\n  top: {each}\n}}\n"} for each in ("0;", "1px; //was flush", "1px;"))
     assert shown(fork.sync(old, base, {"NOTES": "2"}, head | {"NOTES": "2"}).verify("carries")) == []
+
+
+def test_conflict_markers_that_the_base_had_are_no_carry(fork):
+    old, base = ({"run.sh": text} for text in ("a\nb\n", "a\n<<<<<<< HEAD\n=======\n>>>>>>> origin/main\nb\n"))
+    assert shown(fork.sync(old, base, {"run.sh": "a\nb\nc\n"}).verify("carries")) == []

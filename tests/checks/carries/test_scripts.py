@@ -410,3 +410,8 @@ def test_an_export_that_still_names_the_old_module(fork):
     old, new = (f'export {{ draw }} from "{module}";\n' for module in ("../utils", "@app/utils"))
     fork.sync({"index.ts": old}, {"OWNERS": "x"}, {"index.ts": new}, {"index.ts": old, "OWNERS": "x"})
     assert said(fork.verify("carries")).startswith("The head has the old form of the export of draw")
+
+
+def test_a_member_that_the_base_had_twice(fork):
+    old, base = (f"export class Store {{\n  count(): number;\n{more}}}\n" for more in ("", "  count(): number;\n"))
+    assert shown(audit(fork, "store.d.ts", old, base)) == []
