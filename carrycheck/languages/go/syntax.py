@@ -134,6 +134,7 @@ class GoFile:
         return grammars.error_line(self.root)
 
 
+@lru_cache(maxsize=16)  # A repair looks at one file in several steps.
 def parse(data: bytes) -> GoFile:
     """Never raises."""
     source = data if data.isascii() and b"\r" not in data else decode(data).encode("utf-8", "replace")
