@@ -77,7 +77,7 @@ class Fact(NamedTuple):
     # For a condition, counted from `line`: the first and last line that it guards, and the last line of its `else`.
     reach: tuple[int, int, int] | None = None
     said_in: range | None = None  # The lines that together say it, where its own span is only the most telling part.
-    read_as: str = ""  # The type of a value whose text does not tell it, such as a quoted `true`.
+    read_as: str = ""  # The type, where the text does not tell it, such as a quoted `true` or a call's results.
     guards: tuple[Guard, ...] = ()  # In place of `reach`, where a condition may share a line with what it guards.
 
     @property

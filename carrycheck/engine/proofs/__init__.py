@@ -10,6 +10,7 @@ PROOFS = (
     nesting.regrouped,
     nesting.inverted,
     retyped.retyped,
+    retyped.recounted,
     imports.unbound,
     imports.unset,
     ownership.rehomed,

@@ -395,3 +395,14 @@ def test_a_remark_behind_a_line_of_a_style_sheet(fork):
 def test_conflict_markers_that_the_base_had_are_no_carry(fork):
     old, base = ({"run.sh": text} for text in ("a\nb\n", "a\n<<<<<<< HEAD\n=======\n>>>>>>> origin/main\nb\n"))
     assert shown(fork.sync(old, base, {"run.sh": "a\nb\nc\n"}).verify("carries")) == []
+
+
+@pytest.mark.parametrize(("finder", "errors"), [("find2", ["a.go"]), ("find1", [])])
+def test_a_call_that_takes_upstreams_number_of_results_again(fork, finder, errors):
+    old = {"a.go": go(Run="b := find(); use(b)"), "find.go": go(find1="return nil")}
+    base = {"a.go": go(Run="b, _ := find(); use(b)"), "find.go": go(find2="return nil")}
+    upstream = {"a.go": go(Run="b := find(); use(b); done()")}
+    report = fork.sync(old, base, upstream, upstream | {"find.go": go(**{finder: "return nil"})}).verify("carries")
+    found = [each for each in report.findings if each.severity == "error"]
+    assert [each.path for each in found] == errors
+    assert all(each.message.endswith("find was used for 2 results, and is used for 1 result now.") for each in found)

@@ -16,6 +16,7 @@ from carrycheck.languages.facts.go.wording import pointed_to
 from carrycheck.languages.go import exits, syntax
 from carrycheck.languages.go.syntax import children, text
 from carrycheck.model.facts import LOCAL, SIGNATURE, Kind, Noise, loosened, readable
+from carrycheck.prose import count
 
 _ERROR_TEST = re.compile(f"{LOCAL}?\\w*[eE]rr\\w* [!=]= nil|!?{LOCAL}(?:ok|found|exists)")
 _FAILURE = re.compile(r"(?i)err|\bfalse\b")
@@ -241,6 +242,7 @@ class Reading(DataReading):
     _on_continue_statement = _on_break_statement = _on_goto_statement = _on_return_statement
 
     def _assign(self, targets: list[Node], values: list[Node], operator: str, declares: bool) -> None:
+        first = len(self._facts)
         for value in values:
             if _is_logical(value):
                 self._condition(value)
@@ -249,6 +251,7 @@ class Reading(DataReading):
         said = [self._words.brief(value) for value in values]
         if said and said[-1].endswith("()"):
             self._stored_call = loosened(said[-1])
+            self._note_results(first, f"call {said[-1][:-2]}", len(targets) - len(values) + 1)
         if declares:
             self._declare(targets)
         for position, target in enumerate(targets if values else ()):
@@ -270,6 +273,12 @@ class Reading(DataReading):
                 )
             if not declares:
                 self._visit(target)
+
+    def _note_results(self, first: int, call: str, number: int) -> None:
+        for at in range(first, len(self._facts)):
+            if self._facts[at].key == call:
+                self._facts[at] = self._facts[at]._replace(read_as=f"used for {count(number, 'result')}")
+                return
 
     def _on_assignment_statement(self, node: Node) -> None:
         left, right = (children(node.child_by_field_name(side)) for side in ("left", "right"))
