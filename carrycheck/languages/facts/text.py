@@ -95,7 +95,8 @@ _ENDINGS = {
     "prose": (".md", ".rst", ".adoc", ".html"),
 }
 _SETTING = re.compile(r"(?:(?:export|override|readonly|ARG|ENV|LABEL) )?([\w.-]+) ?(?:[?:]?=|: )")
-_TRAILING_COMMENT = re.compile(r"""(?:(?<!\s)\s++#++\s|(?<=[;{},)])\s++//)[^"']{0,2000}+$""")
+# Elsewhere in a line, `//` may start a Bazel label.
+_TRAILING_COMMENT = re.compile(r"""(?:(?<!\s)\s++#++\s|(?<=[;{])\s++//)[^"']{0,2000}+$""")
 # Where a long command is broken, and the spaces around `=`, are a matter of style.
 _JOINTS = re.compile(r"^(?:&&|\|\|) | ?(?:&&|\|\||;|,)? ?\\$|[,;]$")
 _EXEC_FORM = re.compile(r'(?:ENTRYPOINT|CMD|RUN|SHELL|VOLUME) \[ ?"')

@@ -406,3 +406,11 @@ def test_a_call_that_takes_upstreams_number_of_results_again(fork, finder, error
     found = [each for each in report.findings if each.severity == "error"]
     assert [each.path for each in found] == errors
     assert all(each.message.endswith("find was used for 2 results, and is used for 1 result now.") for each in found)
+
+
+@pytest.mark.parametrize("options", ["$(OPTIONS)", "${OPTIONS}"])
+def test_a_bazel_label_is_no_remark(fork, options):
+    old, base = ({"Makefile": f"test:\n\tbazel test {options} {each}\n"} for each in ("//pkg", "//pkg //auth"))
+    assert [each[:2] for each in shown(fork.sync(old, base, {"NOTES": "2"}).verify("carries"))] == [
+        ("error", "carry-lost")
+    ]
