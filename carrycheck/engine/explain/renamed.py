@@ -9,7 +9,6 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explain.restyled import PLACED, only_in_style
 from carrycheck.engine.explanation import LACKING, claimed, explanation, pairs, swapped
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.engine.tracks import facts_of
 from carrycheck.languages.facts import bare_name
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import WORD, Fact, Kind
@@ -58,9 +57,12 @@ def imported_another_way(ledger: Ledger, side: Side, books: Books) -> Iterable[C
 )
 def import_redirected(ledger: Ledger, side: Side, books: Books) -> Iterator[Claim]:
     trees, base, head = books.trees, ledger.track.base, ledger.track.head
-    imports = {fact.slot: fact for fact in facts_of(head if ledger.missing else None) if fact.kind is Kind.IMPORT}
-    for fact in ledger.missing if imports else ():
-        if not (base and head and fact.slot and (now := imports.get(fact.slot))):
+    lacking = [fact for fact in ledger.missing if fact.kind is Kind.IMPORT and fact.slot]
+    if not (base and head and lacking):
+        return
+    imports = {fact.slot: fact for fact in head.unit.facts if fact.kind is Kind.IMPORT}
+    for fact in lacking:
+        if not (now := imports.get(fact.slot)):
             continue
         was = base.language.homes(fact.name, base.path, trees.base.entries)
         is_upstreams = all(path in trees.old for path, _ in was) if was else fact.name.startswith(".")

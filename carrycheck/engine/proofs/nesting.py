@@ -92,7 +92,8 @@ def regrouped(ledger: Ledger, books: Books) -> Ledger:
         left = [each for each in left if not _has_shifted(each, old, upstream)]
         # So it did where upstream put a new arm before the one that holds it.
         along = {guard for key, _ in ours if key in upstream.guards for guard in upstream.around(upstream.guards[key])}
-        entered = [now[guard] for guard in now if guard not in {*ours, *along} and (is_own or guard in before)]
+        known = along | ours.keys()
+        entered = [now[guard] for guard in now if guard not in known and (is_own or guard in before)]
         # A condition that came back around upstream's code is told as that.
         entered = [each for each in entered if is_own or each not in ledger.opening[Side.RETURNED]]
         entered = [each for each in entered if _confines(each, fact, ledger) and not _has_shifted(each, old, upstream)]

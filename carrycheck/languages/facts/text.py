@@ -102,9 +102,8 @@ _JOINTS = re.compile(r"^(?:&&|\|\|) | ?(?:&&|\|\||;|,)? ?\\$|[,;]$")
 _EXEC_FORM = re.compile(r'(?:ENTRYPOINT|CMD|RUN|SHELL|VOLUME) \[ ?"')
 _EXEC_SPACES = re.compile(r'(?<=[\[,]) (?=")|(?<=") (?=[\],])')
 _SPACED_EQUALS = re.compile(r" ?([?:+]?=) ?")
-_FILLER = re.compile(
-    r"\W*+(?:fi|done|else|then|do|esac|endif|end|pass|return)?\W*|[<>|]{7} .*"
-)  # Or a conflict's marker.
+# What only closes or joins, or a conflict's marker.
+_FILLER = re.compile(r"\W*+(?:fi|done|else|then|do|esac|endif|end|pass|return)?\W*|[<>|]{7} .*")
 
 
 def dialect_of(file_name: str) -> Dialect:
