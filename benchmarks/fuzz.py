@@ -33,8 +33,10 @@ from carrycheck.files import decode
 from carrycheck.git.objects import Objects
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import REGULAR, Entry, Snapshot
-from carrycheck.languages import facts, gomod, regex, yaml, yaml_blocks, yaml_path, yaml_text
-from carrycheck.languages.go import constraints, patterns, syntax, testing
+from carrycheck.languages import regex
+from carrycheck.languages import registry as facts
+from carrycheck.languages.data import yaml, yaml_blocks, yaml_path, yaml_text
+from carrycheck.languages.go import constraints, gomod, patterns, syntax, testing
 from carrycheck.languages.go.program import Program
 from carrycheck.languages.go.resolve import Resolver
 from carrycheck.netpol.go_policies import Reader

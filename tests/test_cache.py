@@ -10,9 +10,9 @@ import pytest
 
 from carrycheck import audit, cache, limits
 from carrycheck.checks.crd import wording
-from carrycheck.engine import shelved
-from carrycheck.languages.facts import language_of
-from carrycheck.languages.facts.go import declarations
+from carrycheck.languages.go.facts import declarations
+from carrycheck.languages.registry import language_of
+from carrycheck.matching import cached_outlines as shelved
 from carrycheck.report import render
 from tests.support import ROOT, carrycheck, shown
 

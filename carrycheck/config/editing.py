@@ -16,7 +16,7 @@ from yaml.reader import Reader
 from carrycheck import config
 from carrycheck.config import writing
 from carrycheck.errors import CarrycheckError
-from carrycheck.languages import yaml as reading
+from carrycheck.languages.data import yaml as reading
 
 Section = Literal["waivers", "carries"]
 

@@ -22,7 +22,7 @@ from carrycheck.config.network import (
     port_number,
 )
 from carrycheck.config.shapes import SCALAR, Choice, Data, Items, Key, Problems, Record, Table, Text
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.data.yaml import Node
 
 
 def _flow(*, source: str, target: str, id: str = "", **rest: Any) -> Flow:

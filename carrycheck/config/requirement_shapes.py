@@ -6,7 +6,7 @@ from typing import Any
 
 from carrycheck.config import requirements as kinds
 from carrycheck.config.shapes import SCALAR, Data, Items, Key, OneOf, Record, Table, Text
-from carrycheck.languages import yaml_path
+from carrycheck.languages.data import yaml_path
 
 
 def _go_pattern(text: str) -> object:

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 
 from carrycheck.config.errors import ConfigError
 from carrycheck.errors import ParseError
-from carrycheck.languages import yaml
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.data import yaml
+from carrycheck.languages.data.yaml import Node
 
 Problems = list[tuple[int, str]]
 SCALAR = ("string", "number", "boolean")  # The types of JSON Schema that read as text.

@@ -8,14 +8,14 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from carrycheck.engine import arithmetic, explain, parallel_reading, scope
-from carrycheck.engine.align import Tracker
 from carrycheck.engine.books import Books
 from carrycheck.engine.history import History
 from carrycheck.engine.ledger import Ledger
 from carrycheck.engine.scope import Scope
-from carrycheck.engine.tracks import Located, Track
-from carrycheck.engine.trees import Trees
 from carrycheck.git.sync import Sync
+from carrycheck.matching.tracker import Tracker
+from carrycheck.matching.tracks import Located, Track
+from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Fate
 
 T = TypeVar("T")

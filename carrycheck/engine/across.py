@@ -14,12 +14,12 @@ from carrycheck.engine.history.authors import Authors, plain_subject, probes
 from carrycheck.engine.history.traces import Trace, Traces
 from carrycheck.engine.inventory import inventory
 from carrycheck.engine.phrases import describe
-from carrycheck.engine.trees import Outlines, Trees
 from carrycheck.git import history
 from carrycheck.git.history import Changes
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Entry
-from carrycheck.languages.facts import language_of
+from carrycheck.languages.registry import language_of
+from carrycheck.matching.trees import Outlines, Trees
 from carrycheck.model.facts import Fact, Kind, telling
 from carrycheck.model.inventory import Across, Branch, CarriedUnit, Change, Presence, Spread, overall
 

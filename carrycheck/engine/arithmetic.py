@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from carrycheck.engine.ledger import Facts, Ledger, Side
-from carrycheck.engine.tracks import Located, Track, facts_of
+from carrycheck.matching.tracks import Located, Track, facts_of
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import Fact
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from carrycheck.engine.history import History
 from carrycheck.engine.ledger import Ledger
 from carrycheck.engine.renames import Renames
-from carrycheck.engine.trees import Trees
+from carrycheck.matching.trees import Trees
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from carrycheck.engine.history.authors import plain_subject
 from carrycheck.git.repository import Commit
-from carrycheck.languages.facts import bare_name, language_of
+from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.model.carry import Carry, Fate, Part
 from carrycheck.model.facts import NAME, Fact, Kind
 

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Collection
 
 from carrycheck.conventions.roles import impact_of, is_generated, is_lock_file, vendored_root
-from carrycheck.engine.align import Tracker
 from carrycheck.engine.arithmetic import balance
 from carrycheck.engine.history.authors import Authors, probes
 from carrycheck.engine.phrases import describe
-from carrycheck.engine.trees import Trees
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.matching.tracker import Tracker
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Kind
 from carrycheck.model.findings import Impact
 from carrycheck.model.inventory import CarriedUnit, Change, Inventory

@@ -5,8 +5,8 @@ from __future__ import annotations
 from posixpath import dirname
 
 from carrycheck.conventions.roles import is_governance
-from carrycheck.engine.trees import Trees
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.trees import Trees
 
 
 class KeptOut:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
-from carrycheck.engine.tracks import Located
+from carrycheck.matching.tracks import Located
 from carrycheck.model.facts import Fact
 
 # Facts this many lines apart, or fewer, are one passage.

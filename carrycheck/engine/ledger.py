@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from carrycheck.engine.tracks import Located, Track, facts_of
+from carrycheck.matching.tracks import Located, Track, facts_of
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import Fact
 

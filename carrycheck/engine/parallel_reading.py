@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from carrycheck import forking
-from carrycheck.engine.align import Row
-from carrycheck.languages.facts import Unit
+from carrycheck.languages.registry import Unit
+from carrycheck.matching.tracker import Row
 
 # Less source than this is read before a second process has started.
 _FEWEST_BYTES = 200_000

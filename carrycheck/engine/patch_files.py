@@ -13,8 +13,8 @@ from typing import NamedTuple
 from carrycheck.conventions.roles import is_foreign, is_test
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import SUBMODULE, Snapshot
-from carrycheck.languages import diffs
-from carrycheck.languages.diffs import Change, Hunk
+from carrycheck.languages.text import diffs
+from carrycheck.languages.text.diffs import Change, Hunk
 
 _MOST_ROOTS = 8  # Of the folders that have a file of the patched name.
 

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain, islice
 
-from carrycheck.engine.tracks import Track
-from carrycheck.engine.trees import Trees
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import bare_name, language_of
+from carrycheck.languages.registry import bare_name, language_of
+from carrycheck.matching.tracks import Track
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import WORD, Fact
 
 _PATH = re.compile(r"(?<![\w.-])[\w.-]+(?:/[\w.-]+)+")

@@ -9,10 +9,11 @@ from functools import lru_cache, partial
 
 from carrycheck.conventions.roles import is_bulky, is_generated, is_lock_file, vendored_root
 from carrycheck.engine import vendored
-from carrycheck.engine.trees import Trees
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Entry
-from carrycheck.languages.facts import language_of
+from carrycheck.languages.registry import language_of
+from carrycheck.matching.tracks import is_settled
+from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Fate
 
 _SETTING_LINE = re.compile(rb"\s*(?:- )?(?:\"?(?!description)[\w./-]+\"?:(?: \S+)?|- \S+)\r?")
@@ -25,11 +26,6 @@ class Scope:
     generated: list[str] = field(default_factory=list)
     locks: list[str] = field(default_factory=list)
     lost_vendor: list[str] = field(default_factory=list)
-
-
-def is_settled(old: object, base: object, upstream: object, head: object) -> bool:
-    """At most one side changed it, or both alike, and the head has that side's version."""
-    return (base == old and head == upstream) or (head == base and upstream in (old, base))
 
 
 def survey(trees: Trees) -> Scope:

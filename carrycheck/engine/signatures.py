@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from posixpath import basename, dirname, splitext
 
-from carrycheck.engine.tracks import Located, facts_of
-from carrycheck.engine.trees import Trees
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import Unit, bare_name
+from carrycheck.languages.registry import Unit, bare_name
+from carrycheck.matching.tracks import Located, facts_of
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import SIGNATURE, Fact, Kind
 
 # More functions of one name than this are methods of unrelated types.

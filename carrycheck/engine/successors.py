@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from carrycheck.conventions import versions
-from carrycheck.languages.facts import Language
+from carrycheck.languages.registry import Language
 from carrycheck.model.facts import Fact, Kind, readable
 
 # The share of words that two facts must have in common to be two forms of one.

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from carrycheck.conventions.intent import is_bump
 from carrycheck.conventions.roles import is_lock_file, vendored_root
-from carrycheck.engine.trees import Trees
 from carrycheck.errors import Unreadable
 from carrycheck.git import history
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import REGULAR, Entry, Snapshot
-from carrycheck.languages.facts import language_of, vendor_manifest
+from carrycheck.languages.registry import language_of, vendor_manifest
+from carrycheck.matching.trees import Trees
 
 # A fix that was picked into a dependency is small. A commit with more files is a tool's, whatever it left alone.
 _MOST_PATCHED_FILES = 60

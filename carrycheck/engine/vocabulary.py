@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from carrycheck.engine.ledger import Ledger
-from carrycheck.engine.trees import Trees
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Fact, Kind
 
 # Shorter names are in any code.

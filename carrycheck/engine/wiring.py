@@ -13,10 +13,10 @@ from posixpath import dirname
 
 from carrycheck.conventions.roles import impact_of, vendored_root
 from carrycheck.engine.ledger import Ledger
-from carrycheck.engine.tracks import Located
-from carrycheck.engine.trees import Trees
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import Language, bare_name, language_of
+from carrycheck.languages.registry import Language, bare_name, language_of
+from carrycheck.matching.tracks import Located
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, Kind
 from carrycheck.model.findings import Impact
 

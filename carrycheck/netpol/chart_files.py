@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from posixpath import basename, join
 
 from carrycheck.errors import ParseError, Unreadable
-from carrycheck.languages import yaml
+from carrycheck.languages.data import yaml
 from carrycheck.netpol.kinds import CHART
 from carrycheck.netpol.paths import resolved
 from carrycheck.netpol.trees import Tree

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from carrycheck.errors import ParseError
 from carrycheck.files import decode, is_binary
-from carrycheck.languages import yaml, yaml_text
+from carrycheck.languages.data import yaml, yaml_text
 
 SUFFIXES = (".yaml", ".yml", ".json")
 # Manifests that an operator fills in as Go templates may have these too.

@@ -9,9 +9,9 @@ from posixpath import join
 
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
-from carrycheck.languages import yaml
-from carrycheck.languages.kustomization import NAMES, is_remote
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.data import yaml
+from carrycheck.languages.data.kustomization import NAMES, is_remote
+from carrycheck.languages.data.yaml import Node
 from carrycheck.netpol import kinds, manifests, programs
 from carrycheck.netpol.model import Deployment, Origin
 from carrycheck.netpol.paths import resolved

@@ -10,11 +10,11 @@ from typing import Any
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
 from carrycheck.findings import NotChecked
-from carrycheck.languages import yaml
+from carrycheck.languages.data import yaml
+from carrycheck.languages.data.yaml import Node
+from carrycheck.languages.data.yaml_path import select
+from carrycheck.languages.data.yaml_text import PLACEHOLDER
 from carrycheck.languages.go.values import Unknown
-from carrycheck.languages.yaml import Node
-from carrycheck.languages.yaml_path import select
-from carrycheck.languages.yaml_text import PLACEHOLDER
 from carrycheck.netpol import kinds, policies
 from carrycheck.netpol.model import Deployment, Entrance, Monitor, Origin, Pod, Service, ServicePort, Variants
 

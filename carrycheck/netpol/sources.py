@@ -11,7 +11,7 @@ from carrycheck.config.network import Network, Source
 from carrycheck.conventions.roles import is_go_test, is_vendored
 from carrycheck.errors import Unreadable
 from carrycheck.findings import NotChecked, Remark
-from carrycheck.languages.kustomization import NAMES
+from carrycheck.languages.data.kustomization import NAMES
 from carrycheck.netpol import helm, kinds, kustomize, manifests
 from carrycheck.netpol.model import Deployment
 from carrycheck.netpol.paths import is_within, outermost, resolved

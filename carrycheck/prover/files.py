@@ -11,7 +11,7 @@ from carrycheck.config.requirements import UNSET, File, Line, YamlValue
 from carrycheck.config.shapes import nearest
 from carrycheck.conventions.roles import is_vendored
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages import yaml, yaml_path
+from carrycheck.languages.data import yaml, yaml_path
 from carrycheck.prover.verdict import Settled, State, Verdict
 
 _LISTED = 10

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from carrycheck.conventions.roles import is_docs, is_test, is_vendored
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import Outline, Unit, language_of
-from carrycheck.languages.facts.python import PYTHON
-from carrycheck.languages.facts.scripted import Scripted
-from carrycheck.languages.facts.typescript import TYPESCRIPT
+from carrycheck.languages.python import PYTHON
+from carrycheck.languages.registry import Outline, Unit, language_of
+from carrycheck.languages.scripted import Scripted
+from carrycheck.languages.typescript import TYPESCRIPT
 from carrycheck.model.facts import LOCAL, Fact, Kind, readable
 
 ENDINGS = (*PYTHON.endings, *TYPESCRIPT.endings)

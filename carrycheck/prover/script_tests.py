@@ -6,8 +6,8 @@ import re
 
 from carrycheck.config.requirements import GoTest
 from carrycheck.conventions.roles import is_test
-from carrycheck.languages.facts import Outline, Unit, language_of
-from carrycheck.languages.facts.python import PYTHON
+from carrycheck.languages.python import PYTHON
+from carrycheck.languages.registry import Outline, Unit, language_of
 from carrycheck.model.facts import Kind
 from carrycheck.prover.script_code import Member, ScriptCode
 from carrycheck.prover.verdict import State, Verdict

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from carrycheck.config import requirements as kinds
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
 from carrycheck.model.facts import LOCAL, Fact, Kind
 from carrycheck.prover import script_tests
 from carrycheck.prover.calls import HELPER_DEPTH

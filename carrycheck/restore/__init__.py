@@ -9,7 +9,7 @@ from carrycheck.checks import Context
 from carrycheck.engine.account import Account
 from carrycheck.errors import CarrycheckError, Unreadable
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts.editing import Site
+from carrycheck.languages.editing import Site
 from carrycheck.model.findings import Finding, Report
 from carrycheck.model.repairs import Repair
 from carrycheck.restore import advice

@@ -9,7 +9,7 @@ from posixpath import dirname, join
 from carrycheck.checks.carries import Draft, rules
 from carrycheck.conventions.roles import is_generated
 from carrycheck.engine.account import Account
-from carrycheck.engine.trees import Trees
+from carrycheck.matching.trees import Trees
 from carrycheck.model.findings import Credit, Finding
 from carrycheck.model.repairs import Repair
 from carrycheck.restore.pieces import Piece

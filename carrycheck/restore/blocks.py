@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from carrycheck.languages.facts.editing import Editor, Row
+from carrycheck.languages.editing import Editor, Row
 
 _WORD = re.compile(r"\w+")
 _LAST_COMMA = re.compile(r",(?=[)\]}]|$)")

@@ -8,11 +8,11 @@ from dataclasses import replace
 from functools import cache
 
 from carrycheck.checks.carries.outcomes import Outcome
-from carrycheck.engine.tracks import Located, Track
-from carrycheck.engine.trees import Trees
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import bare_name
-from carrycheck.languages.facts.editing import Site
+from carrycheck.languages.editing import Site
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.tracks import Located, Track
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Kind
 from carrycheck.restore import copies, wishes, words
 from carrycheck.restore.blocks import Block, Text

@@ -11,7 +11,7 @@ from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.engine.account import Account
 from carrycheck.engine.explain import chosen
 from carrycheck.engine.ledger import Ledger
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
 from carrycheck.model.facts import SIGNATURE, Fact, Kind
 from carrycheck.restore.pieces import Cutter, Piece
 

@@ -14,13 +14,13 @@ from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.account import Account
 from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Ledger, Side
-from carrycheck.engine.tracks import Located
 from carrycheck.errors import Unreadable
 from carrycheck.files import is_binary
 from carrycheck.git.repository import Commit
 from carrycheck.git.snapshot import Entry, Snapshot
-from carrycheck.languages.facts import OPAQUE
-from carrycheck.languages.facts.editing import Editor, Site
+from carrycheck.languages.editing import Editor, Site
+from carrycheck.languages.registry import OPAQUE
+from carrycheck.matching.tracks import Located
 from carrycheck.model.facts import NAME, Fact
 from carrycheck.model.findings import Impact
 from carrycheck.restore import copies

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.engine.explain import chosen, equivalent, noise, restyled, superseded
 from carrycheck.engine.ledger import Ledger, Side
-from carrycheck.engine.tracks import Located, facts_of
+from carrycheck.matching.tracks import Located, facts_of
 from carrycheck.model.facts import RELATIONS, Fact, Kind, Noise, telling
 
 # What these explain is no choice of anybody's, so it comes back with the code around it.

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
-from carrycheck.engine.trees import Trees
 from carrycheck.git.snapshot import Entry, Snapshot
 from carrycheck.git.worktree import object_id
-from carrycheck.languages.facts.editing import Site
+from carrycheck.languages.editing import Site
+from carrycheck.matching.trees import Trees
 from carrycheck.restore.edits import Edit, Refusal, edited, saved_like, source_of
 from carrycheck.restore.pieces import Piece
 

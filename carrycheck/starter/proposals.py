@@ -8,9 +8,9 @@ from enum import IntEnum, auto
 
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.findings import Impact
-from carrycheck.languages.facts import language_of
 from carrycheck.languages.go.program import Declaration, Kind
 from carrycheck.languages.go.syntax import line, text
+from carrycheck.languages.registry import language_of
 from carrycheck.model.facts import Kind as FactKind
 from carrycheck.model.inventory import CarriedUnit, Change
 from carrycheck.netpol.kinds import SUFFIXES

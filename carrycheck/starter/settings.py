@@ -9,8 +9,9 @@ from typing import Any
 
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages import gomod, yaml
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.data import yaml
+from carrycheck.languages.data.yaml import Node
+from carrycheck.languages.go import gomod
 from carrycheck.model.inventory import CarriedUnit
 
 Item = dict[str, Any]  # One item of `require`, as it is written.

@@ -13,7 +13,7 @@ from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import language_of
+from carrycheck.languages.registry import language_of
 from carrycheck.model.inventory import Inventory
 from carrycheck.netpol.kinds import SUFFIXES
 

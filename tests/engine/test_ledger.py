@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from carrycheck.engine.explain import EXPLANATIONS
-from carrycheck.languages.facts import language_of
+from carrycheck.languages.registry import language_of
 from carrycheck.model.facts import Kind, readable
 from scripts import write_docs
 from tests.support import ROOT, carrycheck

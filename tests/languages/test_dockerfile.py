@@ -1,7 +1,7 @@
 import pytest
 
-from carrycheck.languages import dockerfile
-from carrycheck.languages.jobs import UNKNOWN
+from carrycheck.languages.build import dockerfile
+from carrycheck.languages.ci.jobs import UNKNOWN
 
 
 def copies(text, **arguments):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from carrycheck.errors import ParseError
-from carrycheck.languages import facts
+from carrycheck.languages import registry as facts
 
 NAMES = ("a.go", "go.mod", "a.yaml", "Makefile", "Dockerfile", "a.sh", "a.py", "a.tsx", "a.toml", "a.c", "a.md")
 PIECES = st.sampled_from(

@@ -1,6 +1,6 @@
 import pytest
 
-from carrycheck.languages import kustomization, yaml
+from carrycheck.languages.data import kustomization, yaml
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from carrycheck.languages import shell
-from carrycheck.languages.jobs import UNKNOWN, script_of
+from carrycheck.languages.build import shell
+from carrycheck.languages.ci.jobs import UNKNOWN, script_of
 
 
 def shown_by(text, cwd="/work"):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from carrycheck.errors import ParseError
-from carrycheck.languages import yaml
+from carrycheck.languages.data import yaml
 
 
 def test_values_are_typed_as_kubernetes_types_them_and_keys_stay_text():

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from carrycheck.errors import ParseError
-from carrycheck.languages import yaml
-from carrycheck.languages.yaml_blocks import Loader
+from carrycheck.languages.data import yaml
+from carrycheck.languages.data.yaml_blocks import Loader
 
 KEYS = st.sampled_from(["a", "b", "on", "a b", "$ref", 1])
 VALUES = st.sampled_from(["a: b", "- a", "one\n\n# two\n b: c\n", "word " * 40, "it's: " * 30, "yes", 1.5, None, {}])

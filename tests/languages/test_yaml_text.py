@@ -3,7 +3,7 @@ import yaml as pyyaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from carrycheck.languages import yaml, yaml_text
+from carrycheck.languages.data import yaml, yaml_text
 
 KEYS = st.sampled_from(["a", "b", "a b", "on", "-x"])
 VALUES = st.sampled_from(["a: b", "- a", "first\nb: second\n", 1])

@@ -27,8 +27,8 @@ from carrycheck.conventions.roles import impact_of
 from carrycheck.engine import vendored
 from carrycheck.engine.account import Account, draw_up
 from carrycheck.engine.phrases import listing
-from carrycheck.engine.trees import Trees
 from carrycheck.engine.wiring import Wiring
+from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Fate
 from carrycheck.model.findings import Finding, NotChecked, Remark, Result, Tally
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from carrycheck.engine.books import Books
 from carrycheck.engine.landmarks import lines_in_head
 from carrycheck.engine.ledger import Ledger
-from carrycheck.engine.tracks import Located
-from carrycheck.engine.trees import Trees
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.tracks import Located
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Kind, telling
 
 

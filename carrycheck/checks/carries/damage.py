@@ -12,11 +12,11 @@ from carrycheck.checks.carries import rules
 from carrycheck.conventions.roles import impact_of, vendored_root
 from carrycheck.engine.ledger import Ledger
 from carrycheck.engine.phrases import listing
-from carrycheck.engine.trees import Trees
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import EXECUTABLE, REGULAR, Snapshot
 from carrycheck.git.sync import Sync
-from carrycheck.languages.facts import Outline, language_of
+from carrycheck.languages.registry import Outline, language_of
+from carrycheck.matching.trees import Trees
 from carrycheck.model.findings import Finding, Impact, NotChecked, Place, Severity
 from carrycheck.prose import count
 

@@ -17,11 +17,11 @@ from carrycheck.engine.explain.rebuilt import vocabulary
 from carrycheck.engine.history.blame import UNCOMMITTED
 from carrycheck.engine.landmarks import landmarks
 from carrycheck.engine.phrases import listing
-from carrycheck.engine.tracks import Located
-from carrycheck.engine.trees import Trees
 from carrycheck.engine.vocabulary import names_in
 from carrycheck.engine.wiring import Unwired
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.tracks import Located
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, RELATIONS, telling
 from carrycheck.model.findings import Credit, Finding, Impact, Place, Rule, Severity
 

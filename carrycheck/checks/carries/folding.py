@@ -10,8 +10,8 @@ from posixpath import commonpath, dirname
 from carrycheck.checks.carries import rules, wording
 from carrycheck.checks.carries.evidence import Draft
 from carrycheck.engine.phrases import listing
-from carrycheck.engine.trees import Trees
-from carrycheck.languages.facts import language_of
+from carrycheck.languages.registry import language_of
+from carrycheck.matching.trees import Trees
 from carrycheck.model.findings import Impact, Place
 
 # Up to this many files are quicker to read one by one.

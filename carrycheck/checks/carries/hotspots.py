@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.ledger import Ledger
 from carrycheck.engine.phrases import listing
-from carrycheck.engine.tracks import facts_of
+from carrycheck.matching.tracks import facts_of
 from carrycheck.model.facts import Fact, Kind, telling
 from carrycheck.model.findings import Hotspot, Impact
 

@@ -15,8 +15,8 @@ from carrycheck.engine.explain import chosen, ported, rewritten, superseded
 from carrycheck.engine.explanation import Explanation
 from carrycheck.engine.history import Cause, Origin
 from carrycheck.engine.ledger import Claim, Ledger, Replacement, Side
-from carrycheck.engine.tracks import Located
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.tracks import Located
 from carrycheck.model.facts import SIGNATURE, Fact, Kind
 from carrycheck.model.findings import Impact, Rule, Severity
 

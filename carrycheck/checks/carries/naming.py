@@ -9,8 +9,8 @@ from itertools import chain, zip_longest
 
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.checks.carries.places import Case
-from carrycheck.engine.trees import Trees
-from carrycheck.languages.facts import bare_name, language_of
+from carrycheck.languages.registry import bare_name, language_of
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, RELATIONS, SIGNATURE, Fact, Kind, telling
 
 _STRING = re.compile(r'"[^"]*"')

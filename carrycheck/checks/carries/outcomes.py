@@ -9,9 +9,9 @@ from carrycheck.checks.carries import rules
 from carrycheck.engine.explanation import Explanation
 from carrycheck.engine.history.blame import Cause, Origin
 from carrycheck.engine.ledger import Facts, Ledger, Replacement
-from carrycheck.engine.tracks import Located
 from carrycheck.git.repository import Commit
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.matching.tracks import Located
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import Fact
 from carrycheck.model.findings import Rule, Severity

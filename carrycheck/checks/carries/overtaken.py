@@ -9,7 +9,7 @@ from carrycheck.conventions.concerns import is_about_security
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.ledger import Ledger
 from carrycheck.engine.phrases import describe
-from carrycheck.engine.tracks import Located
+from carrycheck.matching.tracks import Located
 from carrycheck.model.facts import SIGNATURE, Fact, Kind
 from carrycheck.model.findings import Finding, Impact, Place
 

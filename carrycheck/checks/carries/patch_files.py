@@ -13,7 +13,7 @@ from carrycheck.errors import Unreadable
 from carrycheck.git.moves import Moves
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
-from carrycheck.languages import diffs
+from carrycheck.languages.text import diffs
 from carrycheck.model.findings import Finding, Impact, NotChecked, Place, Severity
 
 _STRICT = re.compile(r"\bgit\b.*\b(?:apply|am)\b|--fuzz[= ]0|-F ?0")

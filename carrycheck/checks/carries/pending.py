@@ -8,9 +8,9 @@ from carrycheck.checks.carries import rules, wording
 from carrycheck.conventions.roles import impact_of, is_lock_file
 from carrycheck.engine.arithmetic import pick
 from carrycheck.engine.history.authors import Authors
-from carrycheck.engine.tracks import Located
-from carrycheck.engine.trees import Trees
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.matching.tracks import Located
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Fact, Kind
 from carrycheck.model.findings import Finding, Place
 

@@ -10,9 +10,9 @@ from carrycheck.checks.carries import rules
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.ledger import Ledger
-from carrycheck.engine.tracks import Located, Track
-from carrycheck.engine.trees import Trees
-from carrycheck.languages.facts import bare_name, language_of
+from carrycheck.languages.registry import bare_name, language_of
+from carrycheck.matching.tracks import Located, Track
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME
 from carrycheck.model.findings import Impact, Rule, Severity
 

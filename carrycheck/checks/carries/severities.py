@@ -17,9 +17,9 @@ from carrycheck.engine.explain.overruled import has_dependency
 from carrycheck.engine.explain.relocated import new_home
 from carrycheck.engine.history.blame import Origin
 from carrycheck.engine.ledger import Ledger
-from carrycheck.engine.trees import Trees
 from carrycheck.engine.vocabulary import names_in
-from carrycheck.languages.facts import OPAQUE
+from carrycheck.languages.registry import OPAQUE
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import SIGNATURE, Fact, Kind, Noise, telling
 from carrycheck.model.findings import Impact, Severity
 

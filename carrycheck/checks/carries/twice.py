@@ -12,9 +12,9 @@ from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.arithmetic import pick
 from carrycheck.engine.ledger import Ledger
 from carrycheck.engine.phrases import describe
-from carrycheck.engine.tracks import Located
-from carrycheck.engine.trees import Trees
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.matching.tracks import Located
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import SIGNATURE, Fact, Kind, telling
 from carrycheck.model.findings import Finding, Impact, Place, Severity
 

@@ -11,8 +11,8 @@ from carrycheck.conventions.roles import impact_of, is_vendored
 from carrycheck.engine.history.blame import Origin
 from carrycheck.engine.ledger import Replacement, Side
 from carrycheck.engine.phrases import describe, listing
-from carrycheck.engine.tracks import facts_of
-from carrycheck.engine.trees import Trees
+from carrycheck.matching.tracks import facts_of
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import SIGNATURE, Fact, Kind, readable, telling
 from carrycheck.model.findings import Impact
 from carrycheck.prose import plural

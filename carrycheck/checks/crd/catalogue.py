@@ -15,8 +15,9 @@ from carrycheck.checks.crd.sources import SUFFIXES
 from carrycheck.conventions import roles
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import is_binary
-from carrycheck.languages import layout, yaml, yaml_text
-from carrycheck.languages.yaml_blocks import Loader
+from carrycheck.languages import layout
+from carrycheck.languages.data import yaml, yaml_text
+from carrycheck.languages.data.yaml_blocks import Loader
 
 _BUNDLE_MANIFEST = re.compile(r"(?i)clusterserviceversion|csv|(?:^|/)(?:manifests|bundle|olm)[^/]*/")
 _DEFINES = re.compile(r"""\b(?:names|versions|conversion)["']?\s*:""")

@@ -15,7 +15,7 @@ from carrycheck.checks.crd.sources import SUFFIXES
 from carrycheck.errors import CarrycheckError, ParseError, Unreadable
 from carrycheck.files import read
 from carrycheck.findings import Result
-from carrycheck.languages import yaml, yaml_text
+from carrycheck.languages.data import yaml, yaml_text
 
 
 class _OnDisk:

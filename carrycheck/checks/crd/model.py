@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from carrycheck.findings import Rule, Severity
-from carrycheck.languages.yaml_text import PLACEHOLDER, Keys
+from carrycheck.languages.data.yaml_text import PLACEHOLDER, Keys
 
 Schema = Mapping[str, Any]
 

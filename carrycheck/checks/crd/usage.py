@@ -16,7 +16,7 @@ from carrycheck.conventions import roles
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
 from carrycheck.findings import Place
-from carrycheck.languages import yaml_text
+from carrycheck.languages.data import yaml_text
 
 # API types live in such files by convention, which spares a search of all Go code.
 _JSON_NAME = re.compile(r'json:"([^",]*)')

@@ -10,7 +10,7 @@ from carrycheck.checks.crd.catalogue import Copy
 from carrycheck.checks.crd.comparison import Comparison, Sighting
 from carrycheck.checks.crd.model import Change, FieldPath, abridged
 from carrycheck.findings import Finding, Impact, Place, Severity
-from carrycheck.languages.yaml_text import Keys
+from carrycheck.languages.data.yaml_text import Keys
 from carrycheck.prose import count
 
 # Says in a sentence whose change it is, or nothing.

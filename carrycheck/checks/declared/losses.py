@@ -11,7 +11,7 @@ from carrycheck.checks.declared import rules
 from carrycheck.config import model
 from carrycheck.config import requirements as kinds
 from carrycheck.config.requirements import Requirement
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
 from carrycheck.model.carry import Carry, Fate, Part
 from carrycheck.model.facts import Kind
 from carrycheck.model.findings import Finding, Place, Severity

@@ -12,8 +12,8 @@ from carrycheck.checks.network.versions import Version
 from carrycheck.checks.network.witnesses import ELSEWHERE
 from carrycheck.config.network import Direction, Platform
 from carrycheck.findings import Finding, Impact, Place, Severity
+from carrycheck.languages.data.yaml_text import PLACEHOLDER
 from carrycheck.languages.go.values import Unknown
-from carrycheck.languages.yaml_text import PLACEHOLDER
 from carrycheck.netpol import advice
 from carrycheck.netpol.evaluator import matches
 from carrycheck.netpol.kinds import CALLED_BY_API_SERVER

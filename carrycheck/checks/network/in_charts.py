@@ -63,7 +63,7 @@ def _unit(shipped: Shipped, source: Source, namespace: str) -> Iterator[Unit]:
 
 def _values(snapshot: Snapshot, source: Source) -> dict[str, Any]:
     """Those of the subcharts, of the chart and of the source's files. helm reports a file that does not parse."""
-    from carrycheck.languages import yaml
+    from carrycheck.languages.data import yaml
 
     def over(weak: Any, strong: Any) -> Any:
         if not isinstance(weak, dict) or not isinstance(strong, dict):

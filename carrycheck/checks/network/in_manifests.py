@@ -10,7 +10,7 @@ from posixpath import basename, dirname
 from carrycheck.checks.network.units import Shipped, Unit
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.kustomization import NAMES
+from carrycheck.languages.data.kustomization import NAMES
 from carrycheck.netpol import kinds, kustomize, manifests, sources
 from carrycheck.netpol.model import Deployment
 from carrycheck.netpol.paths import is_within, outermost

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from carrycheck.conventions.roles import is_bulky, is_generated, is_lock_file, vendored_root
 from carrycheck.engine import vendored
-from carrycheck.engine.trees import Trees
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import language_of
+from carrycheck.languages.registry import language_of
+from carrycheck.matching.trees import Trees
 
 
 @dataclass

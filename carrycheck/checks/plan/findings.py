@@ -16,7 +16,7 @@ from carrycheck.checks.plan.threats import is_named
 from carrycheck.conventions.roles import impact_of, is_governance
 from carrycheck.engine.patch_files import PatchFiles, State
 from carrycheck.engine.phrases import listing
-from carrycheck.engine.trees import Trees
+from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Fate
 from carrycheck.model.findings import Finding, Impact, Result, Severity, Tally
 from carrycheck.prose import count

@@ -11,14 +11,14 @@ from carrycheck.checks.plan import files, needs, rules, stakes, threats
 from carrycheck.checks.plan.stakes import Stake
 from carrycheck.checks.plan.threats import Sign, Threat, Threats
 from carrycheck.conventions.roles import is_generated, vendored_root
-from carrycheck.engine.align import Tracker
 from carrycheck.engine.arithmetic import balance
 from carrycheck.engine.history import History, probes
-from carrycheck.engine.tracks import Located, Track
-from carrycheck.engine.trees import Trees
 from carrycheck.engine.wiring import Wiring
 from carrycheck.git.overlaps import Overlaps
-from carrycheck.languages.facts import bare_name, language_of, vendor_manifest
+from carrycheck.languages.registry import bare_name, language_of, vendor_manifest
+from carrycheck.matching.tracker import Tracker
+from carrycheck.matching.tracks import Located, Track
+from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import Fact
 

@@ -14,10 +14,10 @@ from carrycheck.checks.plan.files import is_readable
 from carrycheck.checks.plan.threats import Sign, Threat
 from carrycheck.conventions.names import closeness, name_words
 from carrycheck.conventions.roles import is_generated
-from carrycheck.engine.likeness import most_alike
-from carrycheck.engine.tracks import Located
-from carrycheck.engine.trees import Trees
-from carrycheck.languages.facts import Language, bare_name, language_of
+from carrycheck.languages.registry import Language, bare_name, language_of
+from carrycheck.matching.likeness import most_alike
+from carrycheck.matching.tracks import Located
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import END, LOCAL, NAME, PACKAGE, SIGNATURE, WORD, Fact, Kind, loosened
 
 _MOST_HOMES = 12  # Hundreds of files may declare a method called `String`.

@@ -13,8 +13,8 @@ from carrycheck.checks.plan.threats import Sign, Threat, is_named, noun
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine import carries
 from carrycheck.engine.phrases import describe, listing
-from carrycheck.engine.tracks import Located
-from carrycheck.engine.trees import Trees
+from carrycheck.matching.tracks import Located
+from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Carry, Fate, Part
 from carrycheck.model.facts import LOCAL_NAME, NAME, Kind, loosened, telling
 from carrycheck.model.findings import Finding, Impact, Place, Rule, Severity

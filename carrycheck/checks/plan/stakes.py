@@ -11,10 +11,10 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explain import equivalent, moved, renamed, restyled, superseded
 from carrycheck.engine.history import History
 from carrycheck.engine.ledger import Facts, Ledger, Side
-from carrycheck.engine.tracks import Located, Track
-from carrycheck.engine.trees import Trees
 from carrycheck.git import history as past
 from carrycheck.git.repository import Commit
+from carrycheck.matching.tracks import Located, Track
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Fact, Kind, telling
 
 # Of all explanations, those which say that upstream has the fact, or has no use for it.

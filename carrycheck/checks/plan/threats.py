@@ -10,11 +10,11 @@ from carrycheck.checks.plan import rules
 from carrycheck.checks.plan.stakes import Stake
 from carrycheck.conventions.versions import without_versions
 from carrycheck.engine.phrases import listing
-from carrycheck.engine.tracks import Located
-from carrycheck.engine.trees import Trees
 from carrycheck.git.overlaps import Overlaps
 from carrycheck.git.patches import tidied
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.tracks import Located
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import telling
 from carrycheck.model.findings import Rule
 

@@ -11,8 +11,9 @@ from itertools import takewhile
 from carrycheck.checks.references import go_commands
 from carrycheck.checks.references.go_commands import GoCall
 from carrycheck.checks.references.options import Options
-from carrycheck.languages import shell
-from carrycheck.languages.jobs import (
+from carrycheck.languages.build import shell
+from carrycheck.languages.build.shell import Command
+from carrycheck.languages.ci.jobs import (
     UNKNOWN,
     ImageBuild,
     NamedPath,
@@ -24,7 +25,6 @@ from carrycheck.languages.jobs import (
     go_settings,
     settings,
 )
-from carrycheck.languages.shell import Command
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from carrycheck.checks.references.sources import Kind
 from carrycheck.conventions import roles
 from carrycheck.errors import CarrycheckError, ParseError, Unreadable
 from carrycheck.files import decode
-from carrycheck.languages import dockerfile, make
-from carrycheck.languages.jobs import SOMEWHERE, Job, NamedPath, Need, Script, script_of
+from carrycheck.languages.build import dockerfile, make
+from carrycheck.languages.ci.jobs import SOMEWHERE, Job, NamedPath, Need, Script, script_of
 
 
 class Companion:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from carrycheck import prose
 from carrycheck.findings import Impact, Place, Rule, Severity
-from carrycheck.languages.jobs import Need, Toolchain
+from carrycheck.languages.ci.jobs import Need, Toolchain
 
 
 class Site(NamedTuple):

@@ -11,9 +11,9 @@ from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages import ci
 from carrycheck.languages.ci import gitlab, gitlab_files
+from carrycheck.languages.ci.jobs import Job
 from carrycheck.languages.ci.nodes import EMPTY, at
-from carrycheck.languages.jobs import Job
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.data.yaml import Node
 
 
 class GitLabPipelines:

@@ -12,8 +12,8 @@ from carrycheck.checks.references.go_commands import GoCall
 from carrycheck.checks.references.paths import Paths, is_under, joined
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages import gomod
-from carrycheck.languages.jobs import SOME_FOLDER, UNKNOWN, Job, Mounts, absolute
+from carrycheck.languages.ci.jobs import SOME_FOLDER, UNKNOWN, Job, Mounts, absolute
+from carrycheck.languages.go import gomod
 
 # `...` stands for any text. Only as the last folder does it mean a package and all below it.
 _PART_OF_A_NAME = re.compile(r"\*|(?<=[^/.])\.\.\.|\.\.\.(?=[^.])")

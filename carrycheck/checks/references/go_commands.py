@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from carrycheck.checks.references.options import Options
-from carrycheck.languages.jobs import UNKNOWN, NamedPath, Need, Output, absolute, may_download
-from carrycheck.languages.shell import Command
+from carrycheck.languages.build.shell import Command
+from carrycheck.languages.ci.jobs import UNKNOWN, NamedPath, Need, Output, absolute, may_download
 
 _BUILD_FLAGS = {
     *("C", "o", "p", "tags", "ldflags", "gcflags", "asmflags", "gccgoflags", "mod", "modfile", "buildmode", "exec"),

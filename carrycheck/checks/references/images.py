@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterator, Mapping
 
 from carrycheck.checks.references.paths import Paths, ancestors, imagined, joined
-from carrycheck.languages import dockerfile
-from carrycheck.languages.jobs import (
+from carrycheck.languages.build import dockerfile
+from carrycheck.languages.ci.jobs import (
     CHECKED_OUT,
     Job,
     NamedPath,

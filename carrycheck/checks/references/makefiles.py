@@ -10,8 +10,8 @@ from functools import cached_property
 from carrycheck.checks.references.facts import Site
 from carrycheck.checks.references.paths import Paths, imagined
 from carrycheck.errors import Unreadable
-from carrycheck.languages import make
-from carrycheck.languages.jobs import (
+from carrycheck.languages.build import make
+from carrycheck.languages.ci.jobs import (
     CHECKED_OUT,
     GO_SETTINGS,
     ROOT,

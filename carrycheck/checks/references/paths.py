@@ -17,7 +17,7 @@ from carrycheck.files import decode
 from carrycheck.git import moves
 from carrycheck.git.edits import DeletedFiles
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.jobs import ROOT, SOME_FOLDER, UNKNOWN, Mounts, fixed_part
+from carrycheck.languages.ci.jobs import ROOT, SOME_FOLDER, UNKNOWN, Mounts, fixed_part
 
 # Many stars or letters make a pattern slow to match, and no real one has them.
 _MOST_STARS = 6

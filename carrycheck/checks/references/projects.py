@@ -8,7 +8,7 @@ from contextlib import suppress
 from carrycheck.conventions.roles import is_foreign
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages import gomod
+from carrycheck.languages.go import gomod
 
 _FORGE = re.compile(r"(?:github\.com|gitlab\.[\w.]+|bitbucket\.org)[/:][\w.-]+/([\w-]+(?:\.(?!git\b)[\w-]+)*)")
 

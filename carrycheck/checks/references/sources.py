@@ -12,9 +12,10 @@ from carrycheck.conventions.roles import is_foreign
 from carrycheck.errors import ParseError
 from carrycheck.files import text
 from carrycheck.git.snapshot import EXECUTABLE, Snapshot
-from carrycheck.languages import ci, kustomization, yaml
-from carrycheck.languages.jobs import SOMEWHERE, Job, NamedPath, Need, Script, Settings, script_of
-from carrycheck.languages.shell_words import positional
+from carrycheck.languages import ci
+from carrycheck.languages.build.shell_words import positional
+from carrycheck.languages.ci.jobs import SOMEWHERE, Job, NamedPath, Need, Script, Settings, script_of
+from carrycheck.languages.data import kustomization, yaml
 
 SCRIPT_ENDINGS = (".sh", ".bash")
 

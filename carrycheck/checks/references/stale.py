@@ -16,7 +16,7 @@ from carrycheck.checks.references.survey import Survey
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact, Place, Severity
 from carrycheck.languages import layout
-from carrycheck.languages.jobs import Need
+from carrycheck.languages.ci.jobs import Need
 
 # People write these by hand, so one that no tree holds is still no build output.
 _SOURCE_FILES = (".go", ".sh", ".py", ".mk")

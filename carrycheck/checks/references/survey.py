@@ -29,7 +29,7 @@ from carrycheck.checks.references.paths import Paths, imagined, joined
 from carrycheck.checks.references.sources import Kind
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.languages import layout
-from carrycheck.languages.jobs import (
+from carrycheck.languages.ci.jobs import (
     ROOT,
     SOME_FOLDER,
     SOMEWHERE,

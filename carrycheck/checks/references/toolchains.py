@@ -12,8 +12,8 @@ from carrycheck.checks.references.sources import Kind
 from carrycheck.conventions import versions
 from carrycheck.findings import Place, Severity
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages import gomod
-from carrycheck.languages.jobs import UNKNOWN, Toolchain
+from carrycheck.languages.ci.jobs import UNKNOWN, Toolchain
+from carrycheck.languages.go import gomod
 
 _GO_IMAGE = re.compile(r"(?:^|[/_-])(?:golang|go-toolset|go-builder|hardened-build-base|go)(?:-[\w.-]+)?$")
 _GO_IN_TAG = re.compile(r"(?:golang|\bgo)[-_]?v?(1\.\d.*)")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from carrycheck.checks.rollout import rules
 from carrycheck.checks.rollout.changes import Changes, copies, grouped, is_product, paired
 from carrycheck.conventions import versions
-from carrycheck.languages import gomod
+from carrycheck.languages.go import gomod
 from carrycheck.model.findings import Finding, Impact, Severity
 
 

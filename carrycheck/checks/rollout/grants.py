@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from carrycheck.checks.rollout.changes import MOST_NAMED, grouped
 from carrycheck.checks.rollout.manifests import shown, texts
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.data.yaml import Node
 from carrycheck.prose import listed
 
 _VERBS = ("*", "get", "list", "watch", "create", "update", "patch", "delete", "deletecollection")

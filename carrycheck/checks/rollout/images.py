@@ -11,7 +11,7 @@ from typing import NamedTuple
 from carrycheck.checks.rollout import manifests, rules
 from carrycheck.checks.rollout.changes import MOST_NAMED, Changes, copies, grouped, paired
 from carrycheck.files import decode, is_binary
-from carrycheck.languages import yaml
+from carrycheck.languages.data import yaml
 from carrycheck.model.findings import Finding, Place, Severity
 from carrycheck.prose import listed, plural
 

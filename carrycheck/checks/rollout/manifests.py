@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from carrycheck.errors import ParseError
-from carrycheck.languages import yaml, yaml_text
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.data import yaml, yaml_text
+from carrycheck.languages.data.yaml import Node
 
 _DEFINITION = re.compile(r"(?m)^kind: CustomResourceDefinition\b")
 _KIND = re.compile(r"(?m)^kind: *(\w+)")

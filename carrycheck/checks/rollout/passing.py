@@ -9,7 +9,7 @@ from posixpath import dirname
 
 from carrycheck.checks.rollout.changes import Changes
 from carrycheck.files import decode
-from carrycheck.languages import gomod
+from carrycheck.languages.go import gomod
 
 _FLAG = re.compile(r"""(?:(?<![\w-])--|(?:^\s*- +["']?|["']|[\[,] *)-)([A-Za-z][\w.-]*)""")
 _COMMENT = re.compile(r"(?:^|\s)#.*|\{\{-? */\*.*")

@@ -12,7 +12,7 @@ from carrycheck.checks.rollout import bindings, grants, manifests, rules
 from carrycheck.checks.rollout.changes import MOST_NAMED, Changes, copies, paired
 from carrycheck.checks.rollout.grants import Grant
 from carrycheck.checks.rollout.manifests import shown, text
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.data.yaml import Node
 from carrycheck.model.findings import Finding, Severity
 from carrycheck.prose import listed
 

@@ -28,7 +28,7 @@ from carrycheck.engine.explain import (
 )
 from carrycheck.engine.explanation import Explanation
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.engine.tracks import Track
+from carrycheck.matching.tracks import Track
 
 # Between the explanations stand steps that explain nothing: they add what later rows need to know, or prove a loss.
 Step = Explanation | Callable[[Ledger, Books], Ledger]

@@ -15,12 +15,12 @@ from carrycheck.engine.explanation import LACKING, claimed, doubt
 from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
 from carrycheck.engine.successors import Pool
-from carrycheck.engine.tracks import Located, facts_of
-from carrycheck.engine.trees import Trees
 from carrycheck.engine.vocabulary import foreign_names, names_in
 from carrycheck.git.patches import tidied
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import Unit, bare_name
+from carrycheck.languages.registry import Unit, bare_name
+from carrycheck.matching.tracks import Located, facts_of
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, RELATIONS, Fact, Kind, readable, telling
 
 _TESTS_A_RESULT = re.compile(r"!?\w+(?: (?:[!=]=+|is|is not) (?:nil|None|null|undefined))?")

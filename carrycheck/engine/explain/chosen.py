@@ -10,9 +10,9 @@ from carrycheck.engine.explanation import claimed, explanation
 from carrycheck.engine.history import UNCOMMITTED, Origin, probes
 from carrycheck.engine.kept_out import KeptOut
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.engine.tracks import Located
 from carrycheck.git.repository import Commit
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.matching.tracks import Located
 from carrycheck.model.facts import RELATIONS, Fact, telling
 
 # Upstream may write a line of a carry by chance, but not this share of it.

@@ -12,7 +12,7 @@ from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
 from carrycheck.engine.vocabulary import names_in
 from carrycheck.git.patches import tidied
-from carrycheck.languages.facts import Language, language_of
+from carrycheck.languages.registry import Language, language_of
 from carrycheck.model.facts import telling
 
 # A fork that has changed this share of a unit or a file maintains it. Below these sizes a share means nothing.

@@ -9,11 +9,11 @@ from collections.abc import Iterable, Iterator
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, explanation, pairs, swapped
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.engine.tracks import Located, facts_of
-from carrycheck.engine.trees import Trees
 from carrycheck.git.patches import tidied
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.facts import language_of
+from carrycheck.languages.registry import language_of
+from carrycheck.matching.tracks import Located, facts_of
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, Fact, Kind
 
 # Both sides write `{` and `return nil, err` by chance.

@@ -8,7 +8,7 @@ from functools import cache, partial
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import explanation, pairs, swapped
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.engine.trees import Trees
+from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import WORD, Fact
 

@@ -11,9 +11,9 @@ from carrycheck.engine.explanation import claimed, doubt
 from carrycheck.engine.history import Origin
 from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.engine.tracks import Located
 from carrycheck.engine.vocabulary import names_in
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.tracks import Located
 from carrycheck.model.facts import RELATIONS, Fact, Kind, telling
 
 _OWN_COMMITS = (Origin.TARGET, Origin.SYNC_BRANCH, Origin.TIDYING)

@@ -12,8 +12,8 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explain.relocated import new_home
 from carrycheck.engine.explanation import LACKING, claimed, explanation, pairs
 from carrycheck.engine.ledger import PAST_CHANCE, Claim, Ledger, Side
-from carrycheck.engine.tracks import Track, facts_of
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.tracks import Track, facts_of
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import WORD, Fact, Kind, telling
 from carrycheck.model.findings import Impact

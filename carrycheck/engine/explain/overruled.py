@@ -8,7 +8,7 @@ from carrycheck.conventions.roles import is_governance
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, explanation
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.engine.tracks import facts_of
+from carrycheck.matching.tracks import facts_of
 from carrycheck.model.facts import Fact, Kind, telling
 
 # A unit of which the fork removed this share is the fork's own, and upstream's edits to it do not apply.

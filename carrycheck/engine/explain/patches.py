@@ -9,7 +9,7 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, explanation
 from carrycheck.engine.ledger import Claim, Ledger, Side
 from carrycheck.engine.patch_files import PatchFiles, State
-from carrycheck.languages.facts.text import EMPTY
+from carrycheck.languages.text.dialects import EMPTY
 from carrycheck.model.carry import Fate
 
 

@@ -13,8 +13,8 @@ from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import explanation
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.engine.tracks import Track, facts_of
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.tracks import Track, facts_of
 from carrycheck.model.facts import Fact, Kind, telling
 
 # A port reaches some things by another way, such as `w.chain` for `w.eth.BlockChain()`, but keeps most names.

@@ -11,9 +11,9 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, doubt, pairs
 from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.engine.tracks import facts_of
 from carrycheck.engine.vocabulary import names_in
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.tracks import facts_of
 from carrycheck.model.facts import RELATIONS, SIGNATURE, Fact, Kind, telling
 from carrycheck.model.findings import Impact
 

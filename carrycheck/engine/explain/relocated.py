@@ -9,8 +9,8 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, explanation, pairs
 from carrycheck.engine.landmarks import passages
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.engine.tracks import Located, facts_of
-from carrycheck.engine.trees import Trees
+from carrycheck.matching.tracks import Located, facts_of
+from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import Fact, Kind, telling
 

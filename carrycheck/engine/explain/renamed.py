@@ -9,7 +9,7 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explain.restyled import PLACED, only_in_style
 from carrycheck.engine.explanation import LACKING, claimed, explanation, pairs, swapped
 from carrycheck.engine.ledger import Claim, Ledger, Side
-from carrycheck.languages.facts import bare_name
+from carrycheck.languages.registry import bare_name
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import WORD, Fact, Kind
 

@@ -13,7 +13,7 @@ from carrycheck.engine.books import Books
 from carrycheck.engine.explanation import claimed, explanation
 from carrycheck.engine.ledger import Claim, Ledger, Replacement, Side
 from carrycheck.engine.successors import Pool, Succession, only_version_differs
-from carrycheck.engine.tracks import facts_of
+from carrycheck.matching.tracks import facts_of
 from carrycheck.model.facts import Kind, telling
 
 _PROSE = (Kind.LINE, Kind.COMMENT)

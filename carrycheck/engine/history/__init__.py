@@ -10,10 +10,10 @@ from carrycheck.engine.history import authors, pull_requests
 from carrycheck.engine.history.authors import Authors, probes
 from carrycheck.engine.history.blame import UNCOMMITTED, Blame, Cause, Origin
 from carrycheck.engine.ledger import Ledger, Side
-from carrycheck.engine.tracks import Track
-from carrycheck.engine.trees import Trees
 from carrycheck.git.repository import Commit
 from carrycheck.git.sync import Sync
+from carrycheck.matching.tracks import Track
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Fact
 
 __all__ = ["UNCOMMITTED", "Authors", "Cause", "History", "Origin", "probes"]

@@ -9,12 +9,12 @@ from enum import Enum, auto
 from functools import cached_property
 
 from carrycheck.conventions.intent import is_a_choice, is_only_tidying
-from carrycheck.engine.tracks import Track
-from carrycheck.engine.trees import Trees
 from carrycheck.git import history
 from carrycheck.git.history import Change, Changes
 from carrycheck.git.repository import Commit
-from carrycheck.languages.facts import Outline, Unit
+from carrycheck.languages.registry import Outline, Unit
+from carrycheck.matching.tracks import Track
+from carrycheck.matching.trees import Trees
 
 UNCOMMITTED = "uncommitted"
 # A squashed sync changes hundreds of files to upstream's version; a commit of the fork's own may happen to match one.

@@ -8,9 +8,9 @@ from functools import cache
 
 from carrycheck.conventions.intent import is_only_tidying, undone_by
 from carrycheck.engine.history.authors import Authors
-from carrycheck.engine.trees import Trees
 from carrycheck.git import history
 from carrycheck.git.repository import Commit
+from carrycheck.matching.trees import Trees
 
 # A squashed sync sets this many files to upstream's content. A commit that retires a carry sets a few.
 _FILES_OF_A_SYNC = 20

@@ -9,7 +9,7 @@ from itertools import combinations
 
 from carrycheck.engine.books import Books
 from carrycheck.engine.ledger import Facts, Ledger, Replacement, Side
-from carrycheck.engine.tracks import Located, facts_of
+from carrycheck.matching.tracks import Located, facts_of
 from carrycheck.model.facts import Fact, Kind
 
 _NAMED = re.compile(r"\([\w-]+=(?!=)")

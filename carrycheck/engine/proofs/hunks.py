@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from carrycheck.engine.books import Books
 from carrycheck.engine.ledger import Ledger
-from carrycheck.engine.tracks import facts_of
+from carrycheck.matching.tracks import facts_of
 from carrycheck.model.facts import Fact, Kind, telling
 
 _RECURRING = 3

@@ -10,7 +10,7 @@ from functools import cached_property
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.books import Books
 from carrycheck.engine.ledger import Ledger, Replacement, Side
-from carrycheck.engine.tracks import Located, facts_of
+from carrycheck.matching.tracks import Located, facts_of
 from carrycheck.model.facts import NAME, SIGNATURE, Fact, Guard, Kind
 from carrycheck.model.findings import Impact
 

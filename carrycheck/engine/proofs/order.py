@@ -7,7 +7,7 @@ from itertools import combinations
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.books import Books
 from carrycheck.engine.ledger import Ledger
-from carrycheck.engine.tracks import Located, facts_of
+from carrycheck.matching.tracks import Located, facts_of
 from carrycheck.model.facts import Fact, Kind
 from carrycheck.model.findings import Impact
 

@@ -8,7 +8,7 @@ from carrycheck.conventions.roles import impact_of
 from carrycheck.engine import signatures
 from carrycheck.engine.books import Books
 from carrycheck.engine.ledger import Ledger, Replacement
-from carrycheck.engine.tracks import facts_of
+from carrycheck.matching.tracks import facts_of
 from carrycheck.model.facts import Kind
 from carrycheck.model.findings import Impact
 

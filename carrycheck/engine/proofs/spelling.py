@@ -8,9 +8,9 @@ from collections import Counter
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.books import Books
 from carrycheck.engine.ledger import Ledger, Replacement, Side
-from carrycheck.engine.tracks import Located
 from carrycheck.git.patches import tidied
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.matching.tracks import Located
 from carrycheck.model.facts import Fact, Kind
 from carrycheck.model.findings import Impact
 

@@ -6,9 +6,9 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from carrycheck.languages import yaml
 from carrycheck.languages.ci import buildkite, github, gitlab, prow, tekton
-from carrycheck.languages.jobs import Job, Need
+from carrycheck.languages.ci.jobs import Job, Need
+from carrycheck.languages.data import yaml
 
 Reader = Callable[[yaml.Node], Iterator[Job]]
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from carrycheck.languages.ci.jobs import ROOT, Job, NamedPath
 from carrycheck.languages.ci.nodes import at, scalars, script, toolchain, variables
-from carrycheck.languages.jobs import ROOT, Job, NamedPath
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.data.yaml import Node
 
 
 def jobs(root: Node) -> Iterator[Job]:

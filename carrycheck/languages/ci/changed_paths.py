@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from carrycheck.languages.jobs import NamedPath, Need, trigger
+from carrycheck.languages.ci.jobs import NamedPath, Need, trigger
 
 _TEXT = r"""r?["']([^"']+)["']"""
 _FILES = r"files\.(?:all|added|deleted|modified|renamed)"

@@ -5,19 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from carrycheck.languages.ci.nodes import (
-    EMPTY,
-    MOST_MATRIX_ROWS,
-    at,
-    check_unrolling,
-    combinations,
-    is_shell,
-    scalars,
-    script,
-    toolchain,
-    variables,
-)
-from carrycheck.languages.jobs import (
+from carrycheck.languages.ci.jobs import (
     CHECKED_OUT,
     ROOT,
     UNKNOWN,
@@ -35,7 +23,19 @@ from carrycheck.languages.jobs import (
     settings,
     trigger,
 )
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.ci.nodes import (
+    EMPTY,
+    MOST_MATRIX_ROWS,
+    at,
+    check_unrolling,
+    combinations,
+    is_shell,
+    scalars,
+    script,
+    toolchain,
+    variables,
+)
+from carrycheck.languages.data.yaml import Node
 
 _EXPRESSION = re.compile(r"\$\{\{((?:(?!\$\{\{).)*?)\}\}", re.DOTALL)
 _PATH_INPUT = re.compile(r"(?i)(?:file|files|path|paths|dir|dirs|directory|config|context|chart|folder)$")

@@ -8,18 +8,7 @@ from collections.abc import Iterator, Mapping
 from carrycheck import limits
 from carrycheck.errors import ParseError
 from carrycheck.languages.ci.gitlab_files import local_includes
-from carrycheck.languages.ci.nodes import (
-    EMPTY,
-    MOST_MATRIX_ROWS,
-    at,
-    check_unrolling,
-    combinations,
-    scalars,
-    script,
-    toolchain,
-    variables,
-)
-from carrycheck.languages.jobs import (
+from carrycheck.languages.ci.jobs import (
     ELSEWHERE,
     LONGEST_VALUE,
     ROOT,
@@ -33,7 +22,18 @@ from carrycheck.languages.jobs import (
     Toolchain,
     trigger,
 )
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.ci.nodes import (
+    EMPTY,
+    MOST_MATRIX_ROWS,
+    at,
+    check_unrolling,
+    combinations,
+    scalars,
+    script,
+    toolchain,
+    variables,
+)
+from carrycheck.languages.data.yaml import Node
 
 _NO_JOBS = ("default", "include", "stages", "variables", "workflow", "spec", "image", "cache")
 _NAME_PATHS = ("image", "before_script", "script", "after_script", "trigger", "rules", "only")

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 
-from carrycheck.languages import yaml
+from carrycheck.languages.ci.jobs import ELSEWHERE
 from carrycheck.languages.ci.nodes import EMPTY, at
-from carrycheck.languages.jobs import ELSEWHERE
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.data import yaml
+from carrycheck.languages.data.yaml import Node
 
 ENTRY = ".gitlab-ci.yml"
 _MOST_INCLUDES = 150  # GitLab's own limit.

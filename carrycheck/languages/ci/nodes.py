@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from itertools import islice, product
 
 from carrycheck.errors import ParseError
-from carrycheck.languages.jobs import Script, Step, Toolchain, may_download, script_of
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.ci.jobs import Script, Step, Toolchain, may_download, script_of
+from carrycheck.languages.data.yaml import Node
 
 EMPTY = Node(None, 1)
 MOST_MATRIX_ROWS = 256  # GitHub's own limit. GitLab's is lower.

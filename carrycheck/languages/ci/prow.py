@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from carrycheck.languages.ci.jobs import ROOT, SOMEWHERE, UNKNOWN, ImageBuild, Job, NamedPath, Need, Step, Toolchain
 from carrycheck.languages.ci.nodes import at, container, scalars, script
-from carrycheck.languages.jobs import ROOT, SOMEWHERE, UNKNOWN, ImageBuild, Job, NamedPath, Need, Step, Toolchain
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.data.yaml import Node
 
 
 def jobs(root: Node) -> Iterator[Job]:

@@ -6,8 +6,7 @@ import re
 from collections.abc import Iterator
 
 from carrycheck.languages.ci import changed_paths
-from carrycheck.languages.ci.nodes import EMPTY, at, container, scalars
-from carrycheck.languages.jobs import (
+from carrycheck.languages.ci.jobs import (
     LONGEST_VALUE,
     SOMEWHERE,
     UNKNOWN,
@@ -20,7 +19,8 @@ from carrycheck.languages.jobs import (
     settings,
     trigger,
 )
-from carrycheck.languages.yaml import Node
+from carrycheck.languages.ci.nodes import EMPTY, at, container, scalars
+from carrycheck.languages.data.yaml import Node
 
 _SUBSTITUTION = re.compile(
     r"\$\(((?:params|workspaces|results|context|steps?|tasks|inputs|credentials|artifacts)[.\[][^()\s]*)\)|\{\{[^{}]*\}\}"

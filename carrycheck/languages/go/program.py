@@ -13,8 +13,7 @@ from posixpath import dirname, join
 from tree_sitter import Node
 
 from carrycheck.conventions.roles import is_go_test, is_vendored
-from carrycheck.languages import gomod
-from carrycheck.languages.go import constraints, syntax
+from carrycheck.languages.go import constraints, gomod, syntax
 from carrycheck.languages.go.scopes import Scopes, sides
 from carrycheck.languages.go.sources import Files, Sources
 from carrycheck.languages.go.syntax import GoFile, children, text

@@ -7,7 +7,7 @@ import pytest
 from carrycheck.checks.references.makefiles import Makefile
 from carrycheck.checks.references.paths import Paths
 from carrycheck.git.repository import Repository
-from carrycheck.languages import shell
+from carrycheck.languages.build import shell
 
 INCLUDED = {"mk/a.mk": "A = included\n", "mk/b.mk": "B = too\n"}
 SHOW = '\nall:\n\t@show $(A) $(B) "$${GOFLAGS:-none}"\n'

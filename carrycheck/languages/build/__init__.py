@@ -1,0 +1,1 @@
+"""Makefiles, Dockerfiles and shell scripts."""

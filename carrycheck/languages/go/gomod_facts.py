@@ -1,0 +1,86 @@
+"""`go.mod` as facts: which version of what, whichever block it stands in."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from carrycheck.conventions import versions
+from carrycheck.languages.editing import Editor
+from carrycheck.languages.go import gomod
+from carrycheck.languages.language import Language
+from carrycheck.languages.units import Outline, Unit
+from carrycheck.model.facts import Fact, Kind
+
+
+class _GoMod(Language):
+    name = "gomod"
+    importers = (".go",)
+
+    def read(self, data: bytes) -> Outline:
+        result = Outline(self)
+        facts = [_fact(directive) for directive in gomod.parse(data).directives]
+        seen = set()
+        for fact in facts:
+            if fact.slot in seen and fact.slot.startswith(("require", "replace")):
+                result.doubled.append((fact.slot, fact.line))
+            seen.add(fact.slot)
+        result.add(Unit("", 1, "\n".join(fact.key for fact in facts), lambda: facts))
+        return result
+
+    def editor(self) -> Editor:
+        from carrycheck.languages.data.data_editing import GoModEditor
+
+        return GoModEditor()
+
+    def is_dependency(self, fact: Fact) -> bool:
+        return fact.slot.startswith("require ")
+
+    def sets_version(self, fact: Fact) -> bool:
+        return not fact.slot.startswith(("replace", "module"))
+
+    def imports(self, data: bytes, dependency: Fact) -> bool:
+        return f'"{dependency.slot.removeprefix("require ")}'.encode() in data
+
+    def has_lapsed(self, fact: Fact, trees: Sequence[Sequence[Fact]]) -> bool:
+        """`go mod tidy` drops what nothing imports: an indirect `require`, or one that upstream gave up.
+
+        A `replace` that pinned a version is obsolete once the module is required at that version or a later one.
+        """
+        old, base, _, head = trees
+        verb, _, module = fact.slot.partition(" ")
+        if verb == "toolchain":
+            slot = "go"
+        elif verb == "replace" and fact.value.split()[:1] == module.split()[:1]:
+            slot = f"require {module.partition(' ')[0]}"
+        else:
+            return verb == "require" and (fact.weak or any(each.slot == fact.slot for each in old))
+        now = next((each for each in head if each.slot == slot), None)
+        if now is None:  # A module that was never listed may still be in the build, through another.
+            return any(each.slot == slot for each in base)
+        is_new = all(each.key != now.key for each in base)
+        return is_new and not versions.is_downgrade(fact.value.rpartition(" ")[2], now.value)
+
+    def is_managed(self, fact: Fact) -> bool:
+        return fact.slot == "toolchain"
+
+    def local_packages(self, data: bytes) -> list[str]:
+        directives = gomod.parse(data).directives
+        return [each.words[0] for each in directives if each.verb == "replace" and each.words[-1].startswith(".")]
+
+
+GOMOD = _GoMod()
+
+
+def _fact(directive: gomod.Directive) -> Fact:
+    verb, words = directive.verb, directive.words
+    if "=>" in words:
+        subject, value = words[: words.index("=>")], words[words.index("=>") + 1 :]
+    elif verb == "require":
+        subject, value = words[:1], words[1:]
+    elif verb in ("module", "go", "toolchain"):
+        subject, value = (), words
+    else:
+        subject, value = words, ()
+    slot = " ".join((verb, *subject))
+    key = f"{slot} = {' '.join(value)}" if value else slot
+    return Fact(Kind.REQUIREMENT, key, directive.line, key, slot, slot, weak=directive.indirect)

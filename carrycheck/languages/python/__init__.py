@@ -1,0 +1,100 @@
+"""Python, as the engine sees it."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+import warnings
+from collections.abc import Collection
+
+from carrycheck.errors import ParseError
+from carrycheck.languages.editing import Editor
+from carrycheck.languages.scripted import Scripted
+from carrycheck.languages.text.dialects import DIALECTS
+from carrycheck.languages.units import Outline
+from carrycheck.model.facts import Fact, Kind
+
+_TEST = re.compile(r"(?:\w+\.)*(?:test|Test)\w*")
+_PRIVATE = re.compile(r"_[^\W_]\w*")
+_BLANK_LINES = re.compile(r"\n\s*\n")
+_QUOTED = "|".join(
+    rf"{quote}(?:[^\\{quote[0]}{stop}]++|\\.{lone})*+{quote}"
+    for mark in "\"'"
+    for quote, stop, lone in ((mark * 3, "", f"|{mark}(?!{mark * 2})"), (mark, r"\n", ""))
+)
+
+
+class _Python(Scripted):
+    name = "python"
+    fallback = DIALECTS["python"]
+    endings = (".py", ".pyi")
+    anonymous = ("", "__all__", "logger", "log")
+    is_lenient = True  # The grammar takes much that the compiler refuses, such as a wrong indent.
+
+    function_names = re.compile(rb"def(?<!\wdef) +(\w+)")
+    value_names = re.compile(rb"\bclass +(\w+)|(?m:^)(\w+) *[:=]")
+    not_code = re.compile(rf"#[^\n]*|(?P<template>\b(?i:r?f|fr)(?:{_QUOTED}))|(?P<string>{_QUOTED})", re.DOTALL)
+
+    def read(self, data: bytes) -> Outline:
+        from carrycheck.languages.python import declarations
+
+        return declarations.outline(data, self)
+
+    def fault(self, data: bytes) -> ParseError | None:
+        """Compiling runs nothing."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                compile(data, "", "exec", dont_inherit=True)
+        except SyntaxError as error:
+            return ParseError(error.msg, error.lineno)
+        except (ValueError, RecursionError, MemoryError):
+            return ParseError("not valid Python")
+        return None
+
+    def has_place(self, fact: Fact) -> bool:
+        return super().has_place(fact) or (fact.kind is Kind.FIELD and fact.key.startswith("base "))
+
+    def is_exported(self, name: str) -> bool:
+        return not _PRIVATE.fullmatch(name)
+
+    def is_private(self, name: str) -> bool:
+        return bool(_PRIVATE.fullmatch(name))
+
+    def editor(self) -> Editor:
+        from carrycheck.languages.python.editing import PythonEditor
+
+        return PythonEditor(self)
+
+    def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
+        """What a package's `__init__.py` imports, it offers to others."""
+        from carrycheck.languages.python import names
+
+        name = imported.slot.removeprefix("import ")
+        is_offered = path.rpartition("/")[2] == "__init__.py" and imported.name.startswith(".")
+        if not is_offered and name.encode() not in data:
+            return False
+        found = names.of(data)
+        return found.is_unbound(name) and (name in found.used or is_offered)
+
+    def homes(self, source: str, importer: str, paths: Collection[str]) -> list[tuple[str, str]]:
+        """An absolute import may start at any folder above the importer, or at a `src` beside one."""
+        dots, steps = len(source) - len(source.lstrip(".")), source.lstrip(".").split(".")
+        folders = importer.split("/")[:-1]
+        above = [folders[:end] for end in range(len(folders), -1, -1)]
+        roots = above[dots - 1 : dots] if dots else [*above, *([*each, "src"] for each in above)]
+        return [
+            (path, ".".join(steps[end:]))
+            for end in range(len(steps), len(steps) - 2, -1)
+            for stem in ("/".join((*root, *steps[:end])) for root in roots if end or dots)
+            for path in (f"{stem}.py", posixpath.join(stem, "__init__.py"))
+            if path in paths
+        ]
+
+    def without_layout(self, source: str) -> str:
+        return _BLANK_LINES.sub("\n", source)
+
+    def is_test(self, name: str) -> bool:
+        return bool(_TEST.fullmatch(name))
+
+
+PYTHON = _Python()

@@ -1,0 +1,51 @@
+"""What Python and TypeScript share. Nothing here loads a grammar before a file needs it."""
+
+from __future__ import annotations
+
+import re
+from typing import ClassVar
+
+from carrycheck.conventions.roles import is_test
+from carrycheck.files import decode
+from carrycheck.languages.language import Language
+from carrycheck.languages.units import Unit
+
+
+class Scripted(Language):
+    """Each file is a namespace, and its top level runs."""
+
+    is_code = nests_declarations = True
+    entry_points = ("",)
+
+    # For the quick looks. The last group of a declaration is its name; a constant has a name and a string.
+    function_names: ClassVar[re.Pattern[bytes]]
+    value_names: ClassVar[re.Pattern[bytes]]
+    not_code: ClassVar[re.Pattern[str]]
+    _constant = re.compile(r"""(?m)^(?:export )?(?:const )?(\w+)(?:: \w+)? = (["'])([^"'\\\n]*)\2;?$""")
+    _definition = re.compile(r"(?m)^[ \t]++(?:const |let )?(\w++) = (.*?);?$")
+
+    def declared_names(self, data: bytes, functions: bool) -> set[str]:
+        found = (self.function_names if functions else self.value_names).finditer(data)
+        return {decode(each[each.lastindex or 0]).lower().replace("'", '"') for each in found}
+
+    def required_parameters(self, function: Unit) -> int:
+        from carrycheck.languages.scripted import soundness
+
+        return soundness.required(function)
+
+    def definitions(self, source: str) -> list[tuple[str, str]]:
+        return self._definition.findall(source)
+
+    def constants(self, data: bytes) -> dict[str, str]:
+        return {name: f'"{value}"' for name, _, value in self._constant.findall(decode(data))}
+
+    def code_of(self, source: str) -> str:
+        return self.not_code.sub(_blanked, source)
+
+    def is_test_file(self, path: str) -> bool:
+        return is_test(path)
+
+
+def _blanked(found: re.Match[str]) -> str:
+    """A string that may hold code stays."""
+    return found[0] if found["template"] else '""' * bool(found["string"]) + "\n" * found[0].count("\n")

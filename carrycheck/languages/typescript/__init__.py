@@ -1,0 +1,76 @@
+"""TypeScript, TSX and JavaScript, as the engine sees them. They are one language, since files move between them."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection
+
+from carrycheck.languages.editing import Editor
+from carrycheck.languages.scripted import Scripted
+from carrycheck.languages.text.dialects import DIALECTS
+from carrycheck.languages.units import Outline
+from carrycheck.model.facts import Fact
+
+_LAYOUT = re.compile(r"\n\s+")
+_ALIAS_OR_ENDING = re.compile(r"^[@~#]/|\.[cm]?[jt]sx?$")
+
+
+class _TypeScript(Scripted):
+    name = "typescript"
+    fallback = DIALECTS["braces"]
+    endings = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+    anonymous = ("", "default", "logger", "log")
+
+    function_names = re.compile(
+        rb"""\bfunction[ *]+([\w$]+)|\b(?:it|test)[.\w]*\(\s*("[^"\n]*"|'[^'\n]*')"""
+        rb"|(?m:^)(?:export )?(?:const|let|var) +([\w$]+)|\n[ \t]{1,4}(?:[a-z]+ ){0,3}([#\w$]+) ?[(<=]"
+    )
+    value_names = re.compile(
+        rb"""\b(?:class|interface|type|enum|namespace) +([\w$]+)|\bdescribe[.\w]*\(\s*("[^"\n]*"|'[^'\n]*')"""
+        rb"|(?m:^)(?:export )?(?:const|let|var) +([\w$]+)"
+    )
+    not_code = re.compile(
+        r"""(?<![:\\])//[^\n]*|/\*.*?(?:\*/|\Z)|(?P<template>`(?:[^\\`]++|\\.)*+`)"""
+        r"""|(?P<string>"(?:[^\\"\n]++|\\.)*+"|(?<!\w)'(?:[^\\'\n]++|\\.)*+')""",
+        re.DOTALL,
+    )
+
+    def read(self, data: bytes) -> Outline:
+        from carrycheck.languages.typescript import declarations
+
+        return declarations.outline(data, self)
+
+    def editor(self) -> Editor:
+        from carrycheck.languages.typescript.editing import TypeScriptEditor
+
+        return TypeScriptEditor(self)
+
+    def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
+        from carrycheck.languages.typescript import names
+
+        name, found = imported.slot.removeprefix("import "), names.of(data)
+        return found.is_unbound(name) and name in found.used
+
+    def homes(self, source: str, importer: str, paths: Collection[str]) -> list[tuple[str, str]]:
+        """Behind an alias such as `@/` may be any folder above the importer."""
+        folders = importer.split("/")[:-1]
+        roots = ["/".join(folders[:end]) for end in range(len(folders), -1, -1)][: 1 if source[:1] == "." else None]
+        return [
+            (path, member)
+            for module, member in (source.rpartition(".")[::2], (source, ""))
+            if "/" not in member and module
+            for root in roots
+            for stem in [posixpath.normpath(posixpath.join(root, _ALIAS_OR_ENDING.sub("", module)))]
+            for path in (f"{stem}{index}{ending}" for index in ("", "/index") for ending in self.endings)
+            if path in paths
+        ]
+
+    def without_layout(self, source: str) -> str:
+        return _LAYOUT.sub("\n", source)
+
+    def is_test(self, name: str) -> bool:
+        return name.endswith('"')
+
+
+TYPESCRIPT = _TypeScript()

@@ -1,0 +1,121 @@
+"""Units: the named parts of a file, which hold its facts."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from carrycheck import limits
+from carrycheck.errors import ParseError
+from carrycheck.model.facts import LOCAL_NAME, Fact, Kind
+
+if TYPE_CHECKING:
+    from carrycheck.languages.language import Language
+
+_WITHIN = " > "
+
+
+@dataclass(eq=False)
+class Unit:
+    """A declaration (`name`, `Type.method`), an object (`Kind/name`) or a make target. The rest of the file is "".
+
+    Its facts are read only when asked for: most units are settled by comparing `source`.
+    """
+
+    name: str
+    line: int
+    source: str
+    read: Callable[[], Iterable[Fact]]
+    is_function: bool = False
+    is_registered: bool = False  # It acts without being named: a route, a test, a default export.
+    is_shelved: bool = False  # `read` takes its facts from the cache.
+
+    @cached_property
+    def reading(self) -> list[Fact] | ParseError:
+        if len(self.source) > limits.LINE_BYTES and max(map(len, self.source.split("\n"))) > limits.LINE_BYTES:
+            return ParseError(f"a line is longer than the limit of {limits.LINE_BYTES:,} bytes", self.line)
+        try:
+            return list(self.read())
+        except ParseError as error:
+            return error
+
+    @property
+    def is_read(self) -> bool:
+        return "reading" in vars(self)
+
+    @property
+    def error(self) -> ParseError | None:
+        return self.reading if isinstance(self.reading, ParseError) else None
+
+    @property
+    def facts(self) -> list[Fact]:
+        return [] if isinstance(self.reading, ParseError) else self.reading
+
+    @cached_property
+    def counts(self) -> Counter[str]:
+        return Counter(map(attrgetter("key"), self.facts))
+
+    @cached_property
+    def shapes(self) -> Counter[str]:
+        return Counter(fact.shape for fact in self.facts if fact.kind not in (Kind.COMMENT, Kind.DECLARATION))
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Far quicker to get than facts, and enough to tell that two units are unlike."""
+        return frozenset(re.findall(r"\w+", self.source))
+
+    @cached_property
+    def locals(self) -> frozenset[str]:
+        return frozenset(name for key in self.counts for name in LOCAL_NAME.findall(key))
+
+
+@dataclass
+class Outline:
+    """The units of one file, and the names that it holds twice though they must be unique."""
+
+    language: Language
+    units: dict[str, Unit] = field(default_factory=dict)
+    doubled: list[tuple[str, int]] = field(default_factory=list)
+    repeated_keys: Callable[[], list[tuple[str, int]]] = list  # More of them, which take a search to find.
+    _readers: dict[str, list[Callable[[], Iterable[Fact]]]] = field(default_factory=dict, repr=False, compare=False)
+
+    @cached_property
+    def by_bare_name(self) -> dict[str, list[Unit]]:
+        """In lower case. Ask only once all units are added."""
+        found: dict[str, list[Unit]] = {}
+        for unit in self.units.values():
+            found.setdefault(bare_name(unit.name).lower(), []).append(unit)
+        return found
+
+    def add(self, unit: Unit) -> None:
+        """Units of one name, such as several `init` functions, count as one."""
+        readers = self._readers.setdefault(unit.name, [])
+        readers.append(unit.read)
+        if first := self.units.get(unit.name):
+            unit = Unit(
+                first.name,
+                first.line,
+                first.source + unit.source,
+                lambda: [fact for read in readers for fact in read()],
+                first.is_function,
+                first.is_registered,
+            )
+        self.units[unit.name] = unit
+
+
+def titled(suite: str, title: str) -> str:
+    """The name of a test or a suite that a string names."""
+    return f'{suite}{_WITHIN if suite else ""}"{" ".join(title.split())}"'
+
+
+@lru_cache(maxsize=50_000)
+def bare_name(name: str) -> str:
+    """A method without its type, an object without its kind, a test without its suite."""
+    if name.endswith(('"', ")")):
+        return name.rpartition(_WITHIN)[2]
+    return name.partition("/")[2] if re.match(r"[A-Z]\w*/", name) else name.rpartition(".")[2]
