@@ -1,0 +1,150 @@
+"""Scores `verify` on the model-labelled places of real syncs in benchmarks/corpus/.
+
+    python -m benchmarks.corpus --clones DIR [--tool EXE] [--only TEXT] [--reports DIR [--reuse]] [-v [--half NAME]]
+
+DIR holds a clone of each fork as OWNER+NAME or OWNER+NAME/repo. A place is a declaration, or a whole file when its
+symbol is empty. Its label is `lost` (the behaviour is gone, and nothing shows that it was meant), `dropped` (gone, and
+meant) or `harmless`. An error is sound on a lost or dropped place, and a lost place is found only by an error. Forks
+fall into two fixed halves: write rules from the tuning half, and judge them on the other.
+"""
+
+import argparse
+import hashlib
+import json
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections import Counter, defaultdict
+from pathlib import Path
+
+CORPUS = Path(__file__).with_suffix("")
+TREES = ("old_upstream", "base", "upstream", "head")
+HALVES = ("tuning", "held out")
+
+
+def load(folder=CORPUS):
+    return [case for file in sorted(folder.glob("*.toml")) for case in tomllib.loads(file.read_text())["case"]]
+
+
+def half(fork):
+    return HALVES[hashlib.sha256(fork.encode()).digest()[0] % 2]
+
+
+def git(repo, *args):
+    """Clones may lack large blobs, so a failure gives what was printed."""
+    command = ["git", "-C", str(repo), "-c", "core.quotePath=false", *args]
+    return subprocess.run(command, capture_output=True).stdout.decode(errors="replace")
+
+
+def clone(clones, name):
+    folder = Path(clones, name.replace("/", "+"))
+    if not folder.is_dir():
+        sys.exit(f"no clone of {name} in {clones}")
+    return folder / "repo" if (folder / "repo").is_dir() else folder
+
+
+def borrow(clones, case, folder):
+    """Makes `folder` a bare repository with the clones' objects and none of their refs, which tell the future."""
+    git(folder, "init", "--quiet", "--bare")
+    names = filter(None, (case["fork"], case.get("upstream_repo")))
+    stores = (
+        git(clone(clones, name), "rev-parse", "--path-format=absolute", "--git-path", "objects") for name in names
+    )
+    Path(folder, "objects/info/alternates").write_text("".join(stores))
+
+
+def verify(tool, clones, case):
+    with tempfile.TemporaryDirectory() as folder:
+        borrow(clones, case, folder)
+        revisions = [f"--{tree.replace('_', '-')}={case[tree]}" for tree in TREES]
+        command = [tool, "verify", "--repo", folder, "--check", "carries", "--format", "json", *revisions]
+        done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode not in (0, 1) or not done.stdout:
+        raise RuntimeError(f"exit {done.returncode}: {done.stderr.strip()[-300:]}")
+    return done.stdout
+
+
+def findings(args, case):
+    kept = args.reports and args.reports / f"{case['name']}.json"
+    text = kept.read_text() if kept and args.reuse and kept.exists() else verify(args.tool, args.clones, case)
+    if kept:
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        kept.write_text(text)
+    return [finding for finding in json.loads(text)["findings"] if finding["check"] == "carries"]
+
+
+def is_at(finding, place):
+    return finding["path"] == place["path"] and place["symbol"] in ("", finding["symbol"])
+
+
+def score(case, found):
+    """The counts, and a line for each place that was judged wrongly."""
+    counts, wrong = Counter(), []
+    for place in case["places"]:
+        here = [finding for finding in found if is_at(finding, place)]
+        is_error = any(finding["severity"] == "error" for finding in here)
+        is_harmless = place["label"] == "harmless"
+        must_find = place["label"] == "lost" and not place.get("test")
+        counts.update(
+            places=1,
+            errors=int(is_error),
+            sound=int(is_error and not is_harmless),
+            lost=int(must_find),
+            found=int(must_find and is_error),
+        )
+        if is_harmless if is_error else must_find:
+            said = ", ".join(sorted({f"{finding['severity']} {finding['rule']}" for finding in here})) or "nothing"
+            where = f"{case['name']} {place['path']} {place['symbol']}".strip()
+            wrong.append(f"  {where}: {place['label']} ({place['reason']}); reported: {said}")
+    errors = [finding for finding in found if finding["severity"] == "error"]
+    counts["unlabelled"] = sum(not any(is_at(error, place) for place in case["places"]) for error in errors)
+    return counts, wrong
+
+
+def share(part, whole):
+    return f"{part:3}/{whole:<3} {f'{part / whole:.0%}' if whole else '-':>4}"
+
+
+def row(name, counts):
+    sound, found = share(counts["sound"], counts["errors"]), share(counts["found"], counts["lost"])
+    return f"{name:42} {counts['places']:6}  {sound}  {found}  {counts['unlabelled']:10}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--clones", type=Path, required=True)
+    parser.add_argument("--tool", default="carrycheck")
+    parser.add_argument("--only", default="", help="only cases with this text in their name or fork")
+    parser.add_argument("--half", choices=HALVES, help="only the forks of this half")
+    parser.add_argument("--reports", type=Path, help="keep the JSON reports here")
+    parser.add_argument("--reuse", action="store_true", help="read a kept report in place of running the tool")
+    parser.add_argument("-v", "--verbose", action="store_true", help="list each place that was judged wrongly")
+    args = parser.parse_args()
+    forks = defaultdict(list)
+    for case in load():
+        if args.only in f"{case['name']} {case['fork']}":
+            forks[case["fork"]].append(case)
+    totals, failed = defaultdict(Counter), False
+    print(f"{'':42} places  sound errors  lost, found   unlabelled")
+    for name in [args.half] if args.half else HALVES:
+        for fork in (fork for fork in forks if half(fork) == name):
+            counts, lines = Counter(), []
+            for case in forks[fork]:
+                try:
+                    found = findings(args, case)
+                except RuntimeError as error:
+                    print(f"{case['name']}: {error}", file=sys.stderr)
+                    found, failed = [], True
+                more, wrong = score(case, found)
+                counts += more
+                lines += wrong
+            print(row(fork, counts), *(lines if args.verbose else ()), sep="\n", flush=True)
+            totals[name] += counts
+        print(row(f"== {name}", totals[name]), end="\n\n")
+    print(row("== all", sum(totals.values(), Counter())))
+    sys.exit(2 if failed else 0)
+
+
+if __name__ == "__main__":
+    main()
