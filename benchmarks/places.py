@@ -55,7 +55,11 @@ def declarations(node, owner=""):
         name = child.child_by_field_name("name")
         if child.type.startswith("import_") or child.type in ("expression_statement", "decorator", "call_expression"):
             continue
-        if name is None:
+        if child.type == "export_statement" and (value := child.child_by_field_name("value")):
+            yield "default", child
+            if value.type == "class":
+                yield from declarations(value.child_by_field_name("body"), "default.")
+        elif name is None:
             yield from declarations(child, owner)
         elif "field_definition" not in child.type or b"=>" in child.text:
             receiver = child.child_by_field_name("receiver")
