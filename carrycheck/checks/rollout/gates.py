@@ -66,6 +66,10 @@ def findings(changes: Changes) -> Iterator[Finding]:
     yield from (
         _changed(gate, "is new, and on by default") for gate in added if gate.state == "on" and gate.name not in known
     )
+    was_locked = {(was.name, was.default) for was, _ in kept if was.is_locked}
+    for gate in (*(now for _, now in kept), *added):
+        if gate.is_locked and (gate.name, gate.default) not in was_locked:
+            yield from _contradicted(changes, gate)
     for gate in gone:
         holders = changes.code_holding([gate.name], gate.path) if gate.name not in known else ()
         others = (each for path, data in holders for each in _resolved(list(_gates(path, data)), after))
@@ -83,6 +87,20 @@ def _changed(gate: Gate, what: str, was: Gate | None = None) -> Finding:
         new=gate.state,
         weight=1,
     )
+
+
+def _contradicted(changes: Changes, gate: Gate) -> Iterator[Finding]:
+    other = {"true": "false", "false": "true"}.get(gate.default)
+    for use in passing.of_gate(changes, gate.name, other) if other else ():
+        message = f"It sets the feature gate {gate.name} to {other}, which is now locked {gate.state}"
+        yield rules.STILL_PASSED.finding(
+            use.path,
+            f"{message}, so the program will not start.",
+            symbol=gate.name,
+            line=use.line,
+            places=(Place("locked in", gate.path, gate.line),),
+            impact=Impact.PRODUCTION,
+        )
 
 
 def _removed(changes: Changes, gate: Gate) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import product
+from itertools import product, starmap
 from typing import NamedTuple
 
 from carrycheck.checks.rollout.changes import MOST_NAMED, grouped
@@ -30,6 +30,7 @@ class Grant(NamedTuple):
     resource: str  # Or a URL.
     group: str
     name: str  # The one object that it is limited to.
+    is_url: bool = False
 
     @property
     def target(self) -> str:
@@ -46,16 +47,19 @@ class Grant(NamedTuple):
         return 2 if is_escalating or (writes and self.group in _ESCALATING_GROUPS) else int(writes)
 
     def is_within(self, grants: Collection[Grant]) -> bool:
+        if self.is_url:  # A `*` at the end stands for any rest. No resource is a URL.
+            urls = (each.resource for each in grants if each.is_url and each.verb in (self.verb, "*"))
+            return any(self.resource.startswith(x[:-1]) if x.endswith("*") else x == self.resource for x in urls)
         resources = {self.resource, "*", f"*/{self.resource.partition('/')[2]}"}
-        wider = product({self.verb, "*"}, resources, {self.group, "*"}, {self.name, ""})
+        wider = product({self.verb, "*"}, resources, {self.group, "*"}, {self.name, ""}, [False])
         return any(each in grants for each in wider)
 
 
 def of_rule(rule: Node) -> Iterator[Grant]:
     verbs = texts(rule, "verbs")
     names = texts(rule, "resourceNames") or [""]
-    yield from map(Grant._make, product(verbs, texts(rule, "resources"), texts(rule, "apiGroups"), names))
-    yield from (Grant(verb, url, "", "") for verb, url in product(verbs, texts(rule, "nonResourceURLs")))
+    yield from starmap(Grant, product(verbs, texts(rule, "resources"), texts(rule, "apiGroups"), names))
+    yield from (Grant(verb, url, "", "", is_url=True) for verb, url in product(verbs, texts(rule, "nonResourceURLs")))
 
 
 def clauses(grants: Iterable[Grant]) -> list[tuple[str, list[str]]]:

@@ -77,12 +77,15 @@ def of_flag(changes: Changes, name: str) -> Iterator[Use]:
                 yield Use(path, index + 1, beside, program)
 
 
-def of_gate(changes: Changes, name: str) -> Iterator[Use]:
+def of_gate(changes: Changes, name: str, value: str = "") -> Iterator[Use]:
+    """To this value, or to any. A chart's values may list it as `name`, with `enabled` on the next line."""
     gate = re.escape(name)
-    setting = re.compile(rf"""(?<![\w.]){gate}["']?\s*[=:]\s*["']?(?:true|false|\{{\{{)|name: ["']?{gate}\b""")
+    given, listed = (f"(?i:{value})", rf"""["']?,?\s+enabled: {value}""") if value else (r"(?:true|false|\{\{)", "")
+    setting = re.compile(rf"""(?<![\w.]){gate}["']? *[=:] *["']?{given}|name: ["']?{gate}\b{listed}""")
     for path, lines in _lines(changes, name):
-        if any(re.search(r"(?i)feature[-_]?gates", line) for line in lines):
-            yield from (Use(path, index + 1) for index, line in enumerate(lines) if setting.search(line))
+        if re.search(r"(?i)feature[-_]?gates", source := "\n".join(lines)):
+            numbers = (source.count("\n", 0, found.start()) + 1 for found in setting.finditer(source))
+            yield from (Use(path, number) for number in dict.fromkeys(numbers))
 
 
 def _indent(line: str) -> int | None:

@@ -97,7 +97,8 @@ def findings(changes: Changes) -> Iterator[Finding]:
         differences = sorted((each for each in side if each.grants), key=_rank)
         for group in _with_copies(differences):
             yield _finding(changes, group, is_wider)
-    yield from bindings.findings(changes, {role.name for role in added}, {(was.name, now.name) for was, now in kept})
+    new_roles, recast = {role.name for role in added}, {now.name for was, now in kept if was.kind != now.kind}
+    yield from bindings.findings(changes, new_roles, {(was.name, now.name) for was, now in kept}, recast | new_roles)
 
 
 def _refiled(gone: list[Role], added: list[Role]) -> Iterator[tuple[Role, Role]]:

@@ -48,7 +48,7 @@ STILL_PASSED = Rule(
     id="removed-option-passed",
     check="rollout",
     severity=Severity.ERROR,
-    summary="A manifest still passes a flag or a feature gate that is gone.",
+    summary="A manifest still passes a flag or a feature gate that is gone, or contradicts a gate that is now locked.",
     remedy="Take it out of the manifest, or pass what replaced it.",
 )
 VARIABLE_UNREAD = Rule(

@@ -146,3 +146,61 @@ def test_any_two_trees_compare(fork):
         old, new = (repository.snapshot(fork.revisions[tree]) for tree in ("old_upstream", "upstream"))
         assert [each.rule for each in rollout.compare(old, new)] == ["rbac-widened"]
         assert [each.rule for each in rollout.compare(new, old)] == ["rbac-narrowed"]
+
+
+def test_urls_and_resources_cover_only_their_own_kind(news):
+    old = role("get pods") + "- {nonResourceURLs: ['*'], verbs: [get]}\n- {nonResourceURLs: [/a/*], verbs: [put]}\n"
+    new = old + "- {nonResourceURLs: [/a/b, /c], verbs: [put]}\n- {apiGroups: [''], resources: [secrets], verbs: [get]}"
+    assert [each[2] for each in news({ROLE: old}, {ROLE: new})] == [
+        "The ClusterRole operator may now get secrets; put /c."
+    ]
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "told"),
+    [
+        ("kind: Role,", "kind: ClusterRole,", "a now holds the ClusterRole admin, and not the Role of that name,"),
+        ("namespace: shop", "namespace: other", "a of the namespace other now holds the role admin"),
+    ],
+)
+def test_a_binding_of_the_same_names_to_other_objects(news, was, now, told):
+    old = "kind: RoleBinding\nroleRef: {kind: Role, name: admin}\n"
+    old += "subjects: [{kind: ServiceAccount, name: a, namespace: shop}]"
+    assert news({ROLE: old}, {ROLE: old.replace(was, now)}) == [
+        ("warning", "rbac-widened", f"The ServiceAccount {told} in one namespace.")
+    ]
+
+
+GUARD = """
+    apiVersion: admissionregistration.k8s.io/v1beta1
+    kind: ValidatingWebhookConfiguration
+    webhooks:
+      - name: guard
+        clientConfig: {}
+        matchPolicy: Equivalent
+        namespaceSelector: {matchExpressions: [{key: name, operator: NotIn, values: [a, b]}]}
+        rules: [{apiGroups: [shop], operations: [CREATE], resources: ['*']}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("was", "now", "told"),
+    [
+        ("[shop]", "['*']", "CREATE of * in any API group"),
+        ("['*']", "['*', pods/exec]", "CREATE of pods/exec"),
+        ("['*']", "[pods]", None),
+        ("[a, b]", "[a]", "by another namespaceSelector"),
+        ("[a, b]", "[a, b, c]", None),
+        ("v1beta1", "v1", "had the failure policy Ignore. It is now Fail"),
+    ],
+)
+def test_what_a_webhook_sees(news, was, now, told):
+    found = news({"config/hook.yaml": GUARD}, {"config/hook.yaml": GUARD.replace(was, now)})
+    assert [told in message for _, _, message in found] == [True] * bool(told)
+
+
+def test_a_webhook_of_a_cluster_service_version(news):
+    old = "kind: ClusterServiceVersion\nspec:\n  displayName: Shop\n"
+    hook = "{type: MutatingAdmissionWebhook, generateName: guard, rules: [{operations: [CREATE], resources: [pods]}]}"
+    [(_, _, message)] = news({"bundle/csv.yaml": old}, {"bundle/csv.yaml": f"{old}  webhookdefinitions: [{hook}]"})
+    assert message.startswith("The mutating webhook guard is new, for CREATE of pods.")

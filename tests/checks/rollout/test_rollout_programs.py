@@ -126,3 +126,10 @@ def test_a_library_that_is_handed_the_flags_may_stand_in_for_one(news):
     new = program(DEBUG, "shared.AddServingOptions(flag.CommandLine, &options)")
     [(severity, _, message)] = news(program(PORT, DEBUG), new, deployment("operator", "--port=80"))
     assert severity == "warning" and message.endswith("so a library may stand in.")
+
+
+@pytest.mark.parametrize(("value", "errors"), [("false", 1), ("true", 0)])
+def test_a_manifest_that_contradicts_a_locked_gate(news, value, errors):
+    old, new = gates(Fast="Default: true"), gates(Fast="Default: true, LockToDefault: true")
+    found = news(old, new, deployment("operator", f"--feature-gates=Fast={value}"))
+    assert [rule for severity, rule, _ in found if severity == "error"] == ["removed-option-passed"] * errors
