@@ -1,6 +1,6 @@
 import pytest
 
-from carrycheck.languages.build import dockerfile
+from carrycheck.languages.build import dockerfile, shell
 from carrycheck.languages.ci.jobs import UNKNOWN
 
 
@@ -13,6 +13,8 @@ def copies(text, **arguments):
     ("text", "expected"),
     [
         ("COPY a b /c", [("a", "/c/"), ("b", "/c/")]),
+        ("COPY ha\\\nck/\\\n# A remark.\na.sh\\\n  /c", [("hack/a.sh", "/c")]),
+        ("COPY\\\n  a /c", [("a", "/c")]),
         ("COPY ../../a /c", [("a", "/c")]),
         (
             "COPY --parents x/a.go x/./y/z x/w/*.go /c/",
@@ -35,3 +37,20 @@ def test_what_is_copied(text, expected):
 
 def test_the_backtick_as_the_escape_character():
     assert copies("# syntax=x\n# escape=`\nFROM scratch\nCOPY x\\a `\n  /c\\\n") == [("x/a", "/c/")]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("RUN bash -eux <<EOF\nsh a.sh\nEOF", [("sh a.sh", 3)]),
+        ("RUN cd x && \\\n  /bin/sh <<'EOF'\nsh a.sh\nEOF", [("cd x", 2), ("sh a.sh", 4)]),
+        ("RUN <<EOF bash\nsh a.sh\nEOF", [("sh a.sh", 3)]),
+        ("RUN cat <<EOF | sh\nsh a.sh\nEOF", [("sh a.sh", 3)]),
+        ("RUN <<EOF\n#!/usr/bin/env python3\nsh a.sh\nEOF", []),
+        ("RUN python3 <<EOF\nsh a.sh\nEOF", [("python3", 2)]),
+        ("RUN sh hack/\\\na.sh && \\\n  true", [("sh hack/a.sh", 2), ("true", 4)]),
+    ],
+)
+def test_what_a_run_runs(text, expected):
+    [script] = dockerfile.stages(dockerfile.parse(f"FROM a\n{text}".encode()), {})[0].steps
+    assert [(" ".join(each.words), each.line) for each in shell.commands(script)] == expected

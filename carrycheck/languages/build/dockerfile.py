@@ -23,10 +23,15 @@ from carrycheck.languages.ci.jobs import (
 )
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w++)(:?[-+?]|[^{}]?)([^{}]*+)\})")
-_FLAGS = re.compile(r"(?:--[\w-]+(?:=\S*)?(?:\s|\\\n)+)*")
+_FLAGS = re.compile(r"(?:\s|\\\n)*(?:--[\w-]+(?:=\S*)?(?:\s|\\\n)+)*")
 _WORD = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 # Only a word that begins so opens a here-document. `$((1<<n))` and a quoted `<<` do not.
 _HEREDOC = re.compile(r"""\d*<<-?["']?([A-Za-z_][\w.-]*)["']?""")
+_CUT_WORD = re.compile(r"(?<=[^\s\\])(?:\\\n[^\s\\]*)+")
+_OPENS_HEREDOC = re.compile(r"""<<-?[ \t]*["']?[A-Za-z_][\w.-]*["']?""")
+_SHELL = r"(?:\S*/)?(?:env )?(?:ba|da|a|z)?sh\b"
+# A command line, less the word that opens its here-document, that runs that document. The group is what runs first.
+_RUNS_INPUT = re.compile(rf"(?:(.*)(?:&&|;) ?)?(?:cat ?\| ?)?{_SHELL}(?: (?:[-+]\w*|pipefail))*|")
 _BACKTICK_ESCAPES = re.compile(r"(?i)(?:#[ \t]*\w+[ \t]*=.*\n)*?#[ \t]*escape[ \t]*=[ \t]*`")
 # An image's own working directory is not known. Any name serves, as long as COPY and RUN agree on it.
 _INITIAL_FOLDER = "/initial"
@@ -83,7 +88,9 @@ def parse(data: bytes) -> list[Instruction]:
         while parts[-1].endswith("\\") and (following := next(lines, None)):
             skipped = not following[1].strip() or following[1].lstrip().startswith("#")
             parts.append("\\" if skipped else following[1].rstrip())
-        verb, text = [*re.split(r"[ \t]+", "\n".join(parts), maxsplit=1), ""][:2]
+        # A continuation puts nothing between two lines. A word that it cuts is mended, and the break goes after it.
+        joined = _CUT_WORD.sub(lambda cut: cut[0].replace("\\\n", "") + "\\\n" * cut[0].count("\n"), "\n".join(parts))
+        verb, text = [*re.split(r"[ \t]+|(?=\\\n)", joined, maxsplit=1), ""][:2]
         for end in _heredocs(text) if verb.upper() in ("RUN", "COPY", "ADD") else ():
             body = [*takewhile(end.__ne__, (following.strip("\t") for _, following in lines)), end]
             text = "\n".join([text, *body])
@@ -148,9 +155,20 @@ def _apply(instruction: Instruction, stage: Stage) -> None:
         stage.steps += _bind_mounts(instruction, stage)
         if (listed := _json_form(text)) is not None:
             text = shlex.join(listed)
-        elif text.startswith("<<"):  # The here-document is the script.
-            text = "\n".join(["", *text.split("\n")[1:-1]])
+        elif "<<" in text:
+            text = _with_heredoc_run(text)
         stage.steps.append(script_of([(text, line)], stage.cwd, dict(stage.env)))
+
+
+def _with_heredoc_run(text: str) -> str:
+    """A here-document is the script where it stands alone, unless `#!` names another program, or is fed to a shell."""
+    command, *body = re.split(r"(?<!\\)\n", text)
+    rest, opened = _OPENS_HEREDOC.subn("", command.replace("\\\n", ""))
+    if opened != 1 or not body or not (runs := _RUNS_INPUT.fullmatch(" ".join(rest.split()))):
+        return text
+    if not runs[0] and re.match(rf"#!(?! ?{_SHELL})", body[0]):
+        return ""
+    return "\n".join([(runs[1] or "") + "\n" * command.count("\n"), *body[:-1]])
 
 
 def _copies(instruction: Instruction, stage: Stage) -> Iterator[Copy]:
@@ -195,7 +213,7 @@ def _json_form(text: str) -> list[str] | None:
     if not text.startswith("["):
         return None
     try:
-        listed = json.loads(text.replace("\\\n", " "))
+        listed = json.loads(text.replace("\\\n", ""))
     except (ValueError, RecursionError):
         return None
     return [str(word) for word in listed]
@@ -204,6 +222,6 @@ def _json_form(text: str) -> list[str] | None:
 def _words(text: str, env: Mapping[str, str]) -> list[str]:
     words = _json_form(text)
     if words is None:
-        plain = text.replace("\\\n", " ")
+        plain = text.replace("\\\n", "")
         words = [re.sub("[\"']", "", word) for word in _WORD.findall(plain)]
     return [_expanded(word, env) for word in words]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -165,13 +166,13 @@ class Variables:
         self._cwd = cwd
         self._root = root
         self._overrides = dict(overrides)
-        self._values = {"CURDIR": cwd, "PWD": cwd, "MAKE": "make", **env}
+        self._values: MutableMapping[str, str] = {"CURDIR": cwd, "PWD": cwd, "MAKE": "make", **env}
         self._exported = {*overrides, *env}
         self._budget = _MOST_EXPANSIONS
 
     def scoped(self, assignments: list[Assignment]) -> Variables:
         inner = Variables(self._cwd, self._root, self._overrides, {})
-        inner._values, inner._exported = dict(self._values), set(self._exported)
+        inner._values, inner._exported = ChainMap({}, self._values), set(self._exported)
         for assignment in assignments:
             inner.assign(assignment)
         return inner

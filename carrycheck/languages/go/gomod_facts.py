@@ -44,7 +44,8 @@ class _GoMod(Language):
     def has_lapsed(self, fact: Fact, trees: Sequence[Sequence[Fact]]) -> bool:
         """`go mod tidy` drops what nothing imports: an indirect `require`, or one that upstream gave up.
 
-        A `replace` that pinned a version is obsolete once the module is required at that version or a later one.
+        A `replace` that pinned a version is obsolete once the module is required at that version or a later one,
+        unless it held the module back below what the base required.
         """
         old, base, _, head = trees
         verb, _, module = fact.slot.partition(" ")
@@ -55,10 +56,11 @@ class _GoMod(Language):
         else:
             return verb == "require" and (fact.weak or any(each.slot == fact.slot for each in old))
         now = next((each for each in head if each.slot == slot), None)
+        was, pinned = [each.value for each in base if each.slot == slot], fact.value.rpartition(" ")[2]
         if now is None:  # A module that was never listed may still be in the build, through another.
-            return any(each.slot == slot for each in base)
-        is_new = all(each.key != now.key for each in base)
-        return is_new and not versions.is_downgrade(fact.value.rpartition(" ")[2], now.value)
+            return bool(was)
+        held_back = verb == "replace" and any(versions.is_downgrade(each, pinned) for each in was)
+        return now.value not in was and not held_back and not versions.is_downgrade(pinned, now.value)
 
     def is_managed(self, fact: Fact) -> bool:
         return fact.slot == "toolchain"

@@ -29,8 +29,9 @@ class _Manifest(Language):
     def is_downgrade(self, old: Fact, new: Fact) -> bool:
         from carrycheck.languages.data.packages import requirements
 
-        is_requirement = old.kind is new.kind is Kind.REQUIREMENT
-        return requirements.is_downgrade(old, new) if is_requirement else super().is_downgrade(old, new)
+        if old.kind is new.kind is Kind.REQUIREMENT:
+            return requirements.is_downgrade(old, new, is_npm=self is _PACKAGE_JSON)
+        return super().is_downgrade(old, new)
 
     def has_lapsed(self, fact: Fact, trees: Sequence[Sequence[Fact]]) -> bool:
         """The fork had only bounded a package that upstream has given up."""

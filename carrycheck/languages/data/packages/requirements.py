@@ -14,7 +14,7 @@ from carrycheck.model.facts import PACKAGE_NAME, Fact, Kind
 
 _ANY = "any"
 _CLAUSE = re.compile(r"(===|[<>=!~]=|[<>=^~]?)\s*v?(\d[\w.*+!-]*|\*)")
-_VERSION = re.compile(rf"{_ANY}|{_CLAUSE.pattern}")
+_ALIAS = re.compile(r"npm:(@?[^@]+)(?:@(.*))?")
 _RANGE = re.compile(rf"(?:{_CLAUSE.pattern}(?:[ ,]+|$))*+")
 
 
@@ -67,19 +67,37 @@ def _extras(name: str, where: str, extras: Iterable[str], line: int) -> Iterator
 
 def is_version(fact: Fact) -> bool:
     """Not an address, which a release does not stand in for."""
-    return bool(_VERSION.fullmatch(_wanted(fact)))
+    return _bounds(fact)[1] is not None
 
 
-def is_downgrade(old: Fact, new: Fact) -> bool:
-    before, after = (_CLAUSE.fullmatch(_wanted(each)) for each in (old, new))
-    if not (before and after):
-        return bool(before) and _wanted(new) == _ANY
-    first, second = (each[2].removesuffix(".*").removesuffix(".x") for each in (before, after))
+def is_downgrade(old: Fact, new: Fact, is_npm: bool) -> bool:
+    """By the least version that each allows. Another package under the same name is never a later version."""
+    (was, before), (now, after) = _bounds(old), _bounds(new)
+    if before is None or after is None or was != now:
+        return was != now
+    if is_npm:
+        return min(map(_semantic, after)) < min(map(_semantic, before))
     try:
-        return Version(second) < Version(first)
+        return min(map(Version, after)) < min(map(Version, before))
     except InvalidVersion:
-        return versions.is_older(second, first)
+        return versions.is_older(min(after, key=versions.key), min(before, key=versions.key))
 
 
-def _wanted(fact: Fact) -> str:
-    return fact.key.rpartition(" = ")[2]
+def _bounds(fact: Fact) -> tuple[str, list[str] | None]:
+    """The package behind an npm alias, and the lower bound of each range that `||` joins."""
+    alias = _ALIAS.fullmatch(wanted := fact.key.rpartition(" = ")[2])
+    package, wanted = (alias[1], alias[2] or _ANY) if alias else ("", wanted)
+    ranges = [each.partition(" - ")[0].strip() for each in wanted.split("||")]
+    if not all(each == _ANY or _RANGE.fullmatch(each) for each in ranges):
+        return package, None
+    is_upper = fact.slot.endswith("(upper bound)")
+    least = ([v for sign, v in _CLAUSE.findall(each) if is_upper or sign[:1] not in ("<", "!")] for each in ranges)
+    return package, [re.sub(r"(?:^|\.)[*xX].*", "", "".join(each[:1])) or "0" for each in least]
+
+
+def _semantic(version: str) -> tuple[list[int], bool, list[tuple[bool, int, str]]]:
+    """Whatever follows a hyphen is a pre-release, and in it numbers come first. A key may spell `-1` as `.post1`."""
+    numbers, early = [*re.split(r"\.?(?=[^\d.])", version.partition("+")[0], maxsplit=1), ""][:2]
+    words = [{"a": "alpha", "b": "beta"}.get(x, x) for x in re.findall(r"\d+|[A-Za-z]+", early.removeprefix("post"))]
+    release = [int(each[:20] or 0) for each in [*numbers.split("."), "0", "0"][:3]]
+    return release, not words, [(False, int(x[:20]), "") if x.isdigit() else (True, 0, x) for x in words]
