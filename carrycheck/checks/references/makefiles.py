@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cached_property
 
 from carrycheck.checks.references.facts import Site
@@ -28,6 +29,7 @@ NAMES = ("GNUmakefile", "makefile", "Makefile")
 # A rule is followed once for each of its targets, which would multiply the work without bound.
 _MOST_REPEATS = 10_000
 _MOST_INCLUDES = 100  # Each nests the reading deeper.
+_MOST_SUGGESTIONS = 20  # Each compares a name with every target.
 _ONLY_PRINTS = re.compile(r"#.*|echo [^;&|>`(]*|")
 _WILDCARD = re.compile(f"[%{UNKNOWN}]")
 
@@ -51,6 +53,7 @@ class Makefile:
         self.has_macros = False
         self._paths = paths
         self._repeats = 0
+        self._closest: dict[str, str] = {}
         self._read: set[str] = set()
         self._variables = make.Variables(self.cwd, ROOT, dict(overrides), dict(env))
         self._include(file)
@@ -122,8 +125,14 @@ class Makefile:
     def _patterns(self) -> list[list[str]]:
         return [parts for name in self.targets if name != UNKNOWN and len(parts := _WILDCARD.split(name)) > 1]
 
-    def is_phony(self, name: str) -> bool:
-        return ".PHONY" in self.targets and any(word == name for word, _ in self.targets[".PHONY"].prerequisites)
+    @cached_property
+    def phony(self) -> set[str]:
+        return {word for word, _ in self.targets.get(".PHONY", Target()).prerequisites}
+
+    def closest_to(self, name: str) -> str:
+        if name not in self._closest and len(self._closest) < _MOST_SUGGESTIONS:
+            self._closest[name] = "".join(get_close_matches(name, self.targets, n=1))
+        return self._closest.get(name, "")
 
     def scripts(self, name: str) -> Iterator[tuple[str, Script]]:
         """Each line of a recipe has a shell of its own, unless `.ONESHELL` says otherwise."""

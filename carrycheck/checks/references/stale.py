@@ -6,7 +6,6 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from difflib import get_close_matches
 
 from carrycheck.checks.references import rules, sources
 from carrycheck.checks.references.facts import DeadFilter, Fault, Missing, MissingTarget
@@ -89,8 +88,7 @@ def target_faults(survey: Survey, others: Iterable[Survey], missing: MissingTarg
         with suppress(Unreadable):
             had_it = had_it or missing.target in other.makefile(missing.makefile, folder).targets
     if had_it or missing.certain:
-        targets = survey.makefile(missing.makefile, folder).targets
-        close = "".join(get_close_matches(missing.target, sorted(targets), n=1))
+        close = survey.makefile(missing.makefile, folder).closest_to(missing.target)
         hint = f"; the closest is {close}" if close else ""
         yield Fault(
             rules.STALE_TARGET,

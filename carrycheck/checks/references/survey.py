@@ -292,7 +292,7 @@ class Survey:
         if re.search(r"[./]", name):
             return self._missing(NamedPath(name, site.line, cwd=makefile.cwd), site.file, _PLAIN_JOB)
         path = self._resolve(makefile.cwd, name, site.file, _PLAIN_JOB)
-        phony = makefile.is_phony(name)
+        phony = name in makefile.phony
         if path is not None and self.paths.exists(path) and not phony:
             return []
         return [MissingTarget(site, makefile.file, name, certain and not makefile.is_open and not phony)]

@@ -15,6 +15,7 @@ from carrycheck.checks.references.paths import Paths, ancestors
 from carrycheck.checks.references.selections import Shrinkage
 from carrycheck.checks.references.survey import Observation
 from carrycheck.errors import Unreadable
+from carrycheck.files import decode
 from carrycheck.findings import Finding, Place, Severity
 from carrycheck.git.edits import deleted_files
 from carrycheck.git.snapshot import Snapshot
@@ -80,12 +81,12 @@ class Trees:
         for file, observations in observed.items():
             outputs.add(file, observations)
 
+        @cache
+        def keys_in(inspection: Inspection, file: str) -> set[tuple[str, ...]]:
+            return {fault.key for fault in inspection.faults(file, observe(inspection, file), outputs.cover)}
+
         def is_also_in(inspection: Inspection | None, fault: Fault, callers: list[str]) -> bool:
-            return inspection is not None and any(
-                other.key == fault.key
-                for file in callers
-                for other in inspection.faults(file, observe(inspection, file), outputs.cover)
-            )
+            return inspection is not None and any(fault.key in keys_in(inspection, file) for file in callers)
 
         found = self._faults(observed, observe, outputs)
         for instances in found.values():
@@ -140,10 +141,15 @@ class Trees:
         if self.upstream is None or file not in self.upstream.paths.tree or file not in self.head.paths.tree:
             return False
         try:
-            text = "".join(self.head.paths.tree.text(file).split("\n")[line - 1 : line])
-            return text in self.upstream.paths.tree.text(file).split("\n")
+            text = "".join(self.head.paths.tree.parsed(file, _lines)[0][line - 1 : line])
+            return text in self.upstream.paths.tree.parsed(file, _lines)[1]
         except Unreadable:
             return False
+
+
+def _lines(data: bytes) -> tuple[list[str], set[str]]:
+    lines = decode(data).split("\n")
+    return lines, set(lines)
 
 
 def _when_inherited(fault: Fault) -> Severity:
