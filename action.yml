@@ -23,9 +23,6 @@ inputs:
   path:
     description: The checkout to audit.
     default: "."
-  cache:
-    description: Whether a pull request keeps what was parsed for its next push.
-    default: "true"
 
 outputs:
   report:
@@ -44,15 +41,6 @@ runs:
       run: |
         python3 -I -m venv "$RUNNER_TEMP/carrycheck"
         "$RUNNER_TEMP/carrycheck/bin/python" -I -m pip install --quiet "$GITHUB_ACTION_PATH"
-    # Only under `pull_request` does GitHub keep a saved cache to that one pull request. Other events, such as
-    # `pull_request_target`, would write the base branch's.
-    - name: Restore the cache
-      if: github.event_name == 'pull_request' && inputs.cache == 'true'
-      uses: actions/cache/restore@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
-      with:
-        path: ${{ runner.temp }}/carrycheck-cache
-        key: carrycheck-${{ github.event.pull_request.number }}-${{ github.run_id }}-${{ github.run_attempt }}
-        restore-keys: carrycheck-${{ github.event.pull_request.number }}-
     - name: Verify
       id: verify
       shell: bash
@@ -63,22 +51,14 @@ runs:
         FAIL_ON: ${{ inputs.fail-on }}
         STRICT: ${{ inputs.strict }}
         CHECKOUT: ${{ inputs.path }}
-        CACHE: ${{ inputs.cache }}
       run: |
         report="$RUNNER_TEMP/carrycheck.json"
         sarif="$RUNNER_TEMP/carrycheck.sarif"
         printf 'report=%s\nsarif=%s\n' "$report" "$sarif" >> "$GITHUB_OUTPUT"
-        flags=(--repo "$CHECKOUT" --fetch --fail-on "$FAIL_ON")
+        # No cache: whatever an earlier job kept, the change under audit could have written.
+        flags=(--repo "$CHECKOUT" --fetch --no-cache --fail-on "$FAIL_ON")
         flags+=(--format github --format "json=$report" --format "sarif=$sarif")
         if [[ -n $UPSTREAM ]]; then flags+=(--upstream-url "$UPSTREAM"); fi
         if [[ $STRICT == true ]]; then flags+=(--strict); fi
         if [[ $COMMENT == true && $GITHUB_EVENT_NAME == pull_request* ]]; then flags+=(--comment); fi
-        if [[ $CACHE != true || $GITHUB_EVENT_NAME != pull_request ]]; then flags+=(--no-cache); fi
-        XDG_CACHE_HOME="$RUNNER_TEMP/carrycheck-cache" "$RUNNER_TEMP/carrycheck/bin/carrycheck" verify "${flags[@]}"
-    - name: Save the cache
-      # Also when the gate failed, since that is when the next push comes.
-      if: ${{ !cancelled() && github.event_name == 'pull_request' && inputs.cache == 'true' }}
-      uses: actions/cache/save@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
-      with:
-        path: ${{ runner.temp }}/carrycheck-cache
-        key: carrycheck-${{ github.event.pull_request.number }}-${{ github.run_id }}-${{ github.run_attempt }}
+        "$RUNNER_TEMP/carrycheck/bin/carrycheck" verify "${flags[@]}"

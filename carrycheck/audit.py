@@ -52,7 +52,6 @@ class _Run:
     report: Report
     context: checks.Context
     found: list[Finding]  # Also those that `ignore` and `rules` leave out.
-    file: Path | None  # Where waivers are written.
 
 
 def verify(
@@ -96,7 +95,7 @@ def waive(scope: Scope, ids: Sequence[str], reason: str, until: date | None = No
     if until and until < today:
         raise CarrycheckError(f"A waiver that ends on {until} would accept nothing: that day has passed.")
     run = _run(scope)
-    with _edited(run.file) as document:
+    with _edited(run, scope) as document:
         return revising.accept(document, run.report, ids, reason, until, today)
 
 
@@ -109,7 +108,7 @@ def prune(scope: Scope) -> Edit:
         raise CarrycheckError(f"{run.report.crashes[0]} No waiver can be called unused after that.")
     findings = [*run.found, *run.report.findings]
     unchecked = [each.path for each in run.report.not_checked if each.path]
-    with _edited(run.file) as document:
+    with _edited(run, scope) as document:
         return revising.prune(document, run.context, findings, unchecked, waivers.current_date())
 
 
@@ -153,9 +152,8 @@ def _run(scope: Scope, progress: checks.Progress = checks.Context.progress, expl
         web_url = context.pull_request.web_url or inputs.web_url(repository)
         report = _assess(context, harvest.results)
         report = replace(report, revisions=context.sync.revisions, crashes=tuple(harvest.crashes), web_url=web_url)
-        in_tree = repository.work_tree and configuration.file_in(repository.work_tree)
         found = [with_facts(each) for each in harvest.results if isinstance(each, Finding)]
-        return _Run(report, context, found, Path(scope.config).resolve() if scope.config else in_tree)
+        return _Run(report, context, found)
 
 
 def _context(scope: Scope, repository: Repository, progress: checks.Progress) -> checks.Context:
@@ -181,20 +179,22 @@ def _assess(context: checks.Context, results: list[Result]) -> Report:
 
 
 @contextmanager
-def _edited(file: Path | None) -> Iterator[Document]:
-    from carrycheck.config.editing import Document
+def _edited(run: _Run, scope: Scope) -> Iterator[Document]:
+    from carrycheck.config.editing import Document, locked
 
+    file = Path(scope.config).resolve() if scope.config else configuration.file_to_edit(run.context.sync.repo)
     if file is None:
         raise CarrycheckError("This repository has no working tree. Name the file to edit with --config.")
     if file.is_symlink():
         raise CarrycheckError(f"{file} is a link, which is never followed. Make it a regular file.")
-    data = files.read(file) if file.exists() else b"version: 1\n"
-    document = Document(str(file), data)
-    waivers.validate(document.config)
-    yield document
     try:
-        if document.data != data:
-            files.replace(file, document.data)
+        with locked(file):
+            data = files.read(file) if file.exists() else b"version: 1\n"
+            document = Document(str(file), data)
+            waivers.validate(document.config)
+            yield document
+            if document.data != data:
+                files.replace(file, document.data)
     except OSError as error:
         raise CarrycheckError(f"Cannot write {file}: {error.strerror}.") from error
 

@@ -42,19 +42,27 @@ def gather(
         wishes["head"] = Wish(request.head or "HEAD", f"from {request.source}", request.branch)
         if "base" not in wishes and (request.base or request.base_branch):
             wishes["base"], gaps = _base_of(request, repo, fetch)
-    url = url or _trusted_url(repo, wishes, file)
-    fetched = (url or Refs(repo).remotes.get("upstream")) if fetch else None
+    url = url or _url_in(repo, wishes["base"].revision if "base" in wishes else "", file)
+    claimed = None if url else _url_in(repo, wishes["head"].revision if "head" in wishes else "HEAD", file)
+    fetched = (url or _to_fetch(Refs(repo), claimed)) if fetch else None
     if fetched:
         fetching.upstream(repo, fetched)
         url = fetched
     if fetch:
         fetching.trees(repo)
 
-    chooser = Chooser(repo, wishes, request.branch or (None if "head" in wishes else request.pushed_branch))
+    branch = request.branch or (None if "head" in wishes else request.pushed_branch)
+    chooser = Chooser(repo, wishes, branch)
     merge = repo.find("HEAD") if is_pull_request and _merged_into(request, repo) else None
     told = settings_of(repo, chooser, file)
-    url = url or told.upstream_url
-    sync = chooser.sync(Setting(url, bool(fetched), is_pull_request, merge, request.title))
+    setting = Setting(url or told.upstream_url, bool(fetched), is_pull_request, merge, request.title)
+    if not url and told.upstream_url and set(Refs(repo).remotes_at(told.upstream_url)) - {"upstream"}:
+        # A head that named the fork itself as upstream would have no carries, so the base's word comes first.
+        with suppress(CarrycheckError):
+            unswayed = Chooser(repo, wishes, branch).sync(replace(setting, url=None))
+            if unswayed.base and unswayed.upstream:
+                setting = replace(setting, url=_url_in(repo, unswayed.base.commit, file))
+    sync = chooser.sync(setting)
     if fetch:
         upstreams = [tree.commit for tree in (sync.old_upstream, sync.upstream) if tree]
         fetching.blobs(repo, [each.sha for each in sync.revisions.values()], upstreams)
@@ -151,18 +159,17 @@ def _base_of(request: PullRequest, repo: Repository, fetch: bool) -> tuple[Wish,
     return Wish(stand_in, why, branch), [] if is_merged else [NotChecked("", doubt)]
 
 
-def _trusted_url(repo: Repository, wishes: Mapping[str, Wish], file: Path | None) -> str | None:
-    """The base's word comes first: a pull request that names itself as upstream would have no carries."""
-    for revision in (
-        wishes["base"].revision if "base" in wishes else "",
-        wishes["head"].revision if "head" in wishes else "HEAD",
-    ):
-        with suppress(CarrycheckError):  # A broken file is reported when it is read for good.
-            if (commit := Refs(repo).find(revision)) and (
-                url := configuration.load(repo.snapshot(commit), file).upstream_url
-            ):
-                return url
+def _url_in(repo: Repository, revision: str, file: Path | None) -> str | None:
+    with suppress(CarrycheckError):  # A broken file is reported when it is read for good.
+        if commit := Refs(repo).find(revision):
+            return configuration.load(repo.snapshot(commit), file).upstream_url
     return None
+
+
+def _to_fetch(refs: Refs, claimed: str | None) -> str | None:
+    """What the head says, unless that is the fork's own address and the clone knows better."""
+    remote = refs.remotes.get("upstream")
+    return remote if remote and (not claimed or "origin" in refs.remotes_at(claimed)) else claimed
 
 
 def web_url(repo: Repository) -> str | None:

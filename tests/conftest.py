@@ -16,10 +16,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def outside_ci(monkeypatch):
     """Tests see neither the CI that runs them nor the developer's git configuration."""
+    prefixes = "GITHUB_ GITLAB_ CI_ PULL_ REPO_ JOB_ SRC_ GIT_ GH_ CARRYCHECK_ PRE_COMMIT FORCE_COLOR"
     for name in list(os.environ):
-        if name.startswith(
-            ("GITHUB_", "GITLAB_", "CI_", "PULL_", "REPO_", "JOB_", "SRC_", "GIT_", "GH_", "CARRYCHECK_", "FORCE_COLOR")
-        ):
+        if name.startswith(tuple(prefixes.split())):
             monkeypatch.delenv(name)
     for name, value in {**IDENTITY, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}.items():
         monkeypatch.setenv(name, value)

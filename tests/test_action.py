@@ -48,8 +48,8 @@ def test_from_a_shallow_checkout_to_a_failed_gate_and_on_to_a_green_one(forge, t
     files = {"EVENT_PATH": "event.json", "OUTPUT": "output", "STEP_SUMMARY": "summary.md", "ACTION_PATH": "action"}
     env = {f"GITHUB_{name}": str(tmp_path / file) for name, file in files.items()}
     env |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_EVENT_NAME": "pull_request", "GITHUB_REPOSITORY": "o/r"}
-    env |= {"GITHUB_API_URL": forge.url}
-    install, verify = (step for step in ACTION["runs"]["steps"] if "run" in step)
+    env |= {"GITHUB_API_URL": forge.url, "XDG_CACHE_HOME": str(tmp_path / "cache"), "PIP_NO_CACHE_DIR": "1"}
+    install, verify = ACTION["runs"]["steps"]
 
     check_out_pull_request(origin, checkout, tmp_path / "event.json")
     assert (done := run_step(install, inputs, env, checkout)).returncode == 0, done.stderr
@@ -63,21 +63,13 @@ def test_from_a_shallow_checkout_to_a_failed_gate_and_on_to_a_green_one(forge, t
         origin, "rev-parse", "HEAD"
     )
 
-    assert list((tmp_path / "carrycheck-cache").glob("*/*.shelf"))
+    assert not (tmp_path / "cache").exists()
 
     build_sample.fix(origin)
     check_out_pull_request(origin, checkout, tmp_path / "event.json")
     assert (done := run_step(verify, inputs, env, checkout)).returncode == 0, done.stdout
     (comment,) = forge.comments
     assert "carrycheck: passed" in comment["body"]
-
-
-def test_only_a_pull_requests_own_run_reads_or_writes_a_cache():
-    restore, save = (step for step in ACTION["runs"]["steps"] if "actions/cache" in step.get("uses", ""))
-    for step in (restore, save):
-        assert "github.event_name == 'pull_request' &&" in step["if"] and "||" not in step["if"]
-        assert step["with"]["key"].startswith(restore["with"]["restore-keys"])
-    assert "pull_request.number" in restore["with"]["restore-keys"]
 
 
 def test_the_action_and_the_documented_workflows_pass_the_linters(tmp_path):

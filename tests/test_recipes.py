@@ -97,13 +97,24 @@ def test_prow(job, kind):
     assert ElementTree.parse(job.home / "junit_carrycheck.xml").findall(".//failure")
 
 
-def test_the_scheduled_plan(job):
-    git(job.checkout, "fetch", "--quiet", "--no-tags", job.origin.as_uri(), job.base)
-    git(job.checkout, "checkout", "--quiet", job.base)
+def scheduled_plan(job, commit):
+    git(job.checkout, "fetch", "--quiet", "--no-tags", job.origin.as_uri(), commit)
+    git(job.checkout, "checkout", "--quiet", commit)
+    git(job.checkout, "tag", "v1.1.0")  # The fork's own, of the name of upstream's.
     step = next(each for each in recipe("schedule")["jobs"]["plan"]["steps"] if each.get("id") == "plan")
     script, output = step["run"].replace("https://github.com/OWNER/PROJECT", job.upstream), job.home / "output"
-    subprocess.run(
-        ["bash", "-ec", script], cwd=job.checkout, env=os.environ | {"GITHUB_OUTPUT": str(output)}, check=True
-    )
-    assert re.fullmatch(r"title=Sync upstream v[\d.]+\n", output.read_text())
+    output.touch()
+    env = os.environ | {"GITHUB_OUTPUT": str(output)}
+    subprocess.run(["bash", "-ec", script], cwd=job.checkout, env=env, check=True)
+    return output.read_text()
+
+
+def test_the_scheduled_plan(job):
+    assert scheduled_plan(job, job.base) == "title=Sync upstream v1.1.0\n"
     assert re.search(r"- \[ \] .*InjectAuthSidecar", (job.checkout / "plan.md").read_text())
+
+
+def test_it_opens_no_issue_after_a_squashed_sync(job):
+    squashed = git(job.origin, "commit-tree", "HEAD^{tree}", "-p", job.base, "-m", "Sync with upstream")
+    git(job.origin, "branch", "squashed", squashed)
+    assert scheduled_plan(job, squashed) == ""

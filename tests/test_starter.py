@@ -74,6 +74,8 @@ def test_it_never_overwrites_unasked(carried):
     command = ("init", "--repo", carried.path, "--upstream", "v1.0.0")
     done = carrycheck(*command)
     assert (done.returncode, "--force" in done.stderr, file.read_text()) == (2, True, "mine")
+    assert (carrycheck(*command, "--force").returncode, file.read_text()) == (2, "mine")
+    file.write_text("")
     assert carrycheck(*command, "--force").returncode == 0
     assert file.read_text() == carrycheck(*command, "--output", "-").stdout
 
@@ -154,3 +156,23 @@ def test_python_and_typescript_are_pinned_by_their_calls(fork):
         {"symbol": "Models.private"},
         {"test": "test_login"},
     ]
+
+
+@pytest.mark.parametrize("note", ["    # For the audit.\n    require:", "    require: &ours", "    require: # Ours"])
+def test_force_keeps_a_draft_that_somebody_annotated(carried, note):
+    carried.git("checkout", "--force", "main")
+    file, command = carried.path / "carries.yaml", ("init", "--repo", carried.path, "--upstream", "v1.0.0", "--force")
+    carrycheck(*command)
+    file.write_text(re.sub(r"(id: gitignore\n.*\n)    require:", rf"\1{note}", file.read_text()))
+    files = {".gitignore": "bin/\nother\n", "carries.yaml": file.read_text()}
+    later = carried.commit("Declare", files, carried.revisions["base"])
+    assert carrycheck(*command, "--head", later).returncode == 0
+    assert note in file.read_text() and "file: carries.yaml" not in file.read_text()
+
+
+def test_a_draft_commands_no_runner(fork):
+    old = fork.commit("Release", {"run.sh": "a\n"})
+    ours = fork.commit("Shout ##[error]boo", {"run.sh": "a\necho '##[error]x'\n"}, old)
+    text = starter.draft(fork.path, head=ours, upstream=old).text
+    [carry] = yaml.safe_load(text)["carries"]
+    assert "##[" not in text and carry["require"][0]["line"] == "echo '##[error]x'"

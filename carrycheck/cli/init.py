@@ -1,8 +1,7 @@
 """`carrycheck init`: writes a first carries.yaml."""
 
-import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,9 +10,6 @@ from carrycheck.cli.flags import Head, Repo, Upstream
 from carrycheck.cli.output import say, write
 from carrycheck.errors import CarrycheckError
 from carrycheck.prose import listed
-
-if TYPE_CHECKING:
-    from carrycheck.config.editing import Document
 
 
 def command(
@@ -30,6 +26,7 @@ def command(
 ) -> None:
     """Write a carries.yaml that pins the fork's most valuable carries."""
     from carrycheck import starter
+    from carrycheck.config.editing import Document
     from carrycheck.starter.entries import merge
 
     file = None if output == Path("-") else output or _usual_file(repo)
@@ -37,7 +34,8 @@ def command(
         raise CarrycheckError(f"{file} exists. Add to it with --force, or write elsewhere with --output.")
     if file and file.is_symlink() and not output:
         raise CarrycheckError(f"{file} is a link, which is never followed. Remove it first.")
-    document = _existing(file) if file and file.is_file() else None
+    data = files.read(file) if file and file.is_file() else b""
+    document = Document(str(file), data) if data.strip() else None
     draft = starter.draft(repo, head=head, upstream=upstream, limit=limit, parallel=True)
     merged = merge(document, draft.entries) if document else None
     write(document.data if document else draft.text, file)
@@ -50,23 +48,11 @@ def command(
         say(f"Wrote {file}. Carries {counts}. Read them, and say in each `why` what would break.")
 
 
-def _existing(file: Path) -> "Document | None":
-    """None for a file that has none of the sections, and so nothing to keep."""
-    from carrycheck.config.carries import CONFIG
-    from carrycheck.config.editing import Document
-
-    data = files.read(file)
-    sections = "|".join(CONFIG.keys.keys() - {"version"})
-    has_sections = re.search(rf"\b(?:{sections})\b".encode(), data.replace(b"\0", b""))
-    return Document(str(file), data) if has_sections else None
-
-
 def _usual_file(repo: Path) -> Path:
-    from carrycheck.config import file_in
+    from carrycheck.config import file_to_edit
     from carrycheck.git.repository import Repository
 
     with Repository(repo) as repository:
-        root = repository.work_tree
-    if root is None:
-        raise CarrycheckError(f"{repo} has no working tree. Say where to write with --output.")
-    return file_in(root)
+        if file := file_to_edit(repository):
+            return file
+    raise CarrycheckError(f"{repo} has no working tree. Say where to write with --output.")

@@ -72,7 +72,7 @@ def command(
         report = audit.verify(
             repo,
             base=base,
-            head=head,
+            head=head or ci.pushed(os.environ),
             upstream=upstream,
             old_upstream=old_upstream,
             config=config,

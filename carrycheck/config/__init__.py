@@ -11,9 +11,11 @@ from carrycheck.config.errors import ConfigError
 from carrycheck.config.model import Config
 from carrycheck.config.network import Network
 from carrycheck.errors import CarrycheckError
+from carrycheck.git import worktree
+from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
 
-__all__ = ["NAMES", "Config", "ConfigError", "file_in", "load", "load_flows", "parse", "read_tree"]
+__all__ = ["NAMES", "Config", "ConfigError", "file_to_edit", "load", "load_flows", "parse", "read_tree"]
 
 NAMES = ("carries.yaml", "carries.yml")
 
@@ -27,9 +29,18 @@ def load(head: Snapshot, file: Path | None = None) -> Config:
     return replace(config, companions=companions, in_tree=False)
 
 
-def file_in(folder: Path) -> Path:
-    """The one that is there, or else the one to create."""
-    return next((folder / name for name in NAMES if os.path.lexists(folder / name)), folder / NAMES[0])
+def file_to_edit(repo: Repository) -> Path | None:
+    """The working tree's, or else the one to create. Raises `CarrycheckError` if that would replace a committed one."""
+    if (folder := repo.work_tree) is None:
+        return None
+    if found := next((folder / name for name in NAMES if os.path.lexists(folder / name)), None):
+        return found
+    if hidden := worktree.left_out(repo, NAMES):
+        raise CarrycheckError(
+            f"{hidden[0]} is committed, and this sparse checkout leaves it out. Nothing was written. "
+            f"Run `git sparse-checkout add /{hidden[0]}` first."
+        )
+    return folder / NAMES[0]
 
 
 def read_tree(tree: Snapshot, names: tuple[str, ...] = NAMES) -> Config:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from pathlib import Path
 from textwrap import indent
 from typing import Any, Literal
 
@@ -38,6 +41,20 @@ class _Span:
     children: list[_Span] = field(default_factory=list)
 
 
+@contextmanager
+def locked(file: Path) -> Iterator[None]:
+    """One edit at a time. The lock is on the folder, since the file is replaced and may not exist. Raises `OSError`."""
+    import fcntl
+
+    folder = os.open(file.parent, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # NFS cannot lock a folder.
+            fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
 class Document:
     """Raises `CarrycheckError` for a file that is not valid, and for an edit that would change anything else."""
 
@@ -56,6 +73,18 @@ class Document:
         dashes = map(self._dash, self._items(section) if getattr(self.config, section) else ())
         above = (dash and _ABOVE.search(self._text, 0, dash.start()) for dash in dashes)
         return [found[0].strip() if found else "" for found in above]
+
+    def annotated(self, section: Section) -> set[int]:
+        """The items with a comment, an anchor or an alias in them, none of which their values show."""
+        items = self._items(section) if getattr(self.config, section) else []
+        outside = list(self._text)
+        for token in yaml.scan(self._text.replace("\t", " "), yaml.BaseLoader):
+            if isinstance(token, yaml.ScalarToken) and token.start_mark and token.end_mark:
+                start, end = token.start_mark.index, token.end_mark.index
+                outside[start:end] = re.sub(r"[#&*]", " ", self._text[start:end])
+        text = "".join(outside) + "\n"
+        lines = (text[text.rfind("\n", 0, each.start) + 1 : text.find("\n", each.end)] for each in items)
+        return {index for index, written in enumerate(lines) if re.search(r"[#&*]", written)}
 
     def append(self, section: Section, items: Sequence[dict[str, Any]], comments: Sequence[str] = ()) -> None:
         if not items:

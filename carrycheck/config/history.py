@@ -18,9 +18,10 @@ class Change:
     seen: Config  # On the target branch as the head last saw it.
     base: Config
     head: Config
+    gap: NotChecked | None = None  # The target branch's file is not valid, so it counts as empty.
 
 
-def change(sync: Sync, config: Config) -> Change | NotChecked | None:
+def change(sync: Sync, config: Config) -> Change | None:
     """None when there is no base, or no file to compare."""
     names: tuple[str, ...] = NAMES
     governs = config.in_tree
@@ -30,9 +31,11 @@ def change(sync: Sync, config: Config) -> Change | NotChecked | None:
             names, governs = NAMES if path in NAMES else (path,), True
     if sync.base is None or not any(name in tree for name in names for tree in (sync.base, sync.head)):
         return None
+    head = config if governs else None
     try:
-        head = config if governs else read_tree(sync.head)
+        head = head or read_tree(sync.head)
         return Change(read_tree(sync.seen_base or sync.base, names), read_tree(sync.base, names), head)
     except CarrycheckError as error:
         cause = str(error).partition("\n")[0]
-        return NotChecked(config.path or names[0], f"It was not compared with the target branch's file: {cause}")
+        gap = NotChecked(config.path or names[0], f"It was not compared with the target branch's file: {cause}")
+        return Change(Config(), Config(), head or Config(), gap)

@@ -26,7 +26,7 @@ class _Dumper(yaml.SafeDumper):
         return True
 
     def text(self, text: str) -> yaml.Node:
-        is_plain = text.isprintable() and not isinstance(text, Sentence)
+        is_plain = text.isprintable() and not isinstance(text, Sentence) and "##[" not in text
         return self.represent_scalar("tag:yaml.org,2002:str", str(text), None if is_plain else '"')
 
     def write_plain(self, text: str, split: bool = True) -> None:
@@ -45,7 +45,8 @@ _Dumper.add_representer(str, _Dumper.text)
 
 
 def block(data: Any) -> str:
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_WIDTH)
+    """GitHub's runner obeys `##[command]` anywhere in a log. Within double quotes, the escape reads the same."""
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_WIDTH).replace("##[", "##\\x5b")
 
 
 def one_line(data: Any) -> str:

@@ -25,6 +25,11 @@ def pull_request(env: Mapping[str, str]) -> PullRequest:
     return PullRequest(web_url=_github_page(env), pushed_branch=env.get("PULL_BASE_REF"))
 
 
+def pushed(env: Mapping[str, str]) -> str | None:
+    """What pre-commit's `pre-push` hook is asked about, which need not be the checkout."""
+    return env.get("PRE_COMMIT_LOCAL_BRANCH", "").removeprefix("refs/heads/") or env.get("PRE_COMMIT_TO_REF")
+
+
 def _github_page(env: Mapping[str, str], usual_server: str | None = None) -> str | None:
     server, repository = hosts.github_server(env) or usual_server, hosts.github_repository(env)
     return f"{server}/{repository}" if server and repository else None

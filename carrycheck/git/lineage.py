@@ -9,7 +9,7 @@ from functools import cache
 from itertools import islice
 
 from carrycheck.git import history, unfetched
-from carrycheck.git.refs import OWN_UPSTREAM, Ref, Refs, project_of
+from carrycheck.git.refs import OWN_UPSTREAM, Ref, Refs
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.unfetched import CARRY_SUBJECT
@@ -65,7 +65,7 @@ def find(
 
 def _by_remote(repo: Repository, refs: Refs, url: str | None, base: Snapshot | None) -> tuple[list[str], str]:
     """A remote and `--fetch` count together, since either may be the one that is behind."""
-    named = [name for name, theirs in refs.remotes.items() if url and project_of(theirs) == project_of(url)]
+    named = refs.remotes_at(url)
     fetched = [ref.sha for ref in refs.all if ref.full_name.startswith(OWN_UPSTREAM)]
     others = () if fetched else ("upstream", *(refs.remotes if base else ()))
     for name in dict.fromkeys([*named, *(["upstream"] if not url else ()), *others]):

@@ -13,7 +13,7 @@ from carrycheck import limits
 from carrycheck.errors import ParseError
 from carrycheck.git import process
 
-MISSING = "its content is not in this clone; pass --fetch, or run `git fetch --refetch --no-filter`"
+MISSING = "its content is not in this clone; pass --fetch, or clone again without --filter"
 
 _PIPE_BYTES = 1024 * 1024
 

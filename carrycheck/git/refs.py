@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -121,8 +122,16 @@ class Refs:
         settings = self._repo.settings(r"^remote\..*\.url$")
         return {key.removeprefix("remote.").removesuffix(".url"): url for key, url in settings.items()}
 
+    def remotes_at(self, url: str | None) -> list[str]:
+        return [name for name, theirs in self.remotes.items() if url and project_of(theirs) == project_of(url)]
+
     def merging(self) -> tuple[str, ...]:
-        return tuple(filter(None, map(self._repo.find, self._state("MERGE_HEAD").split())))
+        """git runs `pre-merge-commit` before it writes MERGE_HEAD. Until then only `GITHEAD_<id>` names the commits."""
+        if written := self._state("MERGE_HEAD").split():
+            return tuple(filter(None, map(self._repo.find, written)))
+        named = (self._repo.find(name.removeprefix("GITHEAD_")) for name in os.environ if name.startswith("GITHEAD_"))
+        commits = list(filter(None, named))
+        return tuple(self._repo.not_in("HEAD", commits))  # A hook that runs after the commit has them too.
 
     def rebasing(self) -> Rebase | None:
         for folder in ("rebase-merge", "rebase-apply"):

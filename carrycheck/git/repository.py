@@ -23,7 +23,7 @@ from carrycheck.git.snapshot import Entry, Snapshot
 
 T = TypeVar("T")
 
-_REFETCH = "Pass --fetch, or run `git fetch --refetch --no-filter`."
+_REFETCH = "Pass --fetch, or clone again without --filter."
 # An argument that means the same on any day: a full id, or an option that names no ref and no date.
 _TIMELESS = re.compile(r"\^?[0-9a-f]{40,64}|--(no-merges|first-parent|(topo|date)-order|max-count=\d+)|-n\d+")
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import stat
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
@@ -39,6 +40,11 @@ def read(repo: Repository, root: Path, commit: str) -> tuple[Snapshot, tuple[str
     if entries == committed.entries and not unmerged:
         return committed, ()
     return Snapshot(repo.objects, commit, lambda: entries, uncommitted=True), tuple(unmerged)
+
+
+def left_out(repo: Repository, paths: Iterable[str]) -> list[str]:
+    """Those that a sparse checkout does not write."""
+    return [each[2:] for each in repo.git("ls-files", "-t", "-z", "--", *paths).split("\0") if each.startswith("S ")]
 
 
 def unfiltered(repo: Repository) -> dict[str, str]:

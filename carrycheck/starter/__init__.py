@@ -154,4 +154,4 @@ def _slug(title: str) -> str:
 
 
 def _printable(text: str) -> str:
-    return "".join(each if each.isprintable() else " " for each in text)
+    return "".join(each if each.isprintable() else " " for each in text).replace("##[", "## [")

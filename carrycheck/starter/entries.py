@@ -59,6 +59,7 @@ def merge(document: Document, entries: Sequence[Entry]) -> Merged:
     carries, fresh = document.config.carries, [each.declared for each in entries]
     stamps = map(_STAMP.search, document.comments("carries"))
     drafted = {index for index, stamp in enumerate(stamps) if stamp and stamp[1] == _stamp(carries[index])}
+    drafted -= document.annotated("carries")
     by_hand = [carry for index, carry in enumerate(carries) if index not in drafted]
     asked = [each for carry in by_hand for each in carry.require]
     outdated = {index for index in drafted if all(replace(x, id=carries[index].id) != carries[index] for x in fresh)}

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 
+from carrycheck import config
 from carrycheck.conventions.roles import impact_of, is_vendored
 from carrycheck.engine.inventory import inventory
 from carrycheck.errors import Unreadable
@@ -54,6 +55,8 @@ class Stages:
     def _can_pin(self, path: str) -> bool:
         impact = impact_of(path)
         if impact is Impact.DOCS or (impact is Impact.TESTS and not language_of(path).is_test_file(path)):
+            return False
+        if path in config.NAMES:
             return False
         return not _NOT_WORTH_A_PIN.search(path) and not (self._is_shared(path) and self._holds_only_crds(path))
 

@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime
 
 from carrycheck.checks import Context
 from carrycheck.config import Config, ConfigError, history
-from carrycheck.findings import Finding, NotChecked, Result
+from carrycheck.findings import Finding, Result
 from carrycheck.waivers.binding import with_facts
 from carrycheck.waivers.matching import covers, waived
 from carrycheck.waivers.rules import RULES, all_rules
@@ -28,12 +28,12 @@ def apply(results: Iterable[Result], context: Context) -> list[Result]:
 
     today = current_date()
     change = history.change(context.sync, config)
-    own = change if isinstance(change, history.Change) and change.head is config else None
+    own = change if change and change.head is config else None
     checked = list(without_own_edits(raw, config)) if own else raw
     kept, added = list(filtered(checked, config)), []
-    if isinstance(change, NotChecked):
-        kept.append(change)
-    elif own:
+    if change and change.gap:
+        kept.append(change.gap)
+    if own:
         kept += map(with_facts, loosened(own, findings_of(checked), today))
         added = list(added_waivers(own, findings_of(kept)))
     judged = [waived(each, config, today) if isinstance(each, Finding) else each for each in kept]

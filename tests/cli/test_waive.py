@@ -2,10 +2,12 @@
 
 import re
 import shlex
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
 from carrycheck import config
+from carrycheck.config.editing import locked
 from carrycheck.findings import Severity
 from carrycheck.report import render
 from tests.support import carrycheck
@@ -167,3 +169,22 @@ def test_a_waived_declaration_does_not_silence_the_loss(fork):
 def test_broken_requirements_of_one_function_are_one_error_without_a_sync(fork):
     report = fork.release(pod() | {"carries.yaml": DECLARED}).verify()
     assert still_open(report) == [("error", "declared-broken", "pod.go", "proxy")] and len(report.carries) == 1
+
+
+def test_a_sparse_checkout_does_not_lose_the_committed_file(fork):
+    finding = synced(fork, base_settings=DECLARED).verify().findings[0]
+    fork.git("sparse-checkout", "set", "--no-cone", "/pod.go")
+    done = carrycheck("waive", finding.id, "--reason", "Agreed.", *fork.flags)
+    assert (done.returncode, "git sparse-checkout add" in done.stderr) == (2, True)
+    assert not (fork.path / "carries.yaml").exists()
+
+
+def test_it_waits_for_another_edit_and_keeps_that(fork):
+    finding, file = synced(fork).verify().findings[0], fork.path / "carries.yaml"
+    with ThreadPoolExecutor() as threads:
+        with locked(file):
+            running = threads.submit(carrycheck, "waive", finding.id, "--reason", "Second.", *fork.flags)
+            assert not wait([running], timeout=3).done
+            file.write_text("waivers:\n  - {rule: stale-path, match: a, reason: First.}\n")
+        assert running.result().returncode == 0
+    assert [each.reason for each in config.parse("", file.read_bytes()).waivers] == ["First.", "Second."]

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from carrycheck.checks import Context
 from carrycheck.checks.declared.rules import RULES
 from carrycheck.config import history
-from carrycheck.findings import NotChecked, Result
+from carrycheck.findings import Result
 
 __all__ = ["RULES", "run"]
 
 
 def run(context: Context) -> Iterator[Result]:
     change = history.change(context.sync, context.config)
-    if isinstance(change, NotChecked):
-        yield change
-    elif change and change.seen.path and change.seen != change.head:
+    if change and change.gap:
+        yield change.gap
+    if change and change.seen != change.head:
         from carrycheck.checks.declared.tampering import Comparison
 
         yield from Comparison(context.sync, change).findings()

@@ -12,15 +12,14 @@ from carrycheck.config import Config
 from carrycheck.config.history import Change
 from carrycheck.config.implication import implies
 from carrycheck.config.model import Carry
-from carrycheck.findings import Finding, Impact
+from carrycheck.findings import Finding, Impact, Severity
+from carrycheck.git.refs import OWN_UPSTREAM, Refs
 from carrycheck.git.sync import Sync
 from carrycheck.languages.go.names import Name
 from carrycheck.prover import Prover
 
 _SETTINGS: dict[str, Callable[[Config], Any]] = {
     "build-tags": lambda config: config.build_tags,
-    "upstream": lambda config: config.upstream_url,
-    "upstream.prefix": lambda config: config.upstream_prefix,
     "network.namespace": lambda config: config.network.namespace,
     "network.platform": lambda config: config.network.platform,
     "network.dns": lambda config: config.network.dns,
@@ -53,6 +52,7 @@ class Comparison:
         for carry in self._change.seen.carries:
             yield from self._carry(carry)
         yield from self._flows()
+        yield from self._upstream()
         if self._change.seen.path and self._change.head.path:
             yield from self._settings()
 
@@ -119,6 +119,28 @@ class Comparison:
             if direction in base.assume_default_deny and direction not in head.assume_default_deny:
                 message = f"This pull request no longer assumes a default deny of {direction}."
                 yield WEAKENED.finding(self._path, message, symbol="assume-default-deny", key=direction, pinned=True)
+
+    def _upstream(self) -> Iterator[Finding]:
+        """These choose what the fork is compared with, also where the target branch has no file."""
+        sync, seen, base, head = self._sync, self._change.seen, self._change.base, self._change.head
+        if head.path and head.upstream_url not in (seen.upstream_url, base.upstream_url):
+            if is_own := self._has_the_base(head.upstream_url):
+                message = "This pull request names the fork itself as `upstream`, against which it has no carries."
+            else:
+                message = "This pull request changes `upstream`, on which verdicts depend."
+            level = Severity.ERROR if is_own else None
+            yield CHANGED.finding(self._path, message, symbol="upstream", severity=level, pinned=True)
+        if head.path and head.upstream_prefix not in (seen.upstream_prefix, base.upstream_prefix):
+            message = "This pull request changes `upstream.prefix`, on which verdicts depend."
+            level = Severity.ERROR if seen.path and (sync.upstream or sync.blind_spot) else None
+            yield CHANGED.finding(self._path, message, symbol="upstream.prefix", severity=level, pinned=True)
+
+    def _has_the_base(self, url: str | None) -> bool:
+        refs, base = Refs(self._sync.repo), self._sync.seen_base
+        prefixes = [OWN_UPSTREAM, *(f"refs/remotes/{name}/" for name in refs.remotes_at(url))]
+        # A fork's first pull request has a base that is upstream's own.
+        is_first = "upstream" in refs.remotes_at(url)
+        return bool(url and base and not is_first and any(refs.containing(base.commit, each) for each in prefixes))
 
     def _settings(self) -> Iterator[Finding]:
         seen, base, head = self._change.seen, self._change.base, self._change.head

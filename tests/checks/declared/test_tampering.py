@@ -75,3 +75,26 @@ def test_what_the_base_gained_since_is_not_dropped(fork):
 def test_a_broken_file_on_the_base_can_be_repaired(fork):
     report = pull_request(fork, {"carries.yaml": "carrys: []"}, BASE)
     assert (shown(report), [each.path for each in report.not_checked if each.path]) == ([], ["carries.yaml"])
+
+
+def botched(fork, base, head):
+    fork.sync({"run.sh": "a\n"}, base={"run.sh": "a\nours\n"} | base, upstream={"run.sh": "a\nb\n"}, head=head)
+
+
+@pytest.mark.parametrize("named", [["head"], ["base", "head"]])
+def test_a_head_that_names_the_fork_as_upstream_is_still_compared(fork, named):
+    botched(fork, {}, {"carries.yaml": "upstream: {url: 'https://example.com/us/fork'}"})
+    fork.git("remote", "add", "origin", "https://example.com/us/fork")
+    fork.git("update-ref", "refs/remotes/origin/main", "main")
+    fork.revisions = {tree: {"base": "main", "head": "sync"}[tree] for tree in named}
+    assert sorted(shown(fork.verify("carries", "declared"))) == [
+        ("error", "carry-lost", "run.sh", ""),
+        ("error", "declaration-changed", "carries.yaml", "upstream"),
+    ]
+
+
+def test_a_broken_file_on_the_target_branch_excuses_no_new_ignore(fork):
+    botched(fork, {"carries.yaml": "waviers: []"}, {"carries.yaml": "ignore: [run.sh]"})
+    report = fork.verify("carries", "declared")
+    assert ("error", "gate-loosened", "carries.yaml", "run.sh") in shown(report)
+    assert [each.path for each in report.not_checked] == ["carries.yaml"]
