@@ -212,6 +212,8 @@ def plan(
     cache: bool = False,
 ) -> Report:
     """Forecasts a merge of `upstream` into `base`. In the middle of a merge or a rebase, git's state names both."""
+    from carrycheck.checks.references import misfits
+
     named = {"old_upstream": old_upstream, "base": base, "upstream": upstream}
     with Repository(repo, upstream_prefix) as repository:
         sync, settings = inputs.gather_ahead(repository, named, Path(config) if config else None)
@@ -221,7 +223,7 @@ def plan(
         # These two judge upstream's own change, as the fork will get it.
         theirs = replace(sync, base=sync.old_upstream, head=sync.upstream or sync.head, tips=(), unmerged=())
         harvest = workers.run(context, replace(context, sync=theirs, deployed=sync.head))
-        report = collect(waivers.heed([*sync.notes, *harvest.results], settings))
+        report = collect(waivers.heed([*sync.notes, *harvest.results, *misfits.ahead(sync)], settings))
         web_url = inputs.web_url(repository)
         return replace(report, revisions=sync.revisions, crashes=tuple(harvest.crashes), web_url=web_url)
 

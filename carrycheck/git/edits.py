@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
+from carrycheck.errors import Unreadable
 from carrycheck.git import history
 from carrycheck.git.process import GitError
 from carrycheck.git.repository import Commit, Repository
@@ -37,6 +39,20 @@ def edits(repo: Repository, tip: str, paths: Iterable[str]) -> list[Edit]:
         for path, change in changed.items()
         if change.before
     ]
+
+
+def first_to_write(repo: Repository, tip: str, since: str, path: str, word: str) -> Commit | None:
+    """The oldest commit after `since` that added the word to the file. None where the clone lacks that history."""
+    with suppress(GitError, Unreadable):
+        commits = repo.commits("--no-merges", f"-n{_MOST_COMMITS}", tip, f"^{since}", paths=[path])
+        for commit, changed in history.own_changes(repo, commits[::-1], [path]):
+            blobs = (
+                oid and _one_file(repo, commit.sha, path, oid).text(path) for oid in changed.get(path, (None, None))
+            )
+            before, after = (text.count(word) if text else 0 for text in blobs)
+            if after > before:
+                return commit
+    return None
 
 
 def _one_file(repo: Repository, commit: str, path: str, oid: str) -> Snapshot:

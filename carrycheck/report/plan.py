@@ -54,7 +54,7 @@ def _outline(report: Report) -> _Outline:
         elif each.severity is Severity.NOTE:
             notes[_NOTES.get(each.rule, _SLIGHT)].append(each)
         else:
-            carries[each.carry or ""].append(each)
+            carries[each.carry or each.group].append(each)
     risks = [
         _Section(group[0].group if carry else "Files that the fork deleted or moved", group)
         for carry, group in carries.items()

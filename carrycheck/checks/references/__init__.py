@@ -1,4 +1,4 @@
-"""What still describes the old tree: stale paths, tests that never run, old toolchains and old pins."""
+"""What still describes the old tree: stale paths and names, tests that never run, old toolchains, pins and clashes."""
 
 import re
 from collections.abc import Iterator
@@ -30,6 +30,10 @@ def run(context: Context) -> Iterator[Result]:
     trees = Trees(sync)
     yield from trees.own_findings()
     yield from map(_not_checked, trees.head.unreadable.values())
+    if sync.upstream:
+        from carrycheck.checks.references import misfits
+
+        yield from misfits.in_head(sync, trees.head.paths.tree)
     names = projects.names([*filter(None, [sync.old_upstream]), sync.head], context.config.upstream_url)
     for name, folder in sorted(context.companions.items()):
         yield from _companion(sync, Companion(name, folder, names))

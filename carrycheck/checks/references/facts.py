@@ -119,6 +119,7 @@ class Fault:
     weight: int = 0
     old: str | None = None
     new: str | None = None
+    lost_tags: tuple[str, ...] = ()
 
     @property
     def level(self) -> Severity:

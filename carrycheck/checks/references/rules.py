@@ -1,5 +1,7 @@
 """The rules of the `references` check. What was already so in the base is a note."""
 
+from dataclasses import replace
+
 from carrycheck.findings import Rule, Severity
 
 STALE_PATH = Rule(
@@ -86,8 +88,52 @@ OLD_VERSION = Rule(
     summary="The fork's own metadata or default images still name the old upstream version.",
     remedy="Name the version that was synced.",
 )
+CLAIMED_TWICE = Rule(
+    id="claimed-by-both",
+    check="references",
+    severity=Severity.ERROR,
+    summary="The fork and upstream each took one migration number, value, field number, flag, metric, route or port.",
+    remedy="Give the fork's another, or drop it if the two are one thing. Migrate what was stored under the old one.",
+)
+WILL_CLASH = replace(CLAIMED_TWICE, id="plan-claimed-by-both", check="plan", severity=Severity.WARNING)
+VALUE_SHIFTED = Rule(
+    id="value-shifted",
+    check="references",
+    severity=Severity.WARNING,
+    summary="A constant of the fork's takes its value from its position, as by `iota`, and the merge moved it.",
+    remedy="If the value is stored or sent, write it out, well apart from upstream's.",
+)
+FALLS_THROUGH = Rule(
+    id="case-falls-through",
+    check="references",
+    severity=Severity.ERROR,
+    summary="A `case` that ended on each side runs on into the next, as when two new ones share one `break`.",
+    remedy="End it, or say `// falls through` if that is meant.",
+)
+NAME_GONE = Rule(
+    id="name-gone",
+    check="references",
+    severity=Severity.ERROR,
+    summary="A kustomize patch, a Helm value, a `-X` flag or a `replace` names something that the sync took away.",
+    remedy="Name what upstream has now, or drop the setting.",
+)
+LOCK_BEHIND = Rule(
+    id="lock-file-behind",
+    check="references",
+    severity=Severity.ERROR,
+    summary="A lock file, `go.sum` or `vendor/modules.txt` no longer fits its manifest.",
+    remedy="Run the package manager, and commit the result.",
+)
+PATCH_OUTDATED = Rule(
+    id="package-patch-outdated",
+    check="references",
+    severity=Severity.WARNING,
+    summary="A patch of an npm package is for another version than the one that is now installed.",
+    remedy="Check that it still applies and is needed, and make it again for the new version.",
+)
 
 RULES = (
     *(STALE_PATH, STALE_TARGET, NOT_COPIED, SELECTION_EMPTY, SELECTION_SHRANK, TEST_NEVER_RUNS, WORKFLOW_NEVER_RUNS),
     *(TOOLCHAIN_OLDER, TOOLCHAIN_UNDECIDED, PIN_REVERTED, OLD_VERSION, DEAD_FILTER),
+    *(CLAIMED_TWICE, WILL_CLASH, VALUE_SHIFTED, FALLS_THROUGH, NAME_GONE, LOCK_BEHIND, PATCH_OUTDATED),
 )

@@ -169,7 +169,7 @@ class Shrinkage:
         """Tests that are as they were, and that a command still names but with other tags. `others` may run them."""
         current, after = _selections(now), self._after
         unchanged = {(each.packages, each.tags) for each in current}
-        lost: dict[tuple[Selection, str], dict[_Test, None]] = {}
+        lost: dict[tuple[Selection, Selection], dict[_Test, None]] = {}
         for old in (each for each in _selections(then) if (each.packages, each.tags) not in unchanged):
             retagged = [each for each in current if each.tags != old.tags]
             if old.tags is None or old.partly_known or not retagged:
@@ -183,10 +183,11 @@ class Shrinkage:
                     if not self._before.selects(old, path, name) or not after.selects(old, path, name):
                         continue
                     if not any(after.selects(each, path, name) for each in _selections([*now, *others()])):
-                        why = f"because it has {_tags(selection)} where it had {_tags(old)}"
-                        lost.setdefault((selection, why), {})[_Test(name, path, path)] = None
-        for (selection, why), tests in lost.items():
-            yield self._fault(file, current[selection], selection, list(tests), why)
+                        lost.setdefault((selection, old), {})[_Test(name, path, path)] = None
+        for (selection, old), tests in lost.items():
+            why = f"because it has {_tags(selection)} where it had {_tags(old)}"
+            fault = self._fault(file, current[selection], selection, list(tests), why)
+            yield replace(fault, lost_tags=tuple(x for x in old.tags or () if x not in (selection.tags or ())))
 
     def _fault(self, file: str, seen: Observation, selection: Selection, tests: list[_Test], why: str = "") -> Fault:
         homes: dict[str, list[_Test]] = {}

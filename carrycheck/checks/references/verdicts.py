@@ -55,6 +55,7 @@ class Trees:
         def inspection(tree: Snapshot) -> Inspection:
             return Inspection(view(tree, [other for other in known if other is not tree]))
 
+        self._old_upstream = sync.old_upstream
         self.head = inspection(head)
         self.bases = [inspection(tree) for tree in bases]
         self.upstream = inspection(sync.upstream) if sync.upstream else None
@@ -141,10 +142,18 @@ class Trees:
         if self.upstream is None or file not in self.upstream.paths.tree or file not in self.head.paths.tree:
             return False
         try:
+            if fault.rule is rules.SELECTION_SHRANK and self._loses_the_forks(fault, self.upstream.paths.tree):
+                return False
             text = "".join(self.head.paths.tree.parsed(file, _lines)[0][line - 1 : line])
             return text in self.upstream.paths.tree.parsed(file, _lines)[1]
         except Unreadable:
             return False
+
+    def _loses_the_forks(self, fault: Fault, upstream: Snapshot) -> bool:
+        """Upstream chose neither for the fork's own tests, nor for a tag that it never gave."""
+        old, file = self._old_upstream, fault.site.file
+        given = old.text(file) if old and file in old else ""
+        return any(each.path not in upstream for each in fault.places) or any(x not in given for x in fault.lost_tags)
 
 
 def _lines(data: bytes) -> tuple[list[str], set[str]]:

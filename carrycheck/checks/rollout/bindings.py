@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from carrycheck.checks.rollout import manifests, rules
 from carrycheck.checks.rollout.changes import Changes, copies, grouped, paired
-from carrycheck.checks.rollout.manifests import shown, text
+from carrycheck.checks.rollout.manifests import shown
 from carrycheck.model.findings import Finding
 
 _FILLED_IN = re.compile(r"\$[({]|\{\{")
@@ -28,8 +28,8 @@ def _bindings(path: str, data: bytes) -> Iterator[Binding]:
     for manifest in manifests.holding(data, "roleRef", within="roleRef"):
         subjects = manifest.root.get("subjects")
         for subject in subjects.sequence if subjects else ():
-            role, kind = (shown(text(manifest.root, "roleRef", key)) for key in ("name", "kind"))
-            who, namespace = f"{text(subject, 'kind')} {text(subject, 'name')}", shown(text(subject, "namespace"))
+            role, kind = (shown(manifest.root.text_at("roleRef", key)) for key in ("name", "kind"))
+            who, namespace = f"{subject.text_at('kind')} {subject.text_at('name')}", shown(subject.text_at("namespace"))
             yield Binding(manifest.kind, role, shown(who), path, manifest.offset + subject.line, kind, namespace)
 
 

@@ -22,12 +22,7 @@ class Manifest:
 
     @property
     def name(self) -> str:
-        return shown(text(self.root, "metadata", "name"))
-
-
-def text(node: Node, *keys: str) -> str:
-    found = node.get(*keys)
-    return found.text if found else ""
+        return shown(self.root.text_at("metadata", "name"))
 
 
 def texts(node: Node, key: str) -> list[str]:
@@ -64,5 +59,7 @@ def holding(data: bytes, key: str, within: str) -> Iterator[Manifest]:
                 yield Manifest(yaml.parse(block[0].encode())[0], offset, kind)
             continue
         for root in roots:
-            items = root.get("items") if text(root, "kind").endswith("List") else None
-            yield from (Manifest(each, line - 1, text(each, "kind")) for each in (items.sequence if items else [root]))
+            items = root.get("items") if root.text_at("kind").endswith("List") else None
+            yield from (
+                Manifest(each, line - 1, each.text_at("kind")) for each in (items.sequence if items else [root])
+            )

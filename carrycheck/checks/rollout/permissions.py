@@ -11,7 +11,7 @@ from posixpath import dirname
 from carrycheck.checks.rollout import bindings, grants, manifests, rules
 from carrycheck.checks.rollout.changes import MOST_NAMED, Changes, copies, paired
 from carrycheck.checks.rollout.grants import Grant
-from carrycheck.checks.rollout.manifests import shown, text
+from carrycheck.checks.rollout.manifests import shown
 from carrycheck.languages.data.yaml import Node
 from carrycheck.model.findings import Finding, Severity
 from carrycheck.prose import listed
@@ -54,7 +54,7 @@ def _roles(path: str, data: bytes) -> Iterator[Role]:
         if manifest.kind == "ClusterServiceVersion":
             lists = ((kind, manifest.root.get("spec", "install", "spec", key)) for key, kind in _OF_AN_OPERATOR.items())
             holders = [
-                (kind, f"of {text(x, 'serviceAccountName')}", x) for kind, at in lists if at for x in at.sequence
+                (kind, f"of {x.text_at('serviceAccountName')}", x) for kind, at in lists if at for x in at.sequence
             ]
         for kind, name, node in holders:
             if (kind in _KINDS or "{{" in shown(kind)) and (found := _grants(node, manifest.offset)):

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from carrycheck.checks.rollout import manifests, rules
 from carrycheck.checks.rollout.changes import MOST_NAMED, Changes, copies, grouped, paired
-from carrycheck.checks.rollout.manifests import shown, text, texts
+from carrycheck.checks.rollout.manifests import shown, texts
 from carrycheck.languages.data.yaml import Node
 from carrycheck.model.findings import Finding, Severity
 from carrycheck.prose import listed, plural
@@ -68,19 +68,22 @@ class _News(NamedTuple):
 def _webhooks(path: str, data: bytes) -> Iterator[Webhook]:
     for key, within in (("clientConfig", "webhooks"), ("webhookdefinitions", "webhookdefinitions")):
         for manifest in manifests.holding(data, key, within):
-            is_beta = text(manifest.root, "apiVersion").endswith("/v1beta1")  # It has other defaults.
+            is_beta = manifest.root.text_at("apiVersion").endswith("/v1beta1")  # It has other defaults.
             entries = manifest.root.get(within) or manifest.root.get("spec", within)
             for entry in entries.sequence if entries else ():
-                kind = _KINDS.get(text(entry, "type") or manifest.kind)
+                kind = _KINDS.get(entry.text_at("type") or manifest.kind)
                 if kind and (found := entry.get("rules")):  # One without rules is a patch, or sees nothing.
                     sees = frozenset(each for rule in found.sequence for each in _seen_by(rule))
-                    policy = shown(text(entry, "failurePolicy")) or ("Ignore" if is_beta else "Fail")
-                    name, line = shown(text(entry, "name") or text(entry, "generateName")), manifest.offset + entry.line
+                    policy = shown(entry.text_at("failurePolicy")) or ("Ignore" if is_beta else "Fail")
+                    name, line = (
+                        shown(entry.text_at("name") or entry.text_at("generateName")),
+                        manifest.offset + entry.line,
+                    )
                     yield Webhook(kind, name, policy, sees, tuple(_limits(entry, is_beta)), path, line)
 
 
 def _seen_by(rule: Node) -> Iterator[Request]:
-    groups, scope = texts(rule, "apiGroups") or [""], text(rule, "scope") or "*"
+    groups, scope = texts(rule, "apiGroups") or [""], rule.text_at("scope") or "*"
     return map(Request._make, product(texts(rule, "operations"), texts(rule, "resources"), groups, [scope]))
 
 
@@ -90,11 +93,11 @@ def _limits(entry: Node, is_beta: bool) -> Iterator[Limit]:
         for key, value in labels.mapping.items() if labels else ():
             yield Limit(field, key, "In", frozenset([value.text]))
         for each in expressions.sequence if expressions else ():
-            yield Limit(field, text(each, "key"), text(each, "operator"), frozenset(texts(each, "values")))
+            yield Limit(field, each.text_at("key"), each.text_at("operator"), frozenset(texts(each, "values")))
     conditions = entry.get("matchConditions")
     for each in conditions.sequence if conditions else ():
-        yield Limit("matchConditions", " ".join(text(each, "expression").split()))
-    if text(entry, "matchPolicy") == "Exact" or (is_beta and not entry.get("matchPolicy")):
+        yield Limit("matchConditions", " ".join(each.text_at("expression").split()))
+    if entry.text_at("matchPolicy") == "Exact" or (is_beta and not entry.get("matchPolicy")):
         yield Limit("matchPolicy", "Exact")
 
 

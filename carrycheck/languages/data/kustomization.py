@@ -26,18 +26,18 @@ def is_remote(value: str) -> bool:
 
 def paths(root: Node) -> Iterator[tuple[str, int]]:
     """Each local path as written, with its line. Inline patches and remote bases are left out."""
-    nodes = [entry.get("path") or entry for key in _LISTS for entry in _entries(root, key)]
+    nodes = [entry.get("path") or entry for key in _LISTS for entry in entries(root, key)]
     nodes += filter(None, [root.get("openapi", "path")])
-    for chart in _entries(root, "helmCharts"):
-        nodes += [*filter(None, [chart.get("valuesFile")]), *_entries(chart, "additionalValuesFiles")]
+    for chart in entries(root, "helmCharts"):
+        nodes += [*filter(None, [chart.get("valuesFile")]), *entries(chart, "additionalValuesFiles")]
     found = [(node.text, node.line) for node in nodes]
-    for generator in (*_entries(root, "configMapGenerator"), *_entries(root, "secretGenerator")):
-        files = [*_entries(generator, "files"), *_entries(generator, "envs"), *filter(None, [generator.get("env")])]
+    for generator in (*entries(root, "configMapGenerator"), *entries(root, "secretGenerator")):
+        files = [*entries(generator, "files"), *entries(generator, "envs"), *filter(None, [generator.get("env")])]
         found += [(file.text.rpartition("=")[2], file.line) for file in files]
     return ((text, line) for text, line in found if text and not re.search(r"\s", text) and not is_remote(text))
 
 
-def _entries(node: Node, key: str) -> list[Node]:
+def entries(node: Node, key: str) -> list[Node]:
     """kustomize reads keys in any case."""
     return [
         entry for name, found in node.mapping.items() if name.casefold() == key.casefold() for entry in found.sequence

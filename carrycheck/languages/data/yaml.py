@@ -64,6 +64,10 @@ class Node:
                 node = node.sequence[step] if 0 <= step < len(node.sequence) else None
         return node
 
+    def text_at(self, *path: str) -> str:
+        """The scalar there as written, or ""."""
+        return found.text if (found := self.get(*path)) else ""
+
     def plain(self) -> Any:
         if isinstance(self.value, dict):
             return {key: node.plain() for key, node in self.value.items()}

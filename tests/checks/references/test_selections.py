@@ -159,3 +159,17 @@ TAG = "go test -tags e2e ./test/..."
 def test_a_job_with_other_tags(fork, before, after, is_lost):
     report = fork.sync(WITH_TAG, before, head=after).verify("references")
     assert shown(report) == [("error", "test-selection-shrank", WORKFLOW, "job0")] * is_lost
+
+
+@pytest.mark.parametrize(
+    ("owner", "old_flag", "level"), [("base", "-tags e2e", "error"), ("old", "", "error"), ("old", "-tags e2e", "note")]
+)
+def test_a_make_target_that_takes_upstreams_line_without_the_tag(fork, owner, old_flag, level):
+    def makefile(flag):
+        return {"Makefile": f"test:\n\tgo test {flag} ./...\n"}
+
+    trees = {"old": OLD | makefile(old_flag), "base": makefile("-tags e2e")}
+    tagged = {"test/e2e/c_test.go": go_tests("TestTagged", tag="e2e")}
+    trees[owner] |= tagged
+    [finding] = fork.sync(**trees, upstream=makefile("-v"), head=tagged).verify("references").findings
+    assert (finding.severity, finding.rule, finding.symbol) == (level, "test-selection-shrank", "test")
