@@ -44,7 +44,9 @@ def check_out_pull_request(origin, checkout, event):
 def test_from_a_shallow_checkout_to_a_failed_gate_and_on_to_a_green_one(forge, tmp_path):
     origin, checkout, action = tmp_path / "origin", tmp_path / "checkout", tmp_path / "action"
     inputs = {"upstream": str(build_sample.build(origin)), "token": TOKEN}
-    shutil.copytree(ROOT, action, ignore=shutil.ignore_patterns(".*", "build", "*.egg-info", "tests"))
+    shutil.copytree(ROOT / "carrycheck", action / "carrycheck")
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, action)
     files = {"EVENT_PATH": "event.json", "OUTPUT": "output", "STEP_SUMMARY": "summary.md", "ACTION_PATH": "action"}
     env = {f"GITHUB_{name}": str(tmp_path / file) for name, file in files.items()}
     env |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_EVENT_NAME": "pull_request", "GITHUB_REPOSITORY": "o/r"}

@@ -132,7 +132,10 @@ class Comparison:
             yield CHANGED.finding(self._path, message, symbol="upstream", severity=level, pinned=True)
         if head.path and head.upstream_prefix not in (seen.upstream_prefix, base.upstream_prefix):
             message = "This pull request changes `upstream.prefix`, on which verdicts depend."
-            level = Severity.ERROR if seen.path and (sync.upstream or sync.blind_spot) else None
+            # To say where upstream has always lived is harmless. To say another place may hide this very sync.
+            mount = sync.repo.mount  # It holds a commit that has its files at the root.
+            is_elsewhere = seen.upstream_prefix or (mount and sync.base and mount.holds(sync.base.commit))
+            level = Severity.ERROR if is_elsewhere and (sync.upstream or sync.blind_spot) else None
             yield CHANGED.finding(self._path, message, symbol="upstream.prefix", severity=level, pinned=True)
 
     def _has_the_base(self, url: str | None) -> bool:

@@ -98,3 +98,8 @@ def test_a_broken_file_on_the_target_branch_excuses_no_new_ignore(fork):
     report = fork.verify("carries", "declared")
     assert ("error", "gate-loosened", "carries.yaml", "run.sh") in shown(report)
     assert [each.path for each in report.not_checked] == ["carries.yaml"]
+
+
+def test_a_sync_that_says_upstream_lives_elsewhere(fork):
+    botched(fork, {}, {"carries.yaml": "upstream: {prefix: copy}", "copy/run.sh": "a\nb\n"})
+    assert shown(fork.verify("declared")) == [("error", "declaration-changed", "carries.yaml", "upstream.prefix")]
