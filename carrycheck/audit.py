@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from datetime import date
 
     from carrycheck.config.editing import Document
+    from carrycheck.git.snapshot import Snapshot
     from carrycheck.model.inventory import Across, Inventory
     from carrycheck.model.repairs import Restoration
     from carrycheck.waivers.revising import Edit
@@ -118,15 +119,21 @@ def restore(
     *,
     apply: bool = False,
     branch: str | None = None,
+    check_with: str | None = None,
     progress: checks.Progress = checks.Context.progress,
 ) -> Restoration:
     """Repairs the errors of `carries` and `declared`, or the findings and carries with these ids.
 
-    Nothing is written unless `apply` asks for the working tree, or `branch` for a new branch.
+    Nothing is written unless `apply` asks for the working tree, or `branch` for a new branch. `check_with` is a
+    shell command that is run on a copy of the result. The repairs that make it fail are left out.
     """
     from carrycheck.git import writing
     from carrycheck.model.repairs import Restoration
-    from carrycheck.restore import plan
+    from carrycheck.restore import Restorer
+
+    def examine(head: Snapshot) -> Report:
+        changed = replace(context, sync=replace(context.sync, head=head))
+        return _assess(changed, [each for name in context.only for each in checks.load(name).run(changed)])
 
     if apply and branch is not None:
         raise CarrycheckError("Give --apply or --branch, not both.")
@@ -135,13 +142,12 @@ def restore(
             writing.check_branch(repository, branch)
         context = _context(replace(scope, only=("carries", "declared")), repository, progress)
         with context.caching("carries"):
-            head, done = context.sync.head, plan(context, _assess, only)
-        patch, paths = writing.patch(head, done.repaired), done.repaired.differs_from(head)
-        if apply:
-            writing.apply(repository, head, paths, patch)
-        commits = writing.branch(repository, branch, head, done.steps) if branch is not None else []
-        gaps = done.report.not_checked
-        return Restoration(done.repairs, patch, context.sync.revisions, gaps, tuple(paths), tuple(commits))
+            head, done = context.sync.head, Restorer(context.sync, examine, only, check_with)
+            patch, paths = writing.patch(head, done.repaired), done.repaired.differs_from(head)
+            if apply:
+                writing.apply(repository, head, done.repaired)
+            commits = writing.branch(repository, branch, head, done.steps()) if branch is not None else []
+        return Restoration(done.repairs, patch, context.sync.revisions, done.not_checked, tuple(paths), tuple(commits))
 
 
 def _run(scope: Scope, progress: checks.Progress = checks.Context.progress, explain_all: bool = False) -> _Run:

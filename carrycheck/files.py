@@ -1,7 +1,14 @@
 """Files outside any repository's trees, and the text of any file."""
 
 import os
+import shutil
+import signal
+import stat
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from carrycheck import limits
 from carrycheck.errors import ParseError, Unreadable
@@ -19,16 +26,72 @@ def read(file: str | Path, limit: int | None = limits.FILE_BYTES) -> bytes:
     return data
 
 
+class Content(NamedTuple):
+    data: bytes
+    is_executable: bool | None = None  # None leaves it as it is.
+    is_link: bool = False  # `data` is its target.
+
+
 def replace(file: Path, data: bytes) -> None:
-    """Whole or not at all. Raises `OSError`."""
-    draft = file.with_name(f".{file.name}.{os.getpid()}.part")
+    """Whole or not at all, with the mode that it had. Raises `OSError`."""
+    replace_all({file: Content(data)}, make_folders=False)
+
+
+def replace_all(changes: Mapping[Path, Content | None], make_folders: bool = True) -> None:
+    """All or none, and each with the mode that it had. None deletes a file. Raises `OSError`.
+
+    Every draft is on the disk before the first file is touched, so even a kill leaves each file whole.
+    """
+    beside = {
+        file: [file.with_name(f".carrycheck-{os.getpid()}-{number}.{end}") for end in ("new", "old")]
+        for number, file in enumerate(changes)
+    }
+    with uninterrupted(), ExitStack() as cleanup, ExitStack() as undo:
+        for file, content in changes.items():
+            draft, backup = beside[file]
+            for folder in reversed([each for each in file.parents if make_folders and content and not each.exists()]):
+                folder.mkdir()
+                undo.callback(folder.rmdir)
+            for each in (draft, backup):
+                undo.callback(each.unlink, missing_ok=True)
+                cleanup.callback(each.unlink, missing_ok=True)
+            if content:
+                _write_draft(draft, content, file)
+            if len(changes) > 1 and os.path.lexists(file):
+                shutil.copy2(file, backup, follow_symlinks=False)
+        for file, content in changes.items():
+            draft, backup = beside[file]
+            draft.replace(file) if content else file.unlink(missing_ok=True)
+            undo.callback(partial(backup.replace, file) if os.path.lexists(backup) else partial(file.unlink, True))
+        undo.pop_all()
+
+
+def _write_draft(draft: Path, content: Content, like: Path) -> None:
+    if content.is_link:
+        draft.symlink_to(os.fsdecode(content.data))
+        return
+    known = stat.S_IMODE(like.stat().st_mode) if like.is_file() and not like.is_symlink() else None
+    with open(draft, "xb", opener=partial(os.open, mode=0o666 if known is None else 0o600)) as stream:
+        stream.write(content.data)
+        stream.flush()
+        os.fsync(stream.fileno())
+    mode = stat.S_IMODE(draft.stat().st_mode) if known is None else known
+    if content.is_executable is not None and content.is_executable != bool(mode & stat.S_IXUSR):
+        mode = mode | (mode & 0o444) >> 2 if content.is_executable else mode & ~0o111
+    draft.chmod(mode)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl-C and a cancelled job wait for the block, also in the programs that it starts. Windows cannot do that."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    held = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP})
     try:
-        draft.write_bytes(data)
-        if file.exists():
-            draft.chmod(file.stat().st_mode)
-        draft.replace(file)
+        yield
     finally:
-        draft.unlink(missing_ok=True)
+        signal.pthread_sigmask(signal.SIG_SETMASK, held)
 
 
 def decode(data: bytes) -> str:

@@ -73,14 +73,14 @@ def gather(
 
 def gather_ahead(repo: Repository, named: Mapping[str, str | None], file: Path | None) -> tuple[Sync, Config]:
     """The same for a sync that is yet to be made."""
-    from carrycheck.git import prospect
+    from carrycheck.git import upcoming
 
     given = _wishes(named) | ({"upstream": Wish(name, "as named")} if (name := named["upstream"]) is not None else {})
-    wishes = prospect.wishes(repo, given)
+    wishes = upcoming.revisions(repo, given)
     chooser = Chooser(repo, {**wishes, "head": wishes["base"]})
     settings = settings_of(repo, chooser, file)
     waivers.validate(settings)
-    return prospect.sync(repo, chooser, settings.upstream_url), settings
+    return upcoming.sync(repo, chooser, settings.upstream_url), settings
 
 
 def settings_of(repo: Repository, chooser: Chooser, file: Path | str | None) -> Config:

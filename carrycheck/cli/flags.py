@@ -52,6 +52,9 @@ ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Use this 
 Base = Annotated[str | None, typer.Option(metavar="REV", help="The target branch before the sync.")]
 OldUpstream = Annotated[str | None, typer.Option(metavar="REV", help="The one that the base is built on.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+CheckWith = Annotated[
+    str | None, typer.Option(metavar="COMMAND", help="Run it on a copy of the result, and take back what breaks it.")
+]
 Fetch = Annotated[bool, typer.Option("--fetch", help="Fetch upstream, and deepen a shallow clone.")]
 UpstreamPrefix = Annotated[str | None, typer.Option(metavar="DIR", help="In place of upstream.prefix.")]
 UpstreamUrl = Annotated[str | None, typer.Option(metavar="URL", help="In place of upstream.url.")]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -75,6 +76,26 @@ def write(text: str | bytes, file: Path | None) -> None:
             files.replace(file.resolve(), data)
     except OSError as error:
         raise CarrycheckError(f"Cannot write {file or 'the report'}: {error.strerror}.") from error
+
+
+def check_writable(names: Iterable[str]) -> None:
+    """Before a command changes the repository. An empty name is stdout."""
+    for file in map(Path, filter(None, names)):
+        if file.is_dir() or not os.access(file if file.exists() else file.resolve().parent, os.W_OK):
+            raise CarrycheckError(f"Cannot write {file}: it is a folder, or its folder is missing or read-only.")
+
+
+def write_after(reports: Iterable[tuple[str | bytes, str]], has_written: bool) -> bool:
+    """Whether all went out. Exit 2 promises that the repository is as it was, so after a change nothing raises."""
+    try:
+        for text, file in reports:
+            write(text, Path(file) if file else None)
+    except CarrycheckError as error:
+        if not has_written:
+            raise
+        say(f"{error} The repository was changed all the same.")
+        return False
+    return True
 
 
 def _to_stdout(data: bytes) -> None:

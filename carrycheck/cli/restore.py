@@ -11,6 +11,7 @@ import typer
 from carrycheck.cli import progress
 from carrycheck.cli.flags import (
     Base,
+    CheckWith,
     ConfigFile,
     Fetch,
     Head,
@@ -21,7 +22,7 @@ from carrycheck.cli.flags import (
     UpstreamPrefix,
     UpstreamUrl,
 )
-from carrycheck.cli.output import write
+from carrycheck.cli.output import check_writable, write_after
 
 _FORMS = ("patch", "json")
 
@@ -52,6 +53,7 @@ def command(
     ] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Write the repairs to the working tree.")] = False,
     branch: Annotated[str | None, typer.Option(metavar="NAME", help="Commit them on a new branch, by carry.")] = None,
+    check_with: CheckWith = None,
     no_cache: NoCache = False,
 ) -> None:
     """Put back what a sync lost, as a patch for `git apply`."""
@@ -72,13 +74,14 @@ def command(
         parallel=True,
         cache=not no_cache,
     )
-    with progress.bar() as advance:
-        done = audit.restore(scope, only or (), apply=apply, branch=branch, progress=advance)
     pairs = [value.partition("=")[::2] for value in formats or ()]
+    check_writable(file for _, file in pairs)
+    with progress.bar() as advance:
+        done = audit.restore(scope, only or (), apply=apply, branch=branch, check_with=check_with, progress=advance)
     if not apply and branch is None and not any(form == "patch" or not file for form, file in pairs):
         pairs.append(("patch", ""))
-    for form, file in pairs:
-        write(done.patch if form == "patch" else repairs.as_json(done), Path(file) if file else None)
+    reports = [(done.patch if form == "patch" else repairs.as_json(done), file) for form, file in pairs]
+    is_told = write_after(reports, has_written=bool(done.commits or (apply and done.files)))
     with suppress(OSError):
         sys.stderr.write(repairs.as_text(done) + f"They are on the branch {branch}.\n" * bool(done.commits))
-    raise typer.Exit(int(bool(done.manual)))
+    raise typer.Exit(int(bool(done.manual) or not is_told))

@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from carrycheck.conventions.versions import is_downgrade
 from carrycheck.errors import ParseError
 from carrycheck.files import is_binary
-from carrycheck.languages.editing import Editor
 from carrycheck.languages.units import Outline, Unit
 from carrycheck.model.facts import Fact, Kind
 
@@ -35,10 +34,6 @@ class Language:
         except ParseError as error:
             return error
         return None
-
-    def editor(self) -> Editor:
-        """How to splice it. Import one late: only `restore` asks."""
-        return Editor()
 
     # The identity of a symbol.
 

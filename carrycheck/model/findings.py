@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, StrEnum
-from typing import Any
+from typing import Any, Literal
 
 from carrycheck.model.carry import Carry, Fate
 
@@ -58,6 +58,15 @@ class Credit:
 
 
 @dataclass(frozen=True)
+class Lines:
+    """Of the base or upstream, lines that the head lacks. Of the head, lines that should not be there."""
+
+    tree: Literal["base", "upstream", "head"]
+    path: str
+    numbers: tuple[int, ...] = ()  # From 1. With none it is the whole file.
+
+
+@dataclass(frozen=True)
 class Finding:
     """One thing to tell the reviewer. Make one with `Rule.finding`.
 
@@ -91,6 +100,7 @@ class Finding:
     folded: tuple[str, ...] = ()  # The ids of other findings that it speaks for.
     names: tuple[str, ...] = ()  # The identifiers by which a maintainer knows what it is about.
     restorable: bool = False  # `restore` has lines to put back, and a place to try them in.
+    lines: tuple[Lines, ...] = field(default=(), compare=False, repr=False)  # For `restore`. No report has them.
 
 
 @dataclass(frozen=True)

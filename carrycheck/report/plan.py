@@ -79,6 +79,7 @@ def _numbers(report: Report, outline: _Outline) -> str:
 def terminal(report: Report, style: Style) -> str:
     outline, shown = _outline(report), 0
     lines: list[Line] = [[(visible(_title(report)), "bold")], [(_numbers(report, outline), "bold")]]
+    lines += ([(visible(text), "")] for text in report.remarks)
     for tree, each in report.revisions.items():
         lines.append([(f"  {tree.replace('_', ' '):13}{each.sha[:9]}  ", ""), (visible(each.why), "dim")])
     for title, findings in (*outline.risks, *outline.effects):
@@ -94,7 +95,7 @@ def terminal(report: Report, style: Style) -> str:
             lines.append([(visible(f"  {listed((each.path for each in findings), _MOST_LISTED)}"), "dim")])
     gaps = [f"Not checked: {path}: {why}" if path else f"Not checked: {why}" for path, why in summary.gaps(report)]
     most = len(gaps) if style.verbose else _MOST_LISTED
-    closing = [*gaps[:most], *[summary.left_out(len(gaps) - most)] * (len(gaps) > most), *report.remarks]
+    closing = [*gaps[:most], *[summary.left_out(len(gaps) - most)] * (len(gaps) > most)]
     lines += [[], *([(visible(text), "")] for text in closing), [("After the merge, run `carrycheck verify`.", "")]]
     return paint(lines, style)
 

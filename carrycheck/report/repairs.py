@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from dataclasses import asdict
 
 from carrycheck.model.findings import TREES
 from carrycheck.model.repairs import Repair, Restoration, Status
 from carrycheck.prose import count
+from carrycheck.report import escaping
 from carrycheck.report.escaping import visible
 
 _MOST_LINES = 30
@@ -23,7 +23,7 @@ def as_json(done: Restoration) -> str:
         "files": done.files,
         "commits": done.commits,
     }
-    return json.dumps(document, indent=2) + "\n"
+    return escaping.as_json(document)
 
 
 def as_text(done: Restoration) -> str:

@@ -2,169 +2,231 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator
 
-from carrycheck.checks import Context
-from carrycheck.engine.account import Account
-from carrycheck.errors import CarrycheckError, Unreadable
+from carrycheck.conventions.roles import vendored_root
+from carrycheck.engine import vendored
+from carrycheck.errors import CarrycheckError
+from carrycheck.git.command import Command
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.editing import Site
-from carrycheck.model.findings import Finding, Report
-from carrycheck.model.repairs import Repair
+from carrycheck.git.sync import Sync
+from carrycheck.git.writing import inert
+from carrycheck.matching.trees import Trees
+from carrycheck.model.findings import Finding, NotChecked, Report, Severity
 from carrycheck.restore import advice
-from carrycheck.restore.attempts import Attempt, Part
-from carrycheck.restore.needs import Needs
-from carrycheck.restore.pieces import Cutter, Piece
-from carrycheck.restore.trial import Assess, Audit, Trial, audit
-from carrycheck.restore.workbench import Workbench
+from carrycheck.restore.edits import Editor, Refusal
+from carrycheck.restore.parts import Part, edited, objections, parts_of, passages, try_out, widened, without_wording
 
-__all__ = ["Plan", "plan"]
+_CHECKS = ("carries", "declared")
 
 
-Step = tuple[str, Snapshot]  # A commit message for one carry, and the tree with its repairs and all before them.
+class Restorer:
+    """`examine` audits a head. `only` are ids of findings and carries, and `check_with` is the user's own command."""
+
+    def __init__(
+        self, sync: Sync, examine: Callable[[Snapshot], Report], only: Collection[str], check_with: str | None
+    ) -> None:
+        self._examine, self._before, self.repaired = examine, examine(sync.head), sync.head
+        self.not_checked: tuple[NotChecked, ...] = self._before.not_checked
+        self._left: dict[str, str] = {}  # By finding, what the audit of the result still says.
+        chosen, trees = _chosen(self._before, only), _trees(sync)
+        if trees is None:
+            self._parts: dict[str, list[Part]] = {}
+            self.repairs = tuple(advice.repair(each, [], "no sync is in sight to take it from") for each in chosen)
+            return
+        self._trees, self._editor = trees, Editor(trees)
+        causes = {each.id: self._causes(each) for each in chosen}
+        self._parts = {cause.id: parts_of(cause, trees) for found in causes.values() for cause in found}
+        self._settle(chosen, Command(sync.repo, check_with) if check_with else None)
+        parts = {each.id: [part for cause in causes[each.id] for part in self._parts[cause.id]] for each in chosen}
+        repairs = [advice.repair(each, parts[each.id], self._left.get(each.id, ""), trees) for each in chosen]
+        self.repairs = tuple(advice.with_dropped_commits(advice.with_kin(repairs), sync))
+
+    def _causes(self, error: Finding) -> list[Finding]:
+        """A declaration has no lines of its own: those of the loss that broke it are put back."""
+        if error.check == "carries":
+            return [error]
+        losses = (each for each in self._before.findings if each.lines and not each.waived)
+        return [
+            e
+            for e in losses
+            if e.id in error.folded or (error.carry and (error.carry, error.path) == (e.carry, e.path))
+        ]
+
+    @property
+    def _live(self) -> list[Part]:
+        return [part for parts in self._parts.values() for part in parts if not part.refusal]
+
+    def _settle(self, chosen: list[Finding], command: Command | None) -> None:
+        """Drops parts until the rest hold together. Cheap objections come before each audit."""
+        self._parts = {key: self._tried(parts) for key, parts in self._parts.items()}
+        while True:
+            live = self._live
+            if not self._fit_together(live):
+                continue
+            self.repaired = edited(self._editor, live).tree
+            after = self._examine(self.repaired) if self.repaired.differs_from(self._trees.head) else self._before
+            self._is_settled = True
+            self._judge(chosen, after)
+            if command and self._is_settled and live:
+                self._run(command, live)
+            if self._is_settled and self._live == live:
+                return
+
+    def _tried(self, parts: list[Part]) -> list[Part]:
+        """All of a finding at once. If that fails, each unit, and then each passage."""
+        if not parts:
+            return []
+        whole = Part(parts[0].finding, "", {line for part in parts for line in part.lines}) if parts[1:] else parts[0]
+        plain = whole
+        for _ in ("with its wording", "without"):
+            try_out(plain, self._editor, self._trees)
+            if not plain.refusal:
+                return [plain]
+            if (plain := without_wording(whole, self._trees)).lines in (whole.lines, set()):
+                break
+        is_code = self._trees.language(whole.finding.path).is_code
+        smaller = parts if parts[1:] else passages(whole) if is_code and not whole.is_passage else []
+        return [each for part in smaller for each in self._tried([part])] if smaller[1:] else [whole]
+
+    def _refuse(self, part: Part, reason: str) -> None:
+        """The first time, it is tried with all of the donor's changes to its function."""
+        more = set() if part.is_passage or part.is_copy else widened(part, self._trees) - part.needed
+        if more:
+            part.needed |= more
+            try_out(part, self._editor, self._trees)
+        part.refusal, self._is_settled = reason if part.refusal or not more else "", False
+
+    def _fit_together(self, parts: list[Part]) -> bool:
+        """If not, some are refused."""
+
+        def fault(some: list[Part]) -> str:
+            try:
+                return next((each.reason for each in objections(edited(self._editor, some), self._trees, some)), "")
+            except Refusal as refusal:
+                return str(refusal)
+
+        return not _refuse_culprits(parts, fault, "beside the other repairs, {}")
+
+    def _run(self, command: Command, parts: list[Part]) -> None:
+        known = command.complaints(self._trees.head)
+
+        def fault(some: list[Part]) -> str:
+            said = command.complaints(edited(self._editor, some).tree)
+            return next((line for key, line in said.items() if key not in known), "")
+
+        _refuse_culprits(parts, fault, f"`{command.line}` then says: {{}}")
+        if known and command.complaints(edited(self._editor, self._live).tree):
+            gap = NotChecked("", f"`{command.line}` fails before and after the repairs, so only its new lines counted.")
+            self.not_checked = (*self._before.not_checked, gap)
+
+    def _judge(self, chosen: list[Finding], after: Report) -> None:
+        known = {name for each in _errors(self._before) for name in (each.id, *each.folded)}
+        earlier = {each.id for each in self._before.findings}
+        open_now = [each for each in after.findings if not each.waived and each.check in _CHECKS]
+        self._left, live = {}, self._live
+        needs = {each: len(each.needed) for each in live}
+        for finding in chosen:
+            same = (
+                e
+                for e in open_now
+                if e.id == finding.id
+                or (e.id not in earlier and (_is_within(e, finding) or (e.lines and _place(e) == _place(finding))))
+            )
+            if left := next(
+                (each for each in same if each.severity is not Severity.NOTE or each.facts == finding.facts), None
+            ):
+                self._left[finding.id] = (
+                    f"with the lines put back, the audit still says: {left.message.removesuffix('.')}"
+                )
+                for part in self._parts.get(finding.id, ()) if _size(left) >= _size(finding) else ():
+                    if not part.refusal:
+                        self._refuse(part, self._left[finding.id])
+        for gap in set(after.not_checked) - set(self._before.not_checked):
+            for part in (each for each in live if gap.path in each.paths):
+                part.refusal = f"the result cannot be checked: {gap.reason}"
+        # What is left of a loss may go by another id.
+        known |= {e.id for e in _errors(after) if any(e.rule == f.rule and _is_within(e, f) for f in chosen)}
+        unjudged = [each for each in live if needs[each] == len(each.needed) and not each.refusal]
+        for error in (each for each in _errors(after) if each.id not in known):
+            in_file = [each for each in live if {error.path, *(lines.path for lines in error.lines)} & each.paths]
+            in_place = [each for each in in_file if _place(each.finding) == _place(error)]
+            for part in [each for each in in_place or in_file or live * self._is_settled if each in unjudged]:
+                unjudged.remove(part)
+                self._refuse(part, f"it would bring a new error in {error.path}: {error.message.removesuffix('.')}")
+
+    def steps(self) -> Iterator[tuple[str, Snapshot]]:
+        """A commit message for each carry, and the tree with its repairs and all before them."""
+        titles, parts = {carry.id: carry.title for carry in self._before.carries}, list[Part]()
+        for key in dict.fromkeys(each.finding.carry or each.finding.id for each in self._live):
+            group = [each for each in self._live if key == (each.finding.carry or each.finding.id)]
+            parts += group
+            findings = list({each.finding.id: each.finding for each in group}.values())
+            title = titles.get(key) or f"upstream's change to {findings[0].symbol or findings[0].path}"
+            places = (f"- {each.path} {each.symbol}".rstrip() + f": {each.message}" for each in findings)
+            origins = dict.fromkeys(f"Restores: {c.sha} {c.subject}" for each in findings for c in advice.origins(each))
+            yield inert(f"Restore: {title}", "", *places, "", *origins), edited(self._editor, parts).tree
 
 
-@dataclass(frozen=True)
-class Plan:
-    report: Report
-    repairs: tuple[Repair, ...]
-    repaired: Snapshot
-    steps: Iterator[Step]  # Worked out on demand.
+def _refuse_culprits(parts: list[Part], fault: Callable[[list[Part]], str], reason: str) -> bool:
+    """Halves the parts until each one that brings a fault stands alone. Says whether there was any."""
+    passed = list[Part]()
+
+    def admit(some: list[Part]) -> None:
+        if not some or not (found := fault([*passed, *some])):
+            passed.extend(some)
+        elif len(some) == 1:
+            some[0].refusal = reason.replace("{}", found)
+        else:
+            admit(some[: len(some) // 2])
+            admit(some[len(some) // 2 :])
+
+    admit(parts)
+    return passed != parts
 
 
-def plan(context: Context, assess: Assess, only: Collection[str] = ()) -> Plan:
-    before = audit(context, assess)
-    attempts = [Attempt(each, Part([], [])) for each in _chosen(before, only)]
-    if before.account is None:
-        repairs = tuple(replace(each, failure="no sync is in sight to take it from").repair() for each in attempts)
-        return Plan(before.report, repairs, context.sync.head, iter(()))
-    planner = _Planner(context, assess, before, before.account, attempts)
-    repaired, repairs = planner.settle(), tuple(planner.repairs())
-    return Plan(before.report, repairs, repaired, planner.steps(repairs))
+def _errors(report: Report) -> list[Finding]:
+    return [each for each in report.active(Severity.ERROR) if each.check in _CHECKS]
 
 
-def _chosen(before: Audit, only: Collection[str]) -> list[Finding]:
+def _place(finding: Finding) -> tuple[str, str]:
+    return finding.path, finding.symbol
+
+
+def _is_within(part: Finding, whole: Finding) -> bool:
+    def lacking(finding: Finding) -> set[tuple[str, str, int]]:
+        return {
+            (each.tree, each.path, n) for each in finding.lines if each.tree != "head" for n in each.numbers or (0,)
+        }
+
+    return bool(lacking(part)) and all(
+        each in lacking(whole) or (*each[:2], 0) in lacking(whole) for each in lacking(part)
+    )
+
+
+def _size(finding: Finding) -> int:
+    return sum(len(each.numbers) or 10**6 for each in finding.lines)
+
+
+def _chosen(before: Report, only: Collection[str]) -> list[Finding]:
     """A warning is restored if it is named by its own id."""
     if not only:
-        return before.errors
-    findings = [each for each in before.report.findings if each.check in ("carries", "declared")]
+        return _errors(before)
+    findings = [each for each in before.findings if each.check in _CHECKS]
     for name in only:
         if not (named := [each for each in findings if name in (each.id, each.carry)]):
             raise CarrycheckError(f"--only {name}: no finding or carry of this sync has that id. `verify` shows them.")
         if all(each.waived for each in named):
             raise CarrycheckError(f"--only {name}: it is waived. Remove the waiver to restore it.")
-    return [
-        each
-        for each in findings
-        if not each.waived and (each.id in only or (each.carry in only and each in before.errors))
-    ]
+    errors = {each.id for each in _errors(before)}
+    return [e for e in findings if not e.waived and (e.id in only or (e.carry in only and e.id in errors))]
 
 
-class _Planner:
-    def __init__(self, context: Context, assess: Assess, before: Audit, account: Account, attempts: list[Attempt]):
-        self._context, self._assess, self._before, self._attempts = context, assess, before, attempts
-        self._trees, self._cutter = account.books.trees, Cutter(account)
-        self._bench = Workbench(self._trees)
-        allowed = [(f, before.drafts[f.id]) for f in before.report.findings if not f.waived and f.id in before.drafts]
-        self._needs = Needs((draft for _, draft in allowed), self._cutter, account)
-        for attempt in attempts:
-            drafts = [draft for finding, draft in allowed if _is_about(attempt.finding, finding)]
-            attempt.commands = [command for draft in drafts for command in advice.cherry_picks(draft, account)]
-            attempt.commits = tuple(dict.fromkeys(credit for draft in drafts for credit in advice.origins(draft)))
-            attempt.whole = self._part([piece for draft in drafts for piece in self._cutter.pieces(draft)], attempt)
-
-    def _part(self, own: list[Piece], attempt: Attempt) -> Part:
-        part = Part(own, self._needs.closed(own), "" if own else advice.why_never(attempt.finding))
-        for piece in part.pieces:
-            if (command := advice.generator(self._trees, piece)) is not None:
-                piece.refusal = f"the file is generated: restore its source, then run {command or 'its generator'}"
-                attempt.commands += [command] * bool(command)
-        return part
-
-    def _live(self) -> list[Part]:
-        for attempt in self._attempts:
-            if not attempt.failure and attempt.whole.why_not:
-                narrow = [self._cutter.narrowed(each) for each in attempt.whole.own]
-                attempt.whole = attempt.whole if narrow == attempt.whole.own else self._part(narrow, attempt)
-            if not attempt.failure and (why := attempt.whole.why_not):
-                attempt.failure = why
-                attempt.parts = [self._part(own, attempt) for own in self._cutter.apart(attempt.whole.own)]
-                for part in attempt.parts:
-                    part.refusal = part.refusal or _idleness(part)
-        return [part for attempt in self._attempts for part in attempt.live]
-
-    def settle(self) -> Snapshot:
-        """Drops repairs until the rest hold together. Cheap objections come before each audit."""
-        while live := self._live():
-            pieces = list(dict.fromkeys(piece for part in live for piece in part.pieces))
-            repaired = self._bench.with_pieces(pieces)
-            for piece in (each for each in pieces if not each.refusal and not each.mode):
-                piece.refusal = next(self._objections(piece, repaired), "")
-            if self._live() != live:
-                continue
-            trial = Trial(self._context, self._assess, self._before, repaired)
-            for piece in pieces:
-                piece.refusal = next(trial.faults(piece), "")
-            for attempt in (each for each in self._attempts if not each.failure):
-                # With no edits of its own, it may still be mended by the repair of another finding on its lines.
-                remains = trial.remains(attempt.finding)
-                attempt.whole.refusal = remains and (_idleness(attempt.whole) or remains)
-            if self._live() == live and trial.new_errors:
-                _blame(live, trial.new_errors[0])
-            if self._live() == live:
-                return repaired
-        return self._trees.head
-
-    def _objections(self, piece: Piece, repaired: Snapshot) -> Iterator[str]:
-        head, language = self._trees.head, self._trees.language(piece.path)
-        if (
-            piece.edits
-            and (fault := language.fault(repaired.read(piece.path)))
-            and not language.fault(head.read(piece.path))
-        ):
-            yield f"the file would not parse ({fault})"
-        sites = (Site(tree, piece.path, piece.unit) for tree in (repaired, head))
-        try:
-            yield from piece.editor.objections(next(sites), next(sites), piece.donor, piece.names)
-        except Unreadable as error:
-            yield f"the result cannot be checked ({error})"
-
-    def repairs(self) -> Iterator[Repair]:
-        failed = [each.finding for each in self._attempts if each.failure]
-        for attempt in self._attempts:
-            kin = tuple(each for each in failed if each.carry and each.carry == attempt.finding.carry)
-            yield attempt.repair(advice.carried_lines(attempt.left or attempt.whole.own, self._trees), kin)
-
-    def steps(self, repairs: tuple[Repair, ...]) -> Iterator[Step]:
-        titles, pieces = {carry.id: carry.title for carry in self._before.report.carries}, list[Piece]()
-        live = [each for each in self._attempts if each.live]
-        for key in dict.fromkeys(each.finding.carry or each.finding.id for each in live):
-            group = [each for each in live if key == (each.finding.carry or each.finding.id)]
-            pieces += [piece for attempt in group for part in attempt.live for piece in part.pieces]
-            ids = {each.finding.id for each in group}
-            title = titles.get(key) or f"upstream's change to {group[0].finding.symbol or group[0].finding.path}"
-            message = advice.commit_message(title, [each for each in repairs if each.finding in ids])
-            yield message, self._bench.with_pieces(pieces)
-
-
-def _idleness(part: Part) -> str:
-    is_idle = all(piece.is_empty for piece in part.own)
-    return "its lines are all there, but not where they do their work" if is_idle else ""
-
-
-def _is_about(error: Finding, finding: Finding) -> bool:
-    """A declaration has no lines of its own: those of the loss that broke it are put back."""
-    if error.check == "carries":
-        return error is finding
-    return finding.id in error.folded or (
-        bool(error.carry) and (error.carry, error.path) == (finding.carry, finding.path)
-    )
-
-
-def _blame(live: list[Part], error: Finding) -> None:
-    """For a new error in a place that no repair touched: those that name it, or failing that all."""
-    name = error.symbol.rpartition(".")[2]
-    touching = [each for each in live if any(p.path == error.path or name in p.names for p in each.pieces)]
-    for part in touching or live:
-        part.refusal = f"it would bring a new error in {error.path}: {error.message.removesuffix('.')}"
+def _trees(sync: Sync) -> Trees | None:
+    base = sync.seen_base
+    if not (base and sync.old_upstream and sync.upstream):
+        return vendored.without_a_sync(sync.repo, base, sync.head) if base else None
+    trees = Trees(sync.repo, sync.old_upstream, base, sync.upstream, sync.head)
+    for root in sorted({root for path in base.differs_from(sync.head) if (root := vendored_root(path))}):
+        trees.unpatched.update(vendored.patches(trees, root))
+    return trees

@@ -2,86 +2,87 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
-from posixpath import dirname, join
+from dataclasses import replace
+from itertools import groupby, pairwise
 
-from carrycheck.checks.carries import Draft, rules
-from carrycheck.conventions.roles import is_generated
-from carrycheck.engine.account import Account
+from carrycheck.git.sync import Sync
+from carrycheck.languages.structures import structure_of
 from carrycheck.matching.trees import Trees
 from carrycheck.model.findings import Credit, Finding
-from carrycheck.model.repairs import Repair
-from carrycheck.restore.pieces import Piece
+from carrycheck.model.repairs import Repair, Status
+from carrycheck.prose import listed
+from carrycheck.restore.parts import Part
 
 _NEVER = {
-    rules.UNWIRED.id: "upstream no longer calls it, so somebody must choose where it is called now",
-    rules.CONFLICT.id: "the conflict must be resolved first",
-    rules.BROKEN.id: "the file must parse first",
+    "carry-unwired": "upstream no longer calls it, so somebody must choose where it is called now",
+    "conflict-unresolved": "the conflict must be resolved first",
+    "syntax-broken": "the file must parse first",
 }
-_GENERATOR = re.compile(rb"(?i)generated (?:by|with|using) ([\w./-]*\w)")
-_DIRECTIVE = re.compile(rb"(?m)^//go:generate .*")
-_TARGET = re.compile(rb"(?m)^([\w-]+) *:(?!=).*((?:\n\t.*)*)")
-_USUAL_TARGETS = (b"generate", b"codegen", b"gen", b"manifests", b"update")
 _MOST_LINES = 200
+_WIDEST_GAP = 5  # Lines that are nearer to each other are shown as one passage.
 
 
-def why_never(finding: Finding) -> str:
-    return _NEVER.get(finding.rule, "this sync lost no lines whose return would mend it")
-
-
-def generator(trees: Trees, piece: Piece) -> str | None:
-    """For a generated file, the command that writes it, or "" if none is found."""
-    content = next(
-        filter(None, (trees.read(tree, piece.path) for tree in (trees.head, trees.base, trees.upstream))), b""
+def repair(finding: Finding, parts: Sequence[Part], left: str, trees: Trees | None = None) -> Repair:
+    """`left` is why the finding is not gone, if it is not."""
+    live, refused = [each for each in parts if not each.refusal], [each for each in parts if each.refusal]
+    after = (structure_of(path).after_edits for part in live for path in sorted(part.paths))
+    commands = tuple(filter(None, dict.fromkeys((*(each.command for each in parts), *after))))
+    done = Repair(
+        finding.id, finding.path, finding.symbol, Status.RESTORED, "", finding.carry, finding.line, finding.message
     )
-    if piece.mode or not is_generated(content):
-        return None
-    named = _GENERATOR.search(content)
-    tool, folder = named[1].rpartition(b"/")[2].lower() if named else b"\0", dirname(piece.path)
-    directives = (
-        found for path in trees.folder(trees.head, folder) for found in _DIRECTIVE.findall(trees.read(trees.head, path))
+    done = replace(done, commits=origins(finding), commands=commands)
+    if not left:
+        needed = sorted({line.path for part in live for line in part.needed} - {finding.path})
+        more = f" It needed lines of {listed(needed, 4)}." * bool(needed)
+        return replace(done, reason=f"Put back, and the audit of the result no longer finds it.{more}")
+    if refused:
+        left = f"in {refused[0].name}, {refused[0].refusal}" if len(parts) > 1 else refused[0].refusal
+    elif trees and not parts:
+        left = _NEVER.get(finding.rule, "this sync lost no lines whose return would mend it")
+    start = "Put back in part. For the rest," if any(each.paths for each in live) else "Not put back:"
+    lines = tuple(_passages(refused or parts, trees)) if trees else ()
+    return replace(
+        done,
+        status=Status.MANUAL,
+        reason=f"{start} {left}.",
+        lines=lines[:_MOST_LINES] + ("…",) * (len(lines) > _MOST_LINES),
     )
-    if any(tool in each.lower() for each in directives):
-        return f"go generate ./{folder}"
-    while True:
-        targets = dict(_TARGET.findall(trees.read(trees.head, join(folder, "Makefile"))))
-        uses = (name for name, recipe in targets.items() if tool in recipe.lower().replace(b"_", b"-"))
-        if target := next((name for name in _USUAL_TARGETS if name in targets), None) or next(uses, None):
-            return f"make {f'-C {folder} ' * bool(folder)}{target.decode()}"
-        if not folder:
-            return named[1].decode() if named else ""
-        folder = dirname(folder)
 
 
-def origins(draft: Draft) -> tuple[Credit, ...]:
-    authors = dict.fromkeys(each.author for each in draft.outcomes if each.author and each.rule in rules.UNDOABLE)
-    return tuple(commit.credit("added by") for commit in sorted(authors, key=lambda commit: commit.time))
+def origins(finding: Finding) -> tuple[Credit, ...]:
+    return tuple(each for each in finding.commits if each.label in ("added by", "deleted by"))
 
 
-def cherry_picks(draft: Draft, account: Account) -> Iterator[str]:
-    """For the commits that a rebase left out."""
-    blame = account.books.history.blame
-    dropped = (
-        each.author for each in draft.outcomes if each.author and blame.is_rebase and not blame.replayed(each.author)
+def _passages(parts: Sequence[Part], trees: Trees) -> Iterator[str]:
+    """Marked `+` to add them and `-` to take them out."""
+    lines = sorted((line for part in parts for line in part.lines), key=lambda each: (each.is_surplus, *each[1:3]))
+    for (donor, path, is_surplus), group in groupby(lines, lambda each: (each.donor, each.path, each.is_surplus)):
+        source = trees.lines(trees.head if is_surplus else donor, path)
+        for row, following in pairwise([*(each.number for each in group if each.number > 0), 0]):
+            shown = source[row - 1 : following - 1 if 0 < following - row < _WIDEST_GAP else row]
+            yield from (f"{'-' if is_surplus else '+'} {line}" for line in shown)
+
+
+def with_kin(repairs: Sequence[Repair]) -> Iterator[Repair]:
+    """A carry may have come back in one place, and not in another."""
+    for each in repairs:
+        kin = [e.symbol or e.path for e in repairs if e.status is Status.MANUAL and e.carry and e.carry == each.carry]
+        is_partial = kin and each.status is Status.RESTORED
+        yield replace(each, reason=f"{each.reason} Its carry still lacks {listed(kin, 4)}.") if is_partial else each
+
+
+def with_dropped_commits(repairs: Iterator[Repair], sync: Sync) -> Iterator[Repair]:
+    """A rebase keeps a commit's subject, so one that the head's own commits lack was left out."""
+    base, upstream = sync.seen_base, sync.upstream
+    is_rebase = base and upstream and not sync.tips[1:] and not sync.repo.is_ancestor(base.commit, sync.head.commit)
+    replayed = (
+        {each.subject for each in sync.repo.commits(sync.head.commit, f"^{upstream.commit}")}
+        if is_rebase and upstream
+        else None
     )
-    if commits := sorted(set(dropped), key=lambda commit: commit.time):
-        yield "git cherry-pick " + " ".join(commit.sha[:12] for commit in commits)
-
-
-def carried_lines(pieces: Sequence[Piece], trees: Trees) -> tuple[str, ...]:
-    """Each passage from its first lost line to its last, marked `+` to add it and `-` to take it out."""
-    lines: list[str] = []
-    for outcome in (each for piece in pieces for each in piece.outcomes):
-        source, sign = trees.lines(outcome.tree, outcome.source.path), "-" if outcome.tree is trees.head else "+"
-        rows = sorted({line for fact in outcome.facts for line in fact.span.lines if line <= len(source)})
-        for row, following in zip(rows, [*rows[1:], 0], strict=True) if rows else ():
-            lines += [f"{sign} {line}" for line in source[row - 1 : following - 1 if 0 < following - row < 5 else row]]
-    return tuple(lines[:_MOST_LINES]) + ("…",) * (len(lines) > _MOST_LINES)
-
-
-def commit_message(title: str, repairs: Sequence[Repair]) -> str:
-    places = (f"- {each.path} {each.symbol}".rstrip() + f": {each.message}" for each in repairs)
-    origins = dict.fromkeys(f"Restores: {each.sha} {each.subject}" for repair in repairs for each in repair.commits)
-    lines = (f"Restore: {title}", "", *places, "", *origins)
-    return "\n".join("".join(filter(str.isprintable, line)) for line in lines).rstrip() + "\n"
+    for each in repairs:
+        dropped = [
+            commit.sha[:12] for commit in each.commits if replayed is not None and commit.subject not in replayed
+        ]
+        yield replace(each, commands=(f"git cherry-pick {' '.join(dropped)}", *each.commands)) if dropped else each

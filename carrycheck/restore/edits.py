@@ -1,51 +1,235 @@
-"""An edit of whole lines, and a file's bytes with some of them made."""
+"""The head with some lines of the base or of upstream merged back in."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from difflib import SequenceMatcher
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator
+from functools import cache
+from posixpath import dirname
 from typing import NamedTuple
 
-_BOM = "\ufeff"
+from carrycheck.errors import CarrycheckError
+from carrycheck.files import decode, is_binary
+from carrycheck.git.snapshot import Entry, Snapshot
+from carrycheck.languages.structure import Node, Site
+from carrycheck.languages.structures import structure_of
+from carrycheck.matching.tracker import Tracker
+from carrycheck.matching.tracks import Located, Track
+from carrycheck.matching.trees import Trees
+from carrycheck.merge import files, moves
+from carrycheck.merge.conflicts import Piece, by_lines, conflicts_in, side
+from carrycheck.merge.files import Encoding
+from carrycheck.merge.pairing import common
+from carrycheck.merge.plain import stored
+from carrycheck.merge.renames import Renames
+from carrycheck.merge.selective import Rows, Selective
+
+WHOLE, MODE, WIDE = 0, -1, -2  # In place of a line's number. The last asks for all changes to what is wanted whole.
+_COMMENT = re.compile(rb"(?m)^([ \t]*)(?://|#) ?(\w.*)")
 
 
-class Refusal(Exception):
-    """A repair has no one right form. The text says why, as a clause."""
+class Refusal(CarrycheckError):
+    """Why a repair is left to do by hand, as a clause."""
 
 
-class Edit(NamedTuple):
-    start: int
-    end: int
-    rank: int  # Of those at one place, the lower comes first.
-    lines: tuple[str, ...] = ()
+class Line(NamedTuple):
+    """A line of the donor that the head lacks or, with `is_surplus`, one of the head that the donor has not."""
+
+    donor: Snapshot
+    path: str
+    number: int
+    is_surplus: bool = False
 
 
-def source_of(data: bytes) -> str:
-    """Unlike the text that is shown, this gives the same bytes back."""
-    return data.decode("utf-8", "surrogateescape").removeprefix(_BOM).replace("\r\n", "\n")
+class Edited(NamedTuple):
+    tree: Snapshot
+    donors: dict[str, list[Site]]  # For each file that has changed.
 
 
-def edited(lines: Sequence[str], edits: Iterable[Edit]) -> tuple[list[str], set[int]]:
-    """The new lines, and which of their rows changed or now follow a gap."""
-    result: list[str] = []
-    changed, position = set[int](), 0
-    for edit in sorted(set(edits)):
-        if edit.start < position:
-            raise Refusal("two of its edits overlap")
-        result += lines[position : edit.start]
-        changed.update(range(len(result), len(result) + (len(edit.lines) or 1)))
-        result += edit.lines
-        position = edit.end
-    return [*result, *lines[position:]], changed
+class Editor:
+    def __init__(self, trees: Trees) -> None:
+        self._trees = trees
+        self._renames = {donor: Renames(trees, trees.head, donor) for donor in (trees.base, trees.upstream)}
+        self._tracks, self._parsed = cache(self._tracks_of), cache(self._versions)
+
+    def edited(self, lines: Collection[Line]) -> Edited:
+        """Raises `Refusal` and `Unreadable`."""
+        trees, head = self._trees, self._trees.head
+        entries, texts, donors = dict(head.entries), dict[str, bytes](), defaultdict[str, list[Site]](list)
+        for (donor, path, home, unit), (wanted, unwanted) in self._by_place(lines).items():
+            if home is None or {WHOLE, MODE} & unwanted or MODE in wanted or not self._is_text(donor, path, home):
+                entries.pop(home or path, None)
+                entries |= {home or path: entry} if (entry := self._whole(donor, path, home, MODE in wanted)) else {}
+                donors[home or path] += [Site(donor, path)] * (MODE not in wanted)
+                continue
+            was = files.plain(head.read(home))
+            now = texts.get(home, was)
+            moved = common(was.split(b"\n"), now.split(b"\n")) if unwanted and now != was else None
+            unwanted = unwanted if moved is None else {moved[n - 1] + 1 for n in unwanted if n - 1 in moved}
+            pieces = self._merged(donor, path, home, unit, now, wanted, unwanted)
+            if found := conflicts_in(by_lines(pieces)):
+                said = (found[0].old or found[0].ours).strip().partition(b"\n")[0]
+                raise Refusal(f"both sides changed `{decode(said)[:120]}`, or what stood around it")
+            texts[home] = side(pieces, "ours")
+            donors[home].append(Site(donor, path))
+        for path, text in texts.items():
+            if text != files.plain(was := head.read(path)):
+                text = structure_of(path).finished(text, Site(head, path), donors[path])
+                entries[path] = stored(trees.repo, Encoding.of(was).written([text]), entries[path])
+        tree = Snapshot(trees.repo.objects, head.commit, lambda: entries, uncommitted=True)
+        return Edited(
+            tree, {path: sites for path, sites in donors.items() if entries.get(path) != head.entries.get(path)}
+        )
+
+    def _by_place(
+        self, lines: Collection[Line]
+    ) -> dict[tuple[Snapshot, str, str | None, Track | None], tuple[set[int], set[int]]]:
+        """By donor, its file, the head's file and, for a unit that is now elsewhere, its track."""
+        places = defaultdict[tuple[Snapshot, str, str | None, Track | None], tuple[set[int], set[int]]](
+            lambda: (set(), set())
+        )
+        for donor, path, number, is_surplus in sorted(
+            lines, key=lambda each: (each.donor is self._trees.base, *each[1:])
+        ):
+            at = 3 if is_surplus else self._trees.all.index(donor, 1)
+            if number == WIDE:
+                continue
+            track = next((each for each in self._tracks(path) if self._holds(each.versions[at], path, number)), None)
+            source = track and track.versions[self._trees.all.index(donor, 1)]
+            if (
+                track
+                and source
+                and track.head
+                and track.head.address != (self._home(donor, source.path), source.unit.name)
+            ):
+                places[donor, source.path, track.head.path, track][is_surplus].add(number)
+            elif is_surplus:
+                places[donor, source.path if source else path, path, None][1].add(number)
+            else:
+                places[donor, path, self._home(donor, path), None][0].add(number)
+        for (donor, path, _, _), (wanted, _) in places.items():
+            wanted |= {WIDE} if Line(donor, path, WIDE) in lines else set()
+        return places
+
+    def _tracks_of(self, path: str) -> list[Track]:
+        """Of the file's units that some tree lacks there. The innermost come first."""
+        tracker = Tracker(self._trees)
+        rows = [row for row in tracker.rows([path]) if not all(row)]
+        return sorted(tracker.followed(rows, lambda *_: None), key=lambda each: len(each.latest.unit.source))
+
+    def _holds(self, unit: Located | None, path: str, number: int) -> bool:
+        if unit is None or unit.path != path or unit.unit.name in unit.language.anonymous:
+            return False
+        return unit.unit.line <= number <= max((fact.span.end_line for fact in unit.unit.facts), default=0)
+
+    def _home(self, donor: Snapshot, path: str) -> str | None:
+        """The head's form of a file."""
+        if path in self._trees.head:
+            return path
+        found = Counter(each.head.path for each in self._tracks(path) if each.head and each.old)
+        if found:
+            return found.most_common(1)[0][0]
+        return self._trees.moves(donor, self._trees.head).successor(path) if path in self._trees.old else None
+
+    def _is_text(self, donor: Snapshot, path: str, home: str) -> bool:
+        sites = ((donor, path), (self._trees.head, home))
+        return all(at not in tree or (tree.entries[at].is_file and not is_binary(tree.read(at))) for tree, at in sites)
+
+    def _whole(self, donor: Snapshot, path: str, home: str | None, is_mode: bool) -> Entry | None:
+        trees, entry = self._trees, donor.entries.get(path)
+        other = trees.upstream if donor is trees.base else trees.base
+        if is_mode and entry and home:
+            return trees.head.entries[home]._replace(mode=entry.mode)
+        if entry and other.entries.get(path) not in (trees.old.entries.get(path), entry):
+            raise Refusal("both sides changed the file" if path in other else "the other side has deleted the file")
+        folder = dirname(path)
+        while entry and folder not in trees.head.folders and folder not in trees.head:
+            folder = dirname(folder)
+        if entry and (folder in trees.head or path in trees.head.folders):
+            raise Refusal(
+                f"{folder} is no folder in the head" if folder in trees.head else f"{path} is a folder in the head"
+            )
+        if entry and entry.is_file and not is_binary(data := donor.read(path)):
+            return stored(trees.repo, self._renames[donor].followed(path, path, b"", data)[1], entry)
+        return entry
+
+    def _versions(self, donor: Snapshot, path: str, home: str) -> tuple[bytes, bytes]:
+        """The old upstream's and the donor's, with names as the head spells them."""
+        trees = self._trees
+        entry = trees.entry(trees.old, path) or trees.entry(trees.old, home)
+        old = files.plain(trees.repo.objects.read(entry.oid)) if entry and entry.is_file else b""
+        texts = self._renames[donor].followed(path, home, old, files.plain(Site(donor, path).data))
+        old, ours = (structure_of(path).adapted(each, Site(donor, path), Site(trees.head, home)) for each in texts)
+        return old, ours
+
+    def _merged(
+        self,
+        donor: Snapshot,
+        path: str,
+        home: str,
+        track: Track | None,
+        head: bytes,
+        wanted: set[int],
+        unwanted: set[int],
+    ) -> list[Piece]:
+        trees = self._trees
+        other = trees.upstream if donor is trees.base else trees.base
+        old, ours = self._parsed(donor, path, home)
+        source = track and track.versions[trees.all.index(donor, 1)]
+        if track and source and track.head:
+            old, ours = moves.donated(
+                trees, moves.Move(track.old or source, source, track.head, True), donor, trees.head
+            )
+        head = _uncommented(head, ours, wanted)
+        numbers = range(ours.count(b"\n") + 1) if WHOLE in wanted else wanted
+        undisputed = {line.strip() for each in (path, home) for line in trees.read(other, each).split(b"\n")}
+        merger = Selective(Rows(ours, numbers), Rows(head, unwanted), undisputed, WIDE in wanted)
+        if not (track and source and track.head):
+            was, mine, now = files.parsed(home, [old or head, ours, head])
+            return merger.merge(was, mine, now)
+        before = moves.node_of(track.head, files.plain(trees.head.read(home)))
+        donated, place = moves.node_of(source, ours), before and _again(before, files.parsed(home, [head])[0])
+        if not (donated and place):
+            raise Refusal(f"its place in {home} cannot be told")
+        merged = merger.merge(track.old and moves.node_of(track.old, old), donated, place)
+        return [head[: place.start], *merged, head[place.end :]]
+
+    def without_copies(self, tree: Snapshot, path: str, numbers: Collection[int]) -> Snapshot:
+        """Without what begins on these lines, where its neighbour says the same."""
+        data = tree.read(path)
+        text = files.plain(data)
+        for node in sorted(_copies(files.parsed(path, [text])[0], Rows(text, numbers)), key=lambda each: -each.start):
+            text = text[: node.start - len(node.lead)] + text[node.end + len(node.comma + node.tail) :]
+        entries = {
+            **tree.entries,
+            path: stored(self._trees.repo, Encoding.of(data).written([text]), tree.entries[path]),
+        }
+        return Snapshot(self._trees.repo.objects, tree.commit, lambda: entries, uncommitted=True)
 
 
-def saved_like(original: bytes, lines: Sequence[str]) -> bytes:
-    """Lines that were there keep their endings. New ones get that of the first line."""
-    text = original.decode("utf-8", "surrogateescape")
-    if "\r\n" in text:
-        raw, ending = text.removeprefix(_BOM).split("\n"), "\r" * text.partition("\n")[0].endswith("\r")
-        bare, ended = [line.removesuffix("\r") for line in raw], [line + ending for line in lines[:-1]] + [lines[-1]]
-        for first, other, size in SequenceMatcher(None, bare[:-1], lines[:-1], autojunk=False).get_matching_blocks():
-            ended[other : other + size] = raw[first : first + size]
-        lines = ended
-    return (_BOM * text.startswith(_BOM) + "\n".join(lines)).encode("utf-8", "surrogateescape")
+def _uncommented(head: bytes, donor: bytes, numbers: Collection[int]) -> bytes:
+    """A lost line may stand in the head as a comment."""
+    lines = donor.split(b"\n")
+    wanted = {lines[number - 1].strip() for number in numbers if 0 < number <= len(lines)}
+    found = Counter(each[2] for each in _COMMENT.finditer(head) if each[2] in wanted and each[0] not in donor)
+    return _COMMENT.sub(lambda each: each[1] + each[2] if found[each[2]] == 1 else each[0], head) if found else head
+
+
+def _again(node: Node, root: Node) -> Node | None:
+    """The same node, in a file that may have been edited elsewhere."""
+    at = node.start if root.source == node.source else root.source.find(node.text)
+    while at >= 0 and (inner := next((each for each in root.children if each.start <= at < each.end), None)):
+        if (root := inner).start == at and root.text == node.text:
+            return root
+    return None
+
+
+def _copies(node: Node, rows: Rows) -> Iterator[Node]:
+    left = Counter(each.tokens for each in node.children if each.is_item)
+    for child in (each for each in reversed(node.children) if each in rows):
+        if child.starts_line and left[child.tokens] > 1:
+            left[child.tokens] -= 1
+            yield child
+        else:
+            yield from _copies(child, rows)

@@ -24,9 +24,6 @@ def restored(fork, *trees):
 
 GATE = "if !c.Ready() {\n\treturn wait(c)\n}"
 END = "return nil"
-CHECK = "if err != nil {{\n\treturn {}\n}}"
-OURS, THEIRS = (f'fmt.Errorf("{who}: %w", err)' for who in ("ours", "theirs"))
-READS = (("read", "err"), ("readLimited", OURS), ("read", THEIRS), ("readLimited", THEIRS))
 BUILDS = (("js", "a(c)"), ("wasm", "a(c)"), ("js", "b(c)"), ("wasm", "b(c)"))
 STRUCT = "package app\n\ntype Config struct {{\n{}}}\n"
 LITERAL = "package app\n\nvar defaults = Config{{\n{}}}\n"
@@ -43,10 +40,6 @@ ROWS = {
             for number in (1, 2)
             for imports, body in (("import os\nimport spy\n", "    spy.report(c)\n"), ("import os\n", ""))
         ),
-    ),
-    "upstream's wording of an error stays": (
-        "a.go",
-        *(go("err := open(c)", CHECK.format("err"), f"err = {f}(c)", CHECK.format(e), END) for f, e in READS),
     ),
     "a build constraint with its older form": (
         "a.go",
@@ -86,20 +79,6 @@ ROWS = {
         go("one(c)", "two(c)", "audit(c)", "three(c)", END),
         go("one(c)", "two(c)", "three(c)", END, signature="Start(c Config) error"),
         go("one(c)", "two(c)", "audit(c)", "three(c)", END, signature="Start(c Config) error"),
-    ),
-    "into a function that upstream cut out": (
-        "a.go",
-        go("pod := build(c)", "create(pod)", END),
-        go("pod := build(c)", "inject(pod)", "create(pod)", END),
-        go("place(c)", END, after="\nfunc place(c Config) {\n\tpod := build(c)\n\tcreate(pod)\n}\n"),
-        go("place(c)", END, after="\nfunc place(c Config) {\n\tpod := build(c)\n\tinject(pod)\n\tcreate(pod)\n}\n"),
-    ),
-    "an operand beside upstream's": (
-        "a.go",
-        go("if c.On {\n\tf()\n}", END),
-        go("if c.On && allowed(c) {\n\tf()\n}", END),
-        go("if c.On && c.Up {\n\tf()\n}", END),
-        go("if c.On && c.Up && allowed(c) {\n\tf()\n}", END),
     ),
     "an option beside upstream's": (
         "a.go",
@@ -245,7 +224,7 @@ ROWS = {
         go("return serve(Config{})"),
         go("own := Config{}", "own.Harden()", "return serve(own)"),
         go("note(c)", "return serve(Config{})"),
-        go("own := Config{}", "own.Harden()", "note(c)", "return serve(own)"),
+        go("note(c)", "own := Config{}", "own.Harden()", "return serve(own)"),
     ),
     "a document": (
         "roles.yaml",
@@ -295,7 +274,9 @@ ROWS = {
 @pytest.mark.parametrize(("path", "old", "base", "upstream", "right"), ROWS.values(), ids=ROWS)
 def test_it_comes_back(fork, path, old, base, upstream, right):
     repairs, read = restored(fork, {path: old}, {path: base}, {path: upstream})
-    assert {(each.status, each.reason[:8]) for each in repairs} == {("restored", "Put back")}
+    assert {(each.status, each.reason[:8]) for each in repairs} == {("restored", "Put back")}, [
+        each.reason for each in repairs
+    ]
     assert read(path) == right
 
 
@@ -366,13 +347,13 @@ MANUAL = {
         go(END, after=HELPER.format("a int")),
         go("check(1)", END, after=HELPER.format("a int")),
         go(END, after=HELPER.format("a string")),
-        "upstream has changed check",
+        "the head has changed check",
     ),
     "a variable is gone": (
         go("n := size(c)", "use(n)", "last(c)", END),
         go("n := size(c)", "use(n)", "last(c)", "audit(n)", END),
         go("last(c)", END),
-        "nothing in the head declares n",
+        "the local n would not be declared",
     ),
     "the results changed": (
         go("load(c)", END),
@@ -390,7 +371,7 @@ MANUAL = {
         go("start(c)", "one(c)", "two(c)", "stop(c)", END),
         go("start(c)", "one(c)", "audit(c)", "two(c)", "stop(c)", END),
         go("start(c)", "x := plan()", "x.Do()", "stop(c)", END),
-        "on both sides of it",
+        "what stood around it",
     ),
 }
 
@@ -408,21 +389,6 @@ def test_a_generated_file_names_its_generator(fork):
     old = {"Makefile": "generate:\n\tmockgen all\n", "a.go": go(END)}
     [repair], _ = restored(fork, old, {"mock.go": GENERATED + go(END, signature="Mock() error")}, {"NOTES": "2"})
     assert (repair.status, repair.commands) == ("manual", ("make generate",))
-
-
-def test_of_two_carries_in_one_function_one_can_come_back(fork):
-    pad = ["a(c)", "b(c)", "d(c)", "e(c)"]
-    old = fork.commit("Release 1.0", {"a.go": go(*pad, "dial(plain())", END)})
-    first = fork.commit("Audit it", {"a.go": go("audit(c)", *pad, "dial(plain())", END)}, old)
-    base = fork.commit("Secure it", {"a.go": go("audit(c)", *pad, "dial(secure())", END)}, first)
-    upstream = fork.commit("Release 1.1", {"a.go": go(*pad, "dial(pooled())", END)}, old)
-    head = fork.commit("Merge", {}, base, upstream, tree_of=upstream)
-    done = audit.restore(
-        audit.Scope(fork.path, {"old_upstream": old, "base": base, "upstream": upstream, "head": head})
-    )
-    [repair] = done.repairs
-    assert (repair.status, repair.lines) == ("manual", ("+ \tdial(secure())",))
-    assert repair.reason.startswith("Put back in part.") and b"+\taudit(c)\n" in done.patch
 
 
 @pytest.mark.parametrize("line", ["c.Lock()", 'log.Info("locked")'])

@@ -260,7 +260,9 @@ ROWS = {
 def test_it_comes_back(fork, path):
     *trees, right = versions(ROWS[path])
     repairs, read = restored(fork, *({path: each} for each in trees))
-    assert {(each.status, each.reason[:8]) for each in repairs} == {("restored", "Put back")}, repairs
+    assert {(each.status, each.reason[:8]) for each in repairs} == {("restored", "Put back")}, [
+        each.reason for each in repairs
+    ]
     assert read(path) == right
 
 

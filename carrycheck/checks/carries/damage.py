@@ -17,7 +17,7 @@ from carrycheck.git.snapshot import EXECUTABLE, REGULAR, Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.languages.registry import Outline, language_of
 from carrycheck.matching.trees import Trees
-from carrycheck.model.findings import Finding, Impact, NotChecked, Place, Severity
+from carrycheck.model.findings import Finding, Impact, Lines, NotChecked, Place, Severity
 from carrycheck.prose import count
 
 _SCRIPTS = (".sh", ".bash", ".py")
@@ -95,7 +95,8 @@ def doubled(trees: Trees, paths: Iterable[str], ledgers: Iterable[Ledger]) -> It
     for path, found in twice.items():
         message = f"The merge left {listing(name for name, _ in found)} twice."
         places = tuple(Place("also twice", path, line) for _, line in found[1:])
-        yield rules.DOUBLED.finding(path, message, line=found[0][1], places=places, impact=impact_of(path))
+        lines = (Lines("head", path, tuple(line for _, line in found)),)
+        yield rules.DOUBLED.finding(path, message, line=found[0][1], places=places, impact=impact_of(path), lines=lines)
 
 
 def _repeats(outline: Outline | None) -> list[tuple[str, int]]:

@@ -23,7 +23,7 @@ from carrycheck.languages.registry import bare_name
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, RELATIONS, telling
-from carrycheck.model.findings import Credit, Finding, Impact, Place, Rule, Severity
+from carrycheck.model.findings import Credit, Finding, Impact, Lines, Place, Rule, Severity
 
 # The sign that the design calls strong counts for more than any number of plain facts.
 _UNWIRED_WEIGHT = 100
@@ -111,9 +111,19 @@ class Drafter:
             owner=first.author.author if first.author else "",
             names=self._namer.names(case, outcomes) if first.severity is not Severity.NOTE and not is_file else (),
             restorable=case.rule in rules.UNDOABLE and not first.ledger.host_is_gone,
+            lines=tuple(lines for each in case.told for lines in self._lines(each, is_file)),
             facts=tuple(sorted({mark for each in case.told for mark in each.fingerprints})),
         )
         return Draft(finding, [*outcomes, *case.helpers, *case.beside], is_file)
+
+    def _lines(self, outcome: Outcome, is_file: bool) -> Iterator[Lines]:
+        numbers = () if is_file else tuple({n for fact in outcome.facts for n in fact.said_in or (fact.line,)})
+        if outcome.tree is self._trees.head:
+            yield Lines("head", outcome.source.path, numbers)
+        else:
+            yield Lines("upstream" if outcome.tree is self._trees.upstream else "base", outcome.source.path, numbers)
+            if outcome.replacements and (head := outcome.ledger.track.head):
+                yield Lines("head", head.path, tuple(each.successor.line for each in outcome.replacements))
 
     def _is_whole_file(self, path: str, outcomes: list[Outcome]) -> bool:
         """The file came or went as such, and none of it lives on under another name."""

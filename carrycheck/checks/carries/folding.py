@@ -96,6 +96,7 @@ def _merged(drafts: list[Draft], folder: str) -> Draft:
         weight=sum(each.weight for each in group),
         group=first.group,
         restorable=first.restorable,
+        lines=tuple(lines for each in group for lines in each.lines),
         facts=tuple(sorted({mark for each in group for mark in each.facts})),
     )
     return Draft(merged, [*lead.outcomes, *(o for each in drafts if each is not lead for o in each.outcomes)], is_whole)

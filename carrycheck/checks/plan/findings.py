@@ -3,56 +3,117 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import zip_longest
 from posixpath import dirname
 
 from carrycheck.checks import Context
 from carrycheck.checks.plan import places, rules
 from carrycheck.checks.plan.forecast import Forecast
-from carrycheck.checks.plan.places import Draft
-from carrycheck.checks.plan.stakes import Stake
-from carrycheck.checks.plan.threats import is_named
+from carrycheck.checks.plan.risks import Carried, Risk, Sign, is_named
 from carrycheck.conventions.roles import impact_of, is_governance
 from carrycheck.engine.patch_files import PatchFiles, State
-from carrycheck.engine.phrases import listing
 from carrycheck.matching.trees import Trees
+from carrycheck.merge.conflicts import conflicts_in, unmarked
+from carrycheck.merge.plain import Versions, at_merge_base
 from carrycheck.model.carry import Fate
-from carrycheck.model.findings import Finding, Impact, Result, Severity, Tally
-from carrycheck.prose import count
+from carrycheck.model.findings import Finding, Impact, Remark, Result, Severity, Tally
+from carrycheck.prose import count, listed
 
 _MOST_LISTED = 20
+Places = dict[tuple[str, str], tuple[list[Risk], list[Carried]]]
 
 
 def results(context: Context) -> Iterator[Result]:
     sync = context.sync
     assert sync.old_upstream and sync.base and sync.upstream
-    trees = Trees(sync.repo, sync.old_upstream, sync.base, sync.upstream, sync.head)
-    forecast = Forecast(context, trees)
-    written = {stake.home.path for stake in forecast.stakes if _is_derived(stake)}
-    derived = [
-        *forecast.files.derived,
-        *sorted(written - {s.home.path for s in forecast.stakes if s.facts and not _is_derived(s)}),
-    ]
-    threats = {stake: found for stake, found in forecast.threats.items() if stake.home.path not in derived}
-    risks = list(places.at_risk(trees, threats))
-    drafts = [
-        *risks,
-        *_unmerged(forecast, trees, [path for path in sync.unmerged if not _is_among(path, derived)]),
-        *_by_file(forecast, trees, {*derived, *sync.unmerged}),
-        *_deleted(forecast, trees),
-        *_absorbed(forecast, trees),
-        *_patch_files(trees),
-    ]
-    for path in derived:
-        message = "Both sides changed it, and a tool writes it. Regenerate it, and do not merge it."
-        drafts.append(Draft(rules.REGENERATE.finding(path, message, impact=impact_of(path))))
-    yield from places.by_carry(drafts)
-    yield from _tally(forecast, drafts)
+    trees = Trees(sync.repo, sync.old_upstream, sync.base, sync.upstream, sync.upstream)
+    context.progress("Merging", 0, 2)
+    forecast = Forecast(trees)
+    context.progress("Naming carries", 1, 2)
+    at_risk = _places(forecast, trees, set(sync.unmerged))
+    writer = places.Writer(trees, {path for path, _ in at_risk})
+    found = [writer.finding(risks, group, symbol) for (_, symbol), (risks, group) in at_risk.items()]
+    found = [replace(each, weight=10_000) if each.rule == rules.CONFLICTED.id else each for each in found]
+    found += _without_carries(forecast, trees, set(sync.unmerged), {path for path, _ in at_risk})
+    found += [*_deleted([path for path in forecast.deleted if path not in sync.unmerged], trees), *_absorbed(forecast)]
+    found += _patch_files(Trees(sync.repo, *trees.all[:3], sync.head))
+    for path, command in forecast.derived.items():
+        how = f" with `{command}`" * bool(command)
+        message = f"Both sides changed it, and a tool writes it. Regenerate it{how}, and do not merge it."
+        found.append(rules.REGENERATE.finding(path, message, impact=impact_of(path)))
+    yield from places.by_carry(found)
+    yield from _tally(forecast, found, at_risk)
+    if trees.old is not trees.upstream:
+        git, ours = at_merge_base(trees, forecast.merge.by_git).values(), forecast.merge.files.values()
+        yield Remark(
+            f"`git merge` will show {_conflicts(trees, git)}. `carrycheck sync` leaves {_conflicts(trees, ours)}."
+        )
     yield from trees.not_checked.values()
 
 
-def _patch_files(trees: Trees) -> Iterator[Draft]:
+def _conflicts(trees: Trees, files: Iterable[Versions]) -> str:
+    left = [each for each in files if each.conflict]
+    texts = (trees.repo.objects.read(each.result.oid) if each.result and each.is_text else b"" for each in left)
+    number = sum(len(conflicts_in(unmarked(text))) or 1 for text in texts)
+    return f"{count(number, 'conflict')} in {count(len(left), 'file')}" if left else "no conflict"
+
+
+def _places(forecast: Forecast, trees: Trees, unmerged: set[str]) -> Places:
+    """Each place once, with all that threatens it."""
+    found: Places = defaultdict(lambda: ([], []))
+    for carried in sorted(
+        forecast.carried.values(), key=lambda e: -max((r.sign for r in forecast.risks.get(e, ())), default=0)
+    ):
+        (path, symbol), risks = places.address(carried.home), forecast.risks.get(carried, [])
+        old, _, upstream, _ = carried.track.versions
+        if carried.home.language.is_derived(carried.home.unit, carried.facts) if old and risks else False:
+            forecast.derived.setdefault(path, "")
+            continue
+        is_changed = bool(symbol and old and upstream and old.unit.source != upstream.unit.source)
+        if {path, carried.track.latest.path} & unmerged and carried.facts:
+            risks, symbol = [Risk(rules.CONFLICTED, "git has a conflict in this file", Sign.CONFLICT), *risks], ""
+        elif not risks and forecast.conflicts(path):
+            clause = f"Upstream changed other lines of {symbol}, and the" if is_changed else "The"
+            risks, symbol = (
+                [Risk(rules.BESIDE, f"{clause} file will have a conflict elsewhere", Sign.NONE)],
+                symbol * is_changed,
+            )
+        elif not risks and is_changed:
+            risks = [
+                Risk(rules.NEARBY, f"Upstream changed other lines of {symbol}, and git will merge the two", Sign.NONE)
+            ]
+        # What the fork added to a file goes where the file goes, so it is one matter.
+        elif (not old and (path in trees.old) != (path in trees.upstream)) or all(
+            e.sign is Sign.ADJACENT for e in risks
+        ):
+            symbol = ""
+        if risks:
+            found[path, symbol][0].extend(each for each in risks if each not in found[path, symbol][0])
+            found[path, symbol][1].append(carried)
+    return dict(found)
+
+
+def _without_carries(forecast: Forecast, trees: Trees, unmerged: set[str], told: set[str]) -> Iterator[Finding]:
+    conflicted = {*unmerged, *filter(forecast.conflicts, forecast.contested)} - told
+    for path in sorted(
+        path
+        for path in conflicted
+        if not any(path == e or (e[-1] == "/" and path.startswith(e)) for e in forecast.derived)
+    ):
+        start, impact = f"git {'has' if path in unmerged else 'will show'} a conflict in this file", impact_of(path)
+        if path in forecast.deleted:
+            yield rules.CONFLICTED.finding(
+                path, f"{start}, which the fork deleted.", remedy=rules.COMES_BACK.remedy, impact=impact
+            )
+        elif path not in trees.not_checked:
+            yield rules.FREE.finding(path, f"{start}, but upstream has all that the fork carries there.", impact=impact)
+        elif path in unmerged:
+            yield rules.CONFLICTED.finding(path, f"{start}, whose carries could not be read.", impact=impact)
+
+
+def _patch_files(trees: Trees) -> Iterator[Finding]:
     """git merges these without a word, and the build then fails to apply them."""
     told = {
         State.GONE: (rules.DELETED, "Upstream moved or deleted {}, which this patch changes."),
@@ -62,75 +123,13 @@ def _patch_files(trees: Trees) -> Iterator[Draft]:
     for path, patch in PatchFiles(trees.base, trees.head).found.items():
         if patch.now.state in told and trees.base.oid(path) != trees.old.oid(path):
             rule, message = told[patch.now.state]
-            yield Draft(rule.finding(path, message.format(patch.now.target), impact=impact_of(patch.now.target)))
+            yield rule.finding(path, message.format(patch.now.target), impact=impact_of(patch.now.target))
 
 
-def _is_derived(stake: Stake) -> bool:
-    return bool(stake.facts and stake.track.old) and stake.home.language.is_derived(stake.home.unit, stake.facts)
-
-
-def _is_among(path: str, derived: list[str]) -> bool:
-    return any(path == each or (each.endswith("/") and path.startswith(each)) for each in derived)
-
-
-def _unmerged(forecast: Forecast, trees: Trees, paths: list[str]) -> Iterator[Draft]:
-    """Each file in which the merge or rebase under way has a conflict."""
-    for path in paths:
-        if group := forecast.in_file(path):
-            message = f"git has a conflict in this file, which holds {places.holding(group)}."
-            draft = places.told(rules.CONFLICTED, message, trees, group)
-            line = draft.finding.line if draft.finding.path == path else None
-            yield Draft(replace(draft.finding, path=path, line=line, weight=10_000), group)
-        elif path in forecast.files.deleted:
-            message = "git has a conflict in this file, which the fork deleted."
-            yield Draft(rules.CONFLICTED.finding(path, message, remedy=rules.COMES_BACK.remedy, impact=impact_of(path)))
-        elif path in trees.not_checked:
-            message = "git has a conflict in this file, whose carries could not be read."
-            yield Draft(rules.CONFLICTED.finding(path, message, impact=impact_of(path)))
-        else:
-            yield Draft(_free(path, "has"))
-
-
-def _free(path: str, verb: str) -> Finding:
-    message = f"git {verb} a conflict in this file, but upstream has all that the fork carries there."
-    return rules.FREE.finding(path, message, impact=impact_of(path))
-
-
-def _by_file(forecast: Forecast, trees: Trees, told: Collection[str]) -> Iterator[Draft]:
-    """The carries that nothing threatens but their neighbours."""
-    safe: defaultdict[str, list[Stake]] = defaultdict(list)
-    for stake in forecast.stakes:
-        if stake.facts and stake not in forecast.threats:
-            safe[stake.home.path].append(stake)
-    for path in (path for path in forecast.files.contested if path not in told):
-        has_conflict, group = bool(forecast.overlaps.conflicts(path)), safe[path]
-        if group and has_conflict:
-            shared = list(filter(_is_in_a_changed_function, group))
-            for stake in shared:
-                name = stake.home.unit.name
-                message = f"Upstream changed other lines of {name}, and the file will have a conflict."
-                message += f" At stake: {places.held(stake)}."
-                yield places.told(rules.BESIDE, message, trees, [stake])
-            if rest := [stake for stake in group if stake not in shared]:
-                message = f"The file will have a conflict elsewhere. At stake: {places.holding(rest)}."
-                yield places.told(rules.BESIDE, message, trees, rest)
-        elif has_conflict and not forecast.in_file(path) and path not in trees.not_checked:
-            yield Draft(_free(path, "will show"))
-        else:
-            for stake in filter(_is_in_a_changed_function, group):
-                message = f"Upstream changed other lines of {stake.home.unit.name}. git will merge the two."
-                yield places.told(rules.NEARBY, message, trees, [stake])
-
-
-def _is_in_a_changed_function(stake: Stake) -> bool:
-    old, _, upstream, _ = stake.track.versions
-    return bool(places.address(stake)[1] and old and upstream and old.unit.source != upstream.unit.source)
-
-
-def _deleted(forecast: Forecast, trees: Trees) -> Iterator[Draft]:
+def _deleted(deleted: list[str], trees: Trees) -> Iterator[Finding]:
     """One finding for each folder that the fork deleted, and one for each file that it moved."""
     groups: defaultdict[str, list[str]] = defaultdict(list)
-    for path in forecast.files.deleted:
+    for path in deleted:
         top = path
         while dirname(top) not in trees.base.folders:
             top = dirname(top)
@@ -142,51 +141,42 @@ def _deleted(forecast: Forecast, trees: Trees) -> Iterator[Draft]:
         is_slight = impact is Impact.DOCS or bool(moved and all(map(moves.copy_of, paths)))
         what = f"{count(len(paths), 'file')} of this folder" if top != paths[0] else "this file"
         message = f"Upstream changed {what}, which the fork {f'moved to {moved}' if moved else 'deleted'}."
-        yield Draft(
+        yield (
             (rules.MOVED if moved else rules.COMES_BACK).finding(
                 top,
                 message,
                 severity=Severity.NOTE if is_slight else None,
-                evidence=[listing(paths, _MOST_LISTED, 200)] * (top != paths[0]),
+                evidence=[listed(paths, _MOST_LISTED)] * (top != paths[0]),
                 impact=impact,
             )
         )
 
 
-def _absorbed(forecast: Forecast, trees: Trees) -> Iterator[Draft]:
-    by_file: dict[str, list[Stake]] = {
-        path: [] for path in (*forecast.files.same, *(e.path for e in forecast.absorbed))
-    }
-    for stake in (stake for stake in forecast.stakes if not stake.facts):
-        by_file.setdefault(stake.home.path, []).append(stake)
-    for path, group in by_file.items():
-        units = [*(each for each in forecast.absorbed if each.path == path), *(each.home for each in group)]
-        names = list(dict.fromkeys(each.unit.name for each in units if each.unit.name not in each.language.anonymous))
-        finding = rules.ABSORBED.finding(
-            path,
-            f"Upstream has what the fork carries {f'in {listing(names)}' if names else 'here'}, or a newer form of it.",
-            symbol=names[0] if len(names) == 1 else "",
-            evidence=dict.fromkeys(str(each.original.credit("upstream has")) for each in group if each.original),
-            commits=tuple(dict.fromkeys(each.commit.credit("added by") for each in group if each.commit)),
-            impact=impact_of(path),
-        )
-        yield Draft(finding, group)
+def _absorbed(forecast: Forecast) -> Iterator[Finding]:
+    by_file: dict[str, dict[str, None]] = {path: {} for path in forecast.same}
+    for each in forecast.absorbed:
+        by_file.setdefault(each.path, {}).update(dict.fromkeys([each.unit.name] * is_named(each)))
+    for path, names in by_file.items():
+        where = f"in {listed(names, 3)}" if names else "here"
+        message = f"Upstream has what the fork carries {where}, or a newer form of it."
+        yield rules.ABSORBED.finding(path, message, symbol="".join(names) * (len(names) == 1), impact=impact_of(path))
 
 
-def _tally(forecast: Forecast, drafts: list[Draft]) -> Iterator[Result]:
+def _tally(forecast: Forecast, findings: list[Finding], at_risk: Places) -> Iterator[Result]:
     """A place counts once, by the worst that is said of it."""
-    files = forecast.files
-    read = {places.address_of(each) for each in forecast.own if is_named(each)}
-    whole = {*files.own, *files.patched} - {path for path, _ in read}
-    fates = dict.fromkeys([*read, *((path, "") for path in whole)], Fate.KEPT)
-    fates |= dict.fromkeys(
-        [*((path, "") for path in files.same), *map(places.address_of, forecast.absorbed)], Fate.ABSORBED
+    read = {
+        places.address(each.home) for each in forecast.carried.values() if is_named(each.home) or each in forecast.risks
+    }
+    fates = dict.fromkeys(
+        [*((path, "") for path in forecast.same), *map(places.address, forecast.absorbed)], Fate.ABSORBED
     )
-    for stake in sorted(forecast.stakes, key=lambda each: bool(each.facts)):
-        fates[places.address(stake)] = Fate.KEPT if stake.facts else Fate.ABSORBED
-    for finding, group in drafts:
+    fates |= dict.fromkeys([*read, *((path, "") for path in {*forecast.own} - {path for path, _ in read})], Fate.KEPT)
+    groups = [group for _, group in at_risk.values()]
+    for finding, group in zip_longest(findings, groups):
         if finding.severity is Severity.WARNING:
-            fates |= dict.fromkeys(map(places.address, group) if group else [(finding.path, "")], Fate.AT_RISK)
+            fates |= dict.fromkeys(
+                [places.address(each.home) for each in group] if group else [(finding.path, "")], Fate.AT_RISK
+            )
     counts = Counter(fates.values())
     yield Tally({fate: counts[fate] for fate in Fate if counts[fate]})
     message = f"Upstream's change leaves {counts[Fate.KEPT]:,} of {count(len(fates), 'carried place')} untouched."

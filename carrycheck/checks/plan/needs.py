@@ -7,22 +7,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
-from posixpath import splitext
 
 from carrycheck.checks.plan import rules
-from carrycheck.checks.plan.files import is_readable
-from carrycheck.checks.plan.threats import Sign, Threat
-from carrycheck.conventions.names import closeness, name_words
+from carrycheck.checks.plan.risks import Risk, Sign
+from carrycheck.conventions.names import name_words
 from carrycheck.conventions.roles import is_generated
+from carrycheck.errors import Unreadable
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import Language, bare_name, language_of
-from carrycheck.matching.likeness import most_alike
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
+from carrycheck.merge.renames import import_words, new_words, successor
 from carrycheck.model.facts import END, LOCAL, NAME, PACKAGE, SIGNATURE, WORD, Fact, Kind, loosened
 
-_MOST_HOMES = 12  # Hundreds of files may declare a method called `String`.
 _TYPE_PARAMETERS = re.compile(r"\w(?:\[[^()]+\]|<[^()]+>)\(")
-_ALIKE = 0.6  # The share of facts that a renamed declaration keeps.
 
 
 @dataclass(frozen=True)
@@ -30,14 +28,14 @@ class Need:
     name: str
     declaration: Located  # In the old upstream. For a field, its type.
     is_member: bool
-    threat: Callable[[], Threat | None]  # To follow a declaration is slow, so that waits until a use is found.
+    risk: Callable[[], Risk | None]  # To follow a declaration is slow, so that waits until a use is found.
 
     def is_used_by(self, fact: Fact, user: Located) -> bool:
         if self.name not in fact.key or fact.kind in (Kind.COMMENT, Kind.DECLARATION):
             return False
         namespace = self.declaration.language.namespace
         is_near = namespace(user.path) == namespace(self.declaration.path)
-        home = _words_of(self.declaration.language, self.declaration.path)
+        home = import_words(self.declaration.path)
         for use in re.finditer(
             rf"(?:{PACKAGE}([^{END}]*){END}|(\w*[.{LOCAL}]))?\b{self.name}\b", _without_texts(fact.key)
         ):
@@ -68,7 +66,7 @@ def changed(trees: Trees, carried: Iterable[str]) -> dict[str, list[Need]]:
         for path in carried
         if language_of(path).is_code
         and not is_generated(trees.read(trees.base, path))
-        and (words := _new_words(trees, path))
+        and (words := new_words(trees.read(trees.old, path), trees.read(trees.base, path)))
     }
     everything = {path: set(NAME.findall("\n".join(trees.lines(trees.base, path)))) for path in users}
     in_reach: dict[tuple[Language, str], list[str]] = {}
@@ -77,7 +75,7 @@ def changed(trees: Trees, carried: Iterable[str]) -> dict[str, list[Need]]:
         if not (language := language_of(path)).is_code or path not in trees.old or path not in trees.base:
             continue
         if (key := (language, language.namespace(path))) not in in_reach:
-            last = "".join(_words_of(language, path)[-1:])
+            last = "".join(import_words(path)[-1:])
             alike = (each for each in users if language_of(each) is language)
             in_reach[key] = [each for each in alike if language.namespace(each) == key[1] or last in everything[each]]
         near = [each for each in in_reach[key] if language.is_test_file(each) or not language.is_test_file(path)]
@@ -89,19 +87,18 @@ def changed(trees: Trees, carried: Iterable[str]) -> dict[str, list[Need]]:
     return found
 
 
+def is_readable(trees: Trees, tree: Snapshot, path: str) -> bool:
+    """If not, the report says so."""
+    try:
+        tree.read(path)
+    except Unreadable as error:
+        trees.skip(path, error.reason)
+        return False
+    return True
+
+
 def _without_texts(key: str) -> str:
     return re.sub(r'"(?:[^"\\]|\\.)*"', '""', key)
-
-
-def _words_of(language: Language, path: str) -> list[str]:
-    """Those by which an import names the file's namespace."""
-    namespace = language.namespace(path)
-    return WORD.findall(splitext(namespace)[0] if namespace == path else namespace)
-
-
-def _new_words(trees: Trees, path: str) -> set[str]:
-    lines = Counter(trees.lines(trees.base, path)) - Counter(trees.lines(trees.old, path))
-    return set(NAME.findall("\n".join(lines)))
 
 
 def _needs(trees: Trees, path: str, wanted: set[str]) -> Iterator[Need]:
@@ -118,20 +115,20 @@ def _needs(trees: Trees, path: str, wanted: set[str]) -> Iterator[Need]:
         ):
             continue
         if name in wanted and trees.find(trees.base, *old.address) and (not new or _heading(old) != _heading(new)):
-            yield Need(name, old, name != old.unit.name, cache(partial(_threat, trees, old, new)))
+            yield Need(name, old, name != old.unit.name, cache(partial(_risk, trees, old, new)))
         if new and not old.unit.is_function and (lost := left & old.unit.words - new.unit.words):
             for field in sorted(lost & {fact.name for fact in old.unit.facts if fact.kind is Kind.FIELD}):
                 clause = f"It uses {name}.{field}, which upstream removed"
                 yield Need(
-                    field, old, True, partial(Threat, rules.NEED_CHANGED, clause, Sign.NONE, (path, new.unit.line))
+                    field, old, True, partial(Risk, rules.NEED_CHANGED, clause, Sign.NONE, (path, new.unit.line))
                 )
 
 
-def _threat(trees: Trees, old: Located, new: Located | None) -> Threat | None:
+def _risk(trees: Trees, old: Located, new: Located | None) -> Risk | None:
     name, namespace = old.unit.name, old.language.namespace
-    new = new or _successor(trees, old)
+    new = new or successor(trees, old, trees.upstream)
     if new is None:
-        return Threat(rules.NEED_CHANGED, f"It uses {name}, which upstream deleted", Sign.NONE)
+        return Risk(rules.NEED_CHANGED, f"It uses {name}, which upstream deleted", Sign.NONE)
     if namespace(new.path) != namespace(old.path) and bare_name(name) == name:  # A method goes with its value.
         clause = f"It uses {name}, which upstream moved to {new.path}" + f", as {new.unit.name}" * (
             new.unit.name != name
@@ -142,24 +139,7 @@ def _threat(trees: Trees, old: Located, new: Located | None) -> Threat | None:
         clause = f"It calls {name}, whose signature upstream changed"
     else:
         return None
-    return Threat(rules.NEED_CHANGED, clause, Sign.NONE, (new.path, new.unit.line))
-
-
-def _successor(trees: Trees, old: Located) -> Located | None:
-    def arrivals(paths: Iterable[str]) -> list[Located]:
-        found = (each for each in trees.units(trees.upstream, paths) if each.unit.is_function == old.unit.is_function)
-        return [each for each in found if not trees.find(trees.old, *each.address)]
-
-    bare, namespace = bare_name(old.unit.name), old.language.namespace
-    for is_wide in (False, True):
-        homes = trees.declaring(bare, old, trees.old, trees.upstream, is_wide)
-        homes = sorted(homes, key=lambda path: -closeness(path, old.path))[:_MOST_HOMES]
-        named = [each for each in arrivals(homes) if bare_name(each.unit.name).lower() == bare.lower()]
-        exact = [each for each in named if each.unit.name == old.unit.name]
-        near = [each for each in exact if namespace(each.path) == namespace(old.path) or len(exact) == 1]
-        if found := next(iter(near), None) or most_alike(old, named, _ALIKE / 2):
-            return found
-    return most_alike(old, arrivals([old.path]), _ALIKE)
+    return Risk(rules.NEED_CHANGED, clause, Sign.NONE, (new.path, new.unit.line))
 
 
 def _heading(function: Located) -> str:

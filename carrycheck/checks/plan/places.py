@@ -2,23 +2,20 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from carrycheck.checks.plan import rules
-from carrycheck.checks.plan.stakes import Stake
-from carrycheck.checks.plan.threats import Sign, Threat, is_named, noun
+from carrycheck.checks.plan.risks import Carried, Risk, Sign, is_named, noun
 from carrycheck.conventions.roles import impact_of
-from carrycheck.engine import carries
-from carrycheck.engine.phrases import describe, listing
+from carrycheck.engine.inventory import inventory
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
-from carrycheck.model.carry import Carry, Fate, Part
-from carrycheck.model.facts import LOCAL_NAME, NAME, Kind, loosened, telling
-from carrycheck.model.findings import Finding, Impact, Place, Rule, Severity
-from carrycheck.prose import count
+from carrycheck.model.carry import Carry, Fate
+from carrycheck.model.facts import NAME, Kind, telling
+from carrycheck.model.findings import Finding, Impact, Place, Severity
+from carrycheck.model.fingerprints import fingerprint
+from carrycheck.prose import count, listed
 
 _MOST_LINES, _WIDEST_LINE = 6, 160
 _MOST_UNITS = 20
@@ -29,150 +26,86 @@ _SIGNS = {
     Sign.ADJACENT: "git will show a conflict here, in which both sides belong.",
     Sign.CONFLICT: "git will show a conflict here.",
 }
-Address = tuple[str, str]
 
 
-class Draft(NamedTuple):
-    finding: Finding
-    stakes: Sequence[Stake] = ()
-
-
-def address(stake: Stake) -> Address:
-    return address_of(stake.home)
-
-
-def address_of(home: Located) -> Address:
+def address(home: Located) -> tuple[str, str]:
     return home.path, home.unit.name if home.unit.is_function and impact_of(home.path) is Impact.PRODUCTION else ""
 
 
-def at_risk(trees: Trees, threats: Mapping[Stake, list[Threat]]) -> Iterator[Draft]:
-    by_place: defaultdict[Address, list[Stake]] = defaultdict(list)
-    for stake in threats:
-        path, symbol = address(stake)
-        # What the fork added to a file goes where the file goes, so it is one matter.
-        is_with_its_file = not stake.track.old and (path in trees.old) != (path in trees.upstream)
-        is_slight = all(each.sign is Sign.ADJACENT for each in threats[stake])
-        by_place[path, "" if is_with_its_file or is_slight else symbol].append(stake)
-    for (_, symbol), group in by_place.items():
-        group.sort(key=lambda stake: -max(each.sign for each in threats[stake]))
-        first, *others = dict.fromkeys(threat for stake in group for threat in threats[stake])
-        where = Place("upstream's code", *first.target, trees.upstream.commit) if first.target else None
-        evidence = [*(f"{each.clause}." for each in others[:_MOST_UNITS]), _SIGNS[first.sign]]
-        draft = told(
-            first.rule,
-            f"{first.clause}. At stake: {holding(group) if len(group) > 1 else held(group[0])}.",
-            trees,
-            group,
-            evidence,
-            symbol,
+class Writer:
+    """Words findings about the carries in these files, with the commits that brought them."""
+
+    def __init__(self, trees: Trees, paths: set[str]) -> None:
+        found = inventory(trees.repo, trees.base, trees.old, paths).carries if paths else ()
+        self._trees, self._listed = trees, {(each.path, each.symbol): each for each in found}
+
+    def finding(self, risks: Sequence[Risk], group: Sequence[Carried], symbol: str = "") -> Finding:
+        """The carries are in one file, and the first risk is the gravest."""
+        lead, first, path, trees = group[0], risks[0], group[0].home.path, self._trees
+        known = [self._listed[key] for each in group if (key := each.home.address) in self._listed]
+        credits = tuple(dict.fromkeys(replace(each.commits[0], label="added by") for each in known if each.commits))
+        rows = [f"{noun(each.home)}: {self._held(each)}" for each in group[:_MOST_UNITS]] * (len(group) > 1)
+        instead = [line for each in risks for line in each.instead][:_MOST_LINES]
+        # Words change no behaviour, and a test that merges cleanly says for itself whether it still fits.
+        is_slight = impact_of(path) is Impact.DOCS or all(f.kind is Kind.COMMENT for each in group for f in each.facts)
+        is_slight |= first.rule is rules.REWRITTEN and first.sign is Sign.NONE and impact_of(path) is Impact.TESTS
+        named = [each.home.unit.name for each in group if is_named(each.home)]
+        held = f"the fork's work on {listed(named, 3)}" if len(named) > 1 else self._held(lead)
+        return first.rule.finding(
+            path,
+            f"{first.clause}. At stake: {held}.",
+            symbol=symbol or "".join(named) * (len(group) == 1),
+            severity=Severity.NOTE if is_slight and first.rule is not rules.CONFLICTED else None,
+            line=lead.added[0].line if lead.added else lead.home.unit.line if lead.track.base else None,
+            evidence=[
+                *(f"{each.clause}." for each in risks[1:_MOST_UNITS] if each.clause != first.clause),
+                *[_SIGNS[first.sign]]
+                * (first.rule not in (rules.CONFLICTED, rules.NEARBY) and not _is_of_the_file(first)),
+                *rows,
+                *self._excerpt(group),
+                *(f"upstream has: {line[:_WIDEST_LINE]}" for line in instead),
+                *map(str, credits[:3]),
+            ],
+            places=(Place("upstream's code", *first.target, trees.upstream.commit),) if first.target else (),
+            new=first.target[0] if first.rule is rules.MOVED and first.target else None,
+            commits=credits,
+            impact=impact_of(path),
+            weight=1000 * first.sign * (not _is_of_the_file(first))
+            + min(999, sum(len(telling(each.facts)) for each in group)),
         )
-        yield Draft(
-            replace(
-                draft.finding,
-                places=(where,) if where else (),
-                new=first.target[0] if first.rule is rules.MOVED and first.target else None,
-                severity=Severity.NOTE if _is_faint(first, draft.finding) else draft.finding.severity,
-                weight=draft.finding.weight + 1000 * first.sign,
-            ),
-            group,
-        )
+
+    def _held(self, carried: Carried) -> str:
+        home, known = carried.home, self._listed.get(carried.home.address)
+        if not carried.track.old and is_named(home):
+            return f"the fork's {'test' if home.language.is_test(home.unit.name) else 'own'} {home.unit.name}"
+        verb, _, what = (known.summary if known else "").partition(" ")
+        return {"adds": what, "removes": f"the removal of {what}"}.get(verb, f"the fork's change to {noun(home)}")
+
+    def _excerpt(self, group: Sequence[Carried]) -> Iterator[str]:
+        lines = [line for each in group for line in each.lines(self._trees)]
+        yield from (line[:_WIDEST_LINE] for line in lines[:_MOST_LINES])
+        if later := lines[_MOST_LINES:]:
+            yield f"{later[0][0]} … and {count(len(later), 'more line')}"
+            # The names that upstream's file does not have tell what the carry is for.
+            home, shown = group[0].home, "".join(lines[:_MOST_LINES]).encode("utf-8", "replace")
+            known, code = shown + self._trees.read(self._trees.old, home.path), home.language.code_of("\n".join(later))
+            if names := [
+                name for name in NAME.findall(code) if len(name) >= _SHORTEST_NAME and name.encode() not in known
+            ]:
+                yield f"Those name {listed(names, _MOST_NAMES * min(len(group), 3))}."
 
 
-def _is_faint(threat: Threat, finding: Finding) -> bool:
-    """A test that merges cleanly into changed code says for itself whether it still fits."""
-    return threat.rule is rules.REWRITTEN and threat.sign is Sign.NONE and finding.impact is Impact.TESTS
+def _is_of_the_file(risk: Risk) -> bool:
+    return risk.rule is rules.BESIDE and risk.sign is Sign.NONE
 
 
-def told(
-    rule: Rule, message: str, trees: Trees, group: Sequence[Stake], evidence: Sequence[str] = (), symbol: str = ""
-) -> Draft:
-    """A finding about these stakes, which are in one file."""
-    lead, path = group[0], group[0].home.path
-    credits = tuple(dict.fromkeys(each.commit.credit("added by") for each in group if each.commit))
-    rows = [_row(each, trees) for each in group[:_MOST_UNITS]] if len(group) > 1 else [*_excerpt(lead, trees)]
-    rest = [f"and {listing(map(noun, (each.home for each in group[_MOST_UNITS:])), 40)}"] * (len(group) > _MOST_UNITS)
-    # Words change no behaviour.
-    is_slight = impact_of(path) is Impact.DOCS or all(each.is_only_words for each in group)
-    finding = rule.finding(
-        path,
-        message,
-        symbol=symbol or (lead.home.unit.name if len(group) == 1 and is_named(lead.home) else ""),
-        severity=Severity.NOTE if is_slight and rule is not rules.CONFLICTED else None,
-        line=lead.added[0].line if lead.added else lead.home.unit.line if lead.track.base else None,
-        evidence=[*evidence, *rows, *rest, *map(str, credits[:3])],
-        commits=credits,
-        impact=impact_of(path),
-        weight=min(999, sum(len(telling(each.facts)) for each in group)),
-    )
-    return Draft(finding, group)
-
-
-def holding(group: Sequence[Stake]) -> str:
-    """For a sentence on a whole file."""
-    named = [each for each in group if is_named(each.home)] or group[:1]
-    if len(named) > 1:
-        return (
-            f"the fork's {'changes to ' * any(each.track.old for each in named)}{listing(noun(e.home) for e in named)}"
-        )
-    return held(named[0]) + f", in {noun(named[0].home)}" * bool(named[0].track.old and is_named(named[0].home))
-
-
-def _row(stake: Stake, trees: Trees) -> str:
-    what = held(stake)
-    more = [name for name in _own_names(stake, trees) if name not in what] if stake.track.old else []
-    return (
-        f"{noun(stake.home)}: " * bool(stake.track.old)
-        + what
-        + f"; it names {listing(more, _MOST_NAMES // 2)}" * bool(more)
-    )
-
-
-def _own_names(stake: Stake, trees: Trees) -> list[str]:
-    """The names in it that upstream's file does not have, which tell what it is for."""
-    theirs, facts = trees.read(trees.old, stake.home.path), (f for f in telling(stake.added) if not f.noise)
-    code = (stake.home.language.code_of(LOCAL_NAME.sub("", loosened(fact.key))) for fact in facts)
-    names = dict.fromkeys(name for text in code for name in NAME.findall(text) if len(name) >= _SHORTEST_NAME)
-    source = stake.home.language.code_of(stake.home.unit.source) if stake.home.language.is_code else ""
-    return [name for name in names if name in source and name.encode() not in theirs]
-
-
-def held(stake: Stake) -> str:
-    if not stake.track.old and is_named(stake.home):
-        is_test = stake.home.language.is_test(stake.home.unit.name)
-        return f"the fork's {'test' if is_test else 'own'} {stake.home.unit.name}"
-    return describe(stake.added) if stake.is_addition else f"the removal of {describe(stake.removed)}"
-
-
-def _excerpt(stake: Stake, trees: Trees) -> Iterator[str]:
-    """`+` marks what the fork added, and `-` what it removed."""
-    home = stake.track.base if stake.is_addition else stake.track.old
-    if not home:
-        return
-    source = trees.lines(trees.base if stake.is_addition else trees.old, home.path)
-    facts = [fact for fact in telling(stake.facts) if not fact.is_logging] or stake.facts
-    numbers = sorted({fact.line for fact in facts if fact.kind is not Kind.CONTENT and fact.line <= len(source)})
-    sign = "+" if stake.is_addition else "-"
-    yield from (f"{sign} {source[number - 1].strip()[:_WIDEST_LINE]}" for number in numbers[:_MOST_LINES])
-    if later := numbers[_MOST_LINES:]:
-        yield f"{sign} … and {count(len(later), 'more line')}"
-        shown = "".join(source[number - 1] for number in numbers[:_MOST_LINES])
-        if names := [name for name in _own_names(stake, trees) if name not in shown]:
-            yield f"Those name {listing(names, _MOST_NAMES)}."
-
-
-def by_carry(drafts: Sequence[Draft]) -> Iterator[Finding | Carry]:
-    """Each finding, pointed to its carry."""
-    ranked = sorted(drafts, key=lambda each: (each.finding.severity.order, each.finding.impact, -each.finding.weight))
-    members = {_member(draft): draft.finding for draft in ranked if draft.stakes}
-    yield from (draft.finding for draft in ranked if not draft.stakes)
-    for carry, group in carries.gather(list(members)):
-        yield carry
-        yield from (replace(members[member], carry=carry.id, group=carry.title) for member in group)
-
-
-def _member(draft: Draft) -> carries.Member:
-    finding = draft.finding
-    fate = Fate.ABSORBED if finding.rule == rules.ABSORBED.id else Fate.KEPT
-    parts = tuple(Part(*each.home.address, each.facts) for each in draft.stakes)
-    commits = tuple(dict.fromkeys(each.commit for each in draft.stakes if each.commit))
-    return carries.Member(finding.path, parts, Fate.AT_RISK if finding.severity is Severity.WARNING else fate, commits)
+def by_carry(findings: Sequence[Finding]) -> Iterator[Finding | Carry]:
+    """A carry is what one commit brought. A rebase gives that a new id, and keeps its subject."""
+    carries: dict[str, Carry] = {}
+    for each in sorted(findings, key=lambda each: (each.severity.order, each.impact, -each.weight)):
+        if each.commits:
+            title, fate = each.commits[0].subject, Fate.AT_RISK if each.severity is Severity.WARNING else Fate.KEPT
+            carry = carries.setdefault(title, Carry(f"c-{fingerprint(title)[:8]}", title, fate, (each.commits[0].sha,)))
+            each = replace(each, carry=carry.id, group=title)
+        yield each
+    yield from carries.values()

@@ -12,7 +12,6 @@ from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.languages.data import templates, yaml
 from carrycheck.languages.data.yaml import Node
-from carrycheck.languages.editing import Editor
 from carrycheck.languages.language import Language
 from carrycheck.languages.text.dialects import DIALECTS, line_fact
 from carrycheck.languages.units import Outline, Unit
@@ -51,11 +50,6 @@ class _Yaml(Language):
     def fault(self, data: bytes) -> ParseError | None:
         # Only its values tell what a template gives.
         return templates.fault(decode(data)) if b"{{" in data else super().fault(data)
-
-    def editor(self) -> Editor:
-        from carrycheck.languages.data.data_editing import YamlEditor
-
-        return YamlEditor()
 
     def has_place(self, fact: Fact) -> bool:
         return fact.kind is Kind.VALUE and bool(_IN_ORDER.search(fact.shape))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from carrycheck.conventions import versions
-from carrycheck.languages.editing import Editor
 from carrycheck.languages.go import gomod
 from carrycheck.languages.language import Language
 from carrycheck.languages.units import Outline, Unit
@@ -26,11 +25,6 @@ class _GoMod(Language):
             seen.add(fact.slot)
         result.add(Unit("", 1, "\n".join(fact.key for fact in facts), lambda: facts))
         return result
-
-    def editor(self) -> Editor:
-        from carrycheck.languages.data.data_editing import GoModEditor
-
-        return GoModEditor()
 
     def is_dependency(self, fact: Fact) -> bool:
         return fact.slot.startswith("require ")

@@ -8,7 +8,6 @@ import warnings
 from collections.abc import Collection
 
 from carrycheck.errors import ParseError
-from carrycheck.languages.editing import Editor
 from carrycheck.languages.scripted import Scripted
 from carrycheck.languages.text.dialects import DIALECTS
 from carrycheck.languages.units import Outline
@@ -59,11 +58,6 @@ class _Python(Scripted):
 
     def is_private(self, name: str) -> bool:
         return bool(_PRIVATE.fullmatch(name))
-
-    def editor(self) -> Editor:
-        from carrycheck.languages.python.editing import PythonEditor
-
-        return PythonEditor(self)
 
     def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
         """What a package's `__init__.py` imports, it offers to others."""

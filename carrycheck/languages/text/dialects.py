@@ -10,7 +10,6 @@ from functools import lru_cache
 
 from carrycheck.errors import ParseError
 from carrycheck.files import decode
-from carrycheck.languages.editing import Editor
 from carrycheck.languages.language import Language
 from carrycheck.languages.text import flow as text_flow
 from carrycheck.languages.units import Outline, Unit
@@ -31,11 +30,6 @@ class Dialect(Language):
 
     def read(self, data: bytes) -> Outline:
         return _outline(data, self)
-
-    def editor(self) -> Editor:
-        editor = Editor()
-        editor.comments, editor.is_ordered = self.comment, self.name not in ("config", "sections", "prose")
-        return editor
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         return {name.decode().lower() for name in self.declares.findall(data)} if self.declares else set()

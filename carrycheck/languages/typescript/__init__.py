@@ -6,7 +6,6 @@ import posixpath
 import re
 from collections.abc import Collection
 
-from carrycheck.languages.editing import Editor
 from carrycheck.languages.scripted import Scripted
 from carrycheck.languages.text.dialects import DIALECTS
 from carrycheck.languages.units import Outline
@@ -40,11 +39,6 @@ class _TypeScript(Scripted):
         from carrycheck.languages.typescript import declarations
 
         return declarations.outline(data, self)
-
-    def editor(self) -> Editor:
-        from carrycheck.languages.typescript.editing import TypeScriptEditor
-
-        return TypeScriptEditor(self)
 
     def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
         from carrycheck.languages.typescript import names

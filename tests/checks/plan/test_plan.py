@@ -223,7 +223,7 @@ def test_in_the_middle_of_it_git_names_the_revisions(fork, command):
     state = fork.git("status", "--porcelain"), fork.git("for-each-ref"), fork.git("count-objects")
     report = audit.plan(fork.path)
     assert {tree: each.sha for tree, each in report.revisions.items()}.items() < fork.revisions.items()
-    assert report.findings[0].message == "git has a conflict in this file, which holds the call to guard, in Serve."
+    assert report.findings[0].message == "git has a conflict in this file. At stake: the call to guard."
     assert ("plan-no-carry", "go.mod") in [(each.rule, each.path) for each in report.findings]
     assert any("--ours" in each for each in report.remarks) == (command == "rebase")
     assert (fork.git("status", "--porcelain"), fork.git("for-each-ref"), fork.git("count-objects")) == state

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from functools import cache
 
 from carrycheck.errors import ParseError
-from carrycheck.languages.editing import Editor
 from carrycheck.languages.language import Language
 from carrycheck.languages.text.dialects import DIALECTS
 from carrycheck.languages.units import Outline
@@ -40,11 +39,6 @@ class _Manifest(Language):
             for facts in trees
         )
         return bool(old) and not upstream and not head
-
-    def editor(self) -> Editor:
-        from carrycheck.languages.data.packages.editing import ManifestEditor
-
-        return ManifestEditor()
 
 
 def _package(fact: Fact) -> str:
@@ -83,13 +77,6 @@ class _PackageJson(_Manifest):
         from carrycheck.languages.data.packages import manifests
 
         return manifests.json_fault(data)
-
-    def editor(self) -> Editor:
-        from carrycheck.languages.data.data_editing import YamlEditor
-
-        editor = YamlEditor()
-        editor.follow_up = "npm install"
-        return editor
 
 
 class _Requirements(_Manifest):

@@ -10,7 +10,6 @@ from posixpath import dirname
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.errors import ParseError
 from carrycheck.files import decode
-from carrycheck.languages.editing import Editor
 from carrycheck.languages.go import constraints, syntax
 from carrycheck.languages.go import functions as go_functions
 from carrycheck.languages.go.facts import declarations
@@ -44,11 +43,6 @@ class _Go(Language):
         late = (node for above, node in pairwise(code) if node.type == "import_declaration" != above.type)
         line = file.error_line or next(map(syntax.line, late), None)
         return ParseError("not valid Go", line) if line else None
-
-    def editor(self) -> Editor:
-        from carrycheck.languages.go.facts.editing import GoEditor
-
-        return GoEditor()
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         if functions:

@@ -35,7 +35,7 @@ def under_way(repo: Repository) -> dict[str, Wish]:
     return {}
 
 
-def wishes(repo: Repository, named: Mapping[str, Wish]) -> dict[str, Wish]:
+def revisions(repo: Repository, named: Mapping[str, Wish]) -> dict[str, Wish]:
     """With what was not named taken from git's state."""
     state = {} if "upstream" in named and not _is_state(repo, named["upstream"]) else under_way(repo)
     found = {"base": Wish("HEAD", "the checked-out commit"), **state, **named}
@@ -52,12 +52,12 @@ def _is_state(repo: Repository, upstream: Wish) -> bool:
 
 def sync(repo: Repository, chooser: Chooser, url: str | None) -> Sync:
     """Its head is a merge that takes upstream's side of every file that upstream changed and the fork has kept."""
-    revisions = chooser.before_merge(url)
-    old, base, upstream = (repo.snapshot(revisions[tree].sha) for tree in ("old_upstream", "base", "upstream"))
-    kinship.check(old, base, revisions["old_upstream"].name)
-    kinship.check(upstream, base, revisions["upstream"].name)
+    chosen = chooser.before_merge(url)
+    old, base, upstream = (repo.snapshot(chosen[tree].sha) for tree in ("old_upstream", "base", "upstream"))
+    kinship.check(old, base, chosen["old_upstream"].name)
+    kinship.check(upstream, base, chosen["upstream"].name)
     if old is not upstream and repo.is_ancestor(upstream.commit, old.commit):
-        theirs, ours = revisions["upstream"].name, revisions["old_upstream"].name
+        theirs, ours = chosen["upstream"].name, chosen["old_upstream"].name
         raise CarrycheckError(f"{theirs} is older than {ours}, which the fork is built on. Name a later revision.")
     entries = dict(base.entries)
     for path in upstream.differs_from(old):
@@ -71,7 +71,7 @@ def sync(repo: Repository, chooser: Chooser, url: str | None) -> Sync:
     unmerged = dict.fromkeys(record.partition("\t")[2] for record in listing.split("\0")[:-1])
     notes = []
     if old is upstream:
-        notes.append(f"The fork is built on {revisions['upstream'].name} already, so there is nothing to merge.")
+        notes.append(f"The fork is built on {chosen['upstream'].name} already, so there is nothing to merge.")
     if is_under_way and Refs(repo).rebasing():
         notes.append("In a rebase, git calls upstream's side --ours, and the fork's --theirs.")
     return Sync(
@@ -80,7 +80,7 @@ def sync(repo: Repository, chooser: Chooser, url: str | None) -> Sync:
         base,
         upstream,
         old,
-        revisions,
+        chosen,
         tips=(base.commit,),
         unmerged=tuple(unmerged),
         notes=tuple(map(Remark, notes)),

@@ -1,0 +1,48 @@
+"""What git's own merge makes of files: its renames, and its merge by lines."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from pathlib import Path
+from posixpath import splitext
+from tempfile import TemporaryDirectory
+
+from carrycheck.conventions.roles import is_vendored
+from carrycheck.git import process
+from carrycheck.git.process import GitError
+from carrycheck.git.repository import Repository
+from carrycheck.git.snapshot import Snapshot
+
+_MOST_PATH_BYTES = 30_000  # Keeps the command line short enough for every system.
+_MOST_CONFLICTS = 127  # `git merge-file` exits with their number, up to this.
+
+
+def by_lines(repo: Repository, old: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
+    """The text, and whether it has conflicts. No merge driver runs."""
+    with TemporaryDirectory() as scratch:
+        files = [Path(scratch, name) for name in ("ours", "old", "theirs")]
+        for file, data in zip(files, (ours, old, theirs), strict=True):
+            file.write_bytes(data)
+        command = ("merge-file", "--stdout", "--diff3", "-L", "fork", "-L", "old upstream", "-L", "upstream")
+        with process.start(repo.folder, *command, *map(str, files)) as running:
+            text, errors = running.communicate()
+    if not 0 <= running.returncode <= _MOST_CONFLICTS:
+        raise GitError(f"git merge-file failed: {errors.decode(errors='replace').strip()}")
+    return text, bool(running.returncode)
+
+
+def renames(repo: Repository, old: Snapshot, new: Snapshot, gone: Collection[str]) -> dict[str, str]:
+    """Where git sees these files go. In a clone that lacks some content, it sees none."""
+    endings = {splitext(path)[1] for path in gone if not is_vendored(path)}
+    added = (path for path in new.differs_from(old) if path not in old and not is_vendored(path))
+    if not (arrived := [path for path in added if splitext(path)[1] in endings]):
+        return {}
+    paths = [*gone, *arrived] if sum(map(len, (*gone, *arrived))) < _MOST_PATH_BYTES else []
+    options = ("-r", "-z", "-M", "-l7000", "--diff-filter=R", "--name-status")
+    try:
+        fields = repo.git("diff-tree", *options, *repo.compared((old.commit, new.commit), paths)).split("\0")
+    except GitError:
+        return {}
+    prefix = repo.mount.prefix if repo.mount and fields[1:2] and fields[1] not in old else ""
+    pairs = ((prefix + was, prefix + now) for was, now in zip(fields[1::3], fields[2::3], strict=False))
+    return {was: now for was, now in pairs if was in gone and now in new}

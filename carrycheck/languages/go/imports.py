@@ -1,0 +1,208 @@
+"""Keeps the imports of merged Go, and the names that they qualify, in step with its tree."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cache, lru_cache
+from posixpath import basename, dirname
+
+from rapidfuzz.distance import Prefix
+from tree_sitter import Node
+
+from carrycheck.languages.go import syntax
+from carrycheck.languages.go.facts.declarations import blanked
+from carrycheck.languages.go.program import Declaration, Program
+from carrycheck.languages.go.scopes import Scopes
+from carrycheck.languages.structure import Files, Site
+
+_CODE_BEGINS = re.compile(rb"\n(?:func|type|var|const)\b|\Z")
+_SPEC = re.compile(rb'(?m)^(import |\t)(?:([\w.]+) )?"([^"\n]+)".*\n')
+_GROUP = re.compile(rb'(?m)(?:^\t(?:[\w.]+ )?"[^"\n]+".*\n)+')
+# A name, perhaps with what qualifies it. A key in a literal is no reference.
+_REFERENCE = re.compile(r"(?<![\w.])(?<!func )(?:(\w+)\.)?([A-Za-z_]\w*+)(?!:[^=])")
+_QUALIFIED = re.compile(r"(?<!\w)(?<![\w)\]]\.)(\w+)\.\s*([A-Z]\w*)")
+_BARE = re.compile(r"(?<![\w.])([A-Z]\w*)\(")
+
+
+class WholeProgram(Program):
+    """Names are also looked for in tests, and in files for other platforms."""
+
+    def member(self, folder: str, name: str, owner: str = "") -> Declaration | None:
+        if (key := (folder, name, owner)) not in self._members and not super().member(*key):
+            paths = (path for path in self.package(folder) if self._may_hold_member(path, name, owner))
+            found = (each for each in self.declared(name, paths, compiled=False) if each.owner == owner)
+            self._members[key] = next(found, None)
+        return self._members[key]
+
+
+@lru_cache(maxsize=8)
+def program_of(files: Files) -> Program:
+    return WholeProgram(files)
+
+
+def _split(data: bytes) -> tuple[bytes, bytes]:
+    """The part with the imports, and the rest."""
+    found = _CODE_BEGINS.search(data)
+    end = found.start() + 1 if found else len(data)
+    return data[:end], data[end:]
+
+
+def imported(data: bytes) -> Iterator[tuple[str, str, bytes]]:
+    """The name, the path and the text of each import."""
+    for spec in _SPEC.finditer(_split(data)[0]):
+        path = spec[3].decode("utf-8", "replace")
+        yield spec[2].decode() if spec[2] else syntax.default_alias(path), path, spec[0][len(spec[1]) :]
+
+
+def with_new_paths(data: bytes, old: Files, side: Files, moved: Callable[[str], str | None]) -> bytes:
+    """For a module that the side has renamed, and a package that it has moved."""
+    before, after, (header, code) = program_of(old), program_of(side), _split(data)
+
+    def respelt(spec: re.Match[bytes]) -> bytes:
+        path = spec[3].decode("utf-8", "replace")
+        folder = before.folder_of(path, "")
+        if folder is None or before.import_path(folder) != path or after.folder_of(path, "") is not None:
+            return spec[0]
+        home = folder if after.package(folder) else moved(folder)
+        if home is None or basename(home) != basename(folder) or after.import_path(home) == home:
+            return spec[0]
+        return spec[0].replace(spec[3], after.import_path(home).encode(), 1)
+
+    respelt_header = _SPEC.sub(respelt, header)
+    return data if respelt_header == header else _sorted(respelt_header) + code
+
+
+def new_aliases(data: bytes, old: Site, side: Site) -> dict[bytes, bytes]:
+    then, now = ({path: name for name, path, _ in imported(each.data)} for each in (old, side))
+    changed = {then[path]: name for path, name in now.items() if then.get(path, name) != name}
+    return {
+        was.encode(): name.encode()
+        for was, name in changed.items()
+        if not {was, name} & {"_", "."} and was not in now.values()
+        if not re.search(rf"\b{name}\b|\b{was}\b(?!\.| \"\")", blanked(data.decode("utf-8", "replace")))
+    }
+
+
+def requalified(data: bytes, donor: Site, target: Site, homes: Collection[str]) -> bytes:
+    """A declaration that is no longer where the donor saw it is named where the target's tree has it."""
+    before, after, own = program_of(donor.files), program_of(target.files), dirname(target.path)
+    then, now = ({name: path for name, path, _ in imported(each.data)} for each in (donor, target))
+    prefixes = {folder: after.package_name(folder) for folder in (*map(dirname, homes), dirname(donor.path))}
+    prefixes |= {folder: name for name, path in now.items() if (folder := after.folder_of(path, own)) is not None}
+    prefixes = {folder: name.strip(".") for folder, name in prefixes.items() if name not in ("", "_")} | {own: ""}
+    aliases = {path: name for name, path in now.items() if name not in "_."}
+
+    @cache
+    def spelling(qualifier: str, name: str) -> str:
+        if qualifier and qualifier not in then:
+            return f"{qualifier}.{name}"
+        folder = before.folder_of(then[qualifier], dirname(donor.path)) if qualifier else dirname(donor.path)
+        prefix = aliases.get(then.get(qualifier, ""), qualifier)
+        was = before.member(folder, name) if folder is not None else None
+        if was and (qualifier or not after.member(own, name)):
+            found = [
+                (home, spelt)
+                for home in prefixes
+                for spelt in dict.fromkeys((name, name[0].upper() + name[1:]))
+                if (home == own or spelt[0].isupper()) and (new := after.member(home, spelt)) and new.kind is was.kind
+                if (home, spelt) == (folder, name) or not before.member(home, spelt)  # Or it is a namesake.
+            ]
+            if (found := [each for each in found if each == (folder, name)] or found) and len(found) == 1:
+                prefix, name = prefixes[found[0][0]], found[0][1]
+        return f"{prefix}.{name}" if prefix else name
+
+    file = syntax.parse(data)
+    candidates = set(_REFERENCE.findall(blanked(data.decode("utf-8", "replace")))) if file.source == data else ()
+    spelt = {".".join(filter(None, x)): spelling(*x) for each in candidates for x in (each, ("", each[0] or each[1]))}
+    changed = {was.encode(): now.encode() for was, now in spelt.items() if was != now}
+    for declaration in reversed(file.root.named_children):
+        if any(name in (declaration.text or b"") for name in changed) and declaration.type != "import_declaration":
+            scopes, found = Scopes(declaration), (each for each in syntax.walk(declaration) if each.child_count < 4)
+            for node in reversed([each for each in found if each.text in changed and _is_outside_name(each, scopes)]):
+                data = data[: node.start_byte] + changed[node.text or b""] + data[node.end_byte :]
+    return data
+
+
+def _is_outside_name(node: Node, scopes: Scopes) -> bool:
+    if node.type in ("selector_expression", "qualified_type"):
+        return not scopes.of(node.children[0])
+    return node.type in ("identifier", "type_identifier") and is_reference(node) and not scopes.of(node)
+
+
+def is_reference(name: Node) -> bool:
+    """Not a key in a literal, a member of a package, or a name that is being declared."""
+    parent = name.parent or name
+    is_key = parent.type == "literal_element" and parent.next_sibling and parent.next_sibling.type == ":"
+    return not (is_key or parent.type == "qualified_type" or name in parent.children_by_field_name("name"))
+
+
+def mended(data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
+    """With the imports that the code has come to need, and without those that it no longer needs."""
+    (header, code), program, own = _split(data), program_of(target.files), dirname(target.path)
+    text, sides = blanked(code.decode()), [each.data for each in (target, *donors)]
+    used = dict(_QUALIFIED.findall(text))
+    doubtful = {name for name, _, _ in imported(data)} ^ used.keys()
+    doubtful |= {name for name in used if re.search(rf"\b{name}(?:, \w+)* :=|[(,] ?{name} [*\[\w]", text)}
+    used = {name: member for name, member in used.items() if name not in doubtful or _is_free(data, name)}
+    for name, path, spec in imported(data):
+        is_known = any(f"{name}.".encode() in _split(each)[1] for each in sides)
+        if name not in used and name not in "_." and (is_known or program.folder_of(path, own) == own):
+            header = re.sub(rb"(?m)^(?:import |\t|\t//.*\n\t)" + re.escape(spec), b"", header, count=1)
+    offered = {name: spec for each in reversed(sides) for name, _, spec in imported(each)}
+    for name in sorted(used.keys() - {name for name, _, _ in imported(data)}):
+        homes = (each for each in program.sources.packages if basename(each) == name and each != own)
+        found = [] if name in offered else [each for each in homes if program.member(each, used[name])]
+        if (name in offered or len(found) == 1) and not program.member(own, name):
+            header = _with_import(header, offered.get(name) or b'"%s"\n' % program.import_path(found[0]).encode())
+    dotted = {spec for each in sides for name, _, spec in imported(each) if name == "." and spec not in header}
+    unknown = set(_BARE.findall(text)) - set(_BARE.findall(blanked(target.data.decode("utf-8", "replace"))))
+    if len(dotted) == 1 and any(not program.member(own, name) and f"func {name}(" not in text for name in unknown):
+        header = _with_import(header, dotted.pop())
+    header = re.sub(rb"(?ms)^import \(\n.*?^\)\n", lambda block: _tidied(block[0]), header)
+    return re.sub(rb"\n\n\n+\Z", b"\n\n", header) + code
+
+
+def _is_free(data: bytes, name: str) -> bool:
+    """Somewhere the name stands before a dot and is no local."""
+    for declaration in syntax.parse(data).root.named_children:
+        if f"{name}.".encode() in (declaration.text or b"") and declaration.type != "import_declaration":
+            scopes = Scopes(declaration)
+            holders = (n for n in syntax.walk(declaration) if n.type in ("selector_expression", "qualified_type"))
+            if any(syntax.text(n.children[0]) == name and not scopes.of(n.children[0]) for n in holders):
+                return True
+    return False
+
+
+def _with_import(header: bytes, spec: bytes) -> bytes:
+    """Beside the import whose path is most like its own."""
+    if b"\nimport (" not in header:
+        header, count = re.subn(rb'(?m)^import ((?:[\w.]+ )?"(?!C").*\n)', rb"import (\n\t\1)\n", header, count=1)
+        if not count:
+            return re.sub(rb"(?m)^package .*\n", lambda clause: clause[0] + b"\nimport " + spec, header, count=1)
+    path = spec.partition(b'"')[2]
+    others = [each for each in _SPEC.finditer(header) if each[1] == b"\t"]
+    if kin := [each for each in others if _is_standard(each[3]) == _is_standard(path)]:
+        at = max(kin, key=lambda each: Prefix.similarity(each[3], path)).end()
+        return header[:at] + b"\t" + spec + header[at:]
+    at = others[-1].end() if others and not _is_standard(path) else header.index(b"\nimport (") + len("\nimport (\n")
+    return header[:at] + b"\n\t" + spec + b"\n" + header[at:]
+
+
+def _is_standard(path: bytes) -> bool:
+    return b"." not in path.partition(b'"')[0].partition(b"/")[0]
+
+
+def _tidied(block: bytes) -> bytes:
+    block = re.sub(rb"(?<=\(\n)\n+|(?<=\n)\n+(?=\n|\))", b"", _sorted(block))
+    return b"" if block == b"import (\n)\n" else block
+
+
+def _sorted(header: bytes) -> bytes:
+    """As gofmt has each group. One under a comment is left alone."""
+
+    def in_order(group: re.Match[bytes]) -> bytes:
+        lines = sorted(dict.fromkeys(group[0].splitlines(keepends=True)), key=lambda line: line.split(b'"')[1])
+        return b"".join(lines) if header.endswith((b"(\n", b"\n\n"), 0, group.start()) else group[0]
+
+    return _GROUP.sub(in_order, header)

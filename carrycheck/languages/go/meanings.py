@@ -1,0 +1,161 @@
+"""What each name in a declaration stands for, in words that can be compared between two trees."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from carrycheck.languages.go.imports import is_reference
+from carrycheck.languages.go.program import Declaration, Kind, Unit, members
+from carrycheck.languages.go.resolve import External, Resolver, Type, Unnamed
+from carrycheck.languages.go.scopes import FUNCTIONS, Local, enclosing, parameters, result_types
+from carrycheck.languages.go.syntax import children, end_line, line, text, walk
+
+_QUALIFIER = re.compile(r"\w+\.(?=\w)|\s|//.*|`[^`]*`")
+_PREDECLARED = re.compile(
+    r"any|append|bool|byte|cap|clear|close|comparable|copy|delete|error|float\d+|u?int\d*|uintptr|len|make|max|min|new"
+    r"|panic|print(?:ln)?|recover|rune|string|_"
+)
+
+
+class Mention(NamedTuple):
+    line: str  # Without its layout.
+    text: str
+    meaning: str
+    is_missing: bool = False  # It is sure that nothing declares it.
+    declared: tuple[tuple[str, int], ...] = ()  # The file and the lines that give it this meaning.
+
+
+def mentions(declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool) -> Iterator[Mention]:
+    """With `is_deep`, a function also means the methods of the interfaces that it takes."""
+    lines = text(declaration).split("\n")
+    for node in walk(declaration):
+        kind, parent = node.type, node.parent
+        said = "".join(lines[line(node) - line(declaration)].partition(" //")[0].split())
+        if kind == "return_statement" and (function := enclosing(node, *FUNCTIONS)):
+            yield Mention(
+                said, "return", _signature(function).partition(")")[2], declared=((unit.path, line(function)),)
+            )
+        elif kind == "keyed_element" and (key := children(children(node)[0])) and key[0].type == "identifier":
+            owner = _literal_type(parent, unit, resolver)
+            if isinstance(owner, Declaration) and text(owner.node.child_by_field_name("type")).startswith("struct"):
+                found = resolver.program.member(owner.unit.folder, text(key[0]), owner.name)
+                yield Mention(said, f"{owner.name}.{text(key[0])}", describe(found), not found, _lines(found))
+        elif kind in ("selector_expression", "qualified_type") or (
+            kind in ("identifier", "type_identifier") and _is_reference(node, unit, resolver)
+        ):
+            meaning = resolver.meaning(node, unit)
+            if isinstance(meaning, Local):
+                yield Mention(
+                    said,
+                    text(node),
+                    _of_local(meaning, node, unit, resolver),
+                    False,
+                    ((unit.path, line(meaning.node)),),
+                )
+                continue
+            words = describe(meaning)
+            if is_deep and isinstance(meaning, Declaration):
+                taken = (each for _, each in parameters(meaning.node.child_by_field_name("parameters")))
+                kinds = [
+                    meaning.node.child_by_field_name("type"),
+                    *(each.child_by_field_name("type") for each in taken),
+                ]
+                words += "".join(_methods(resolver.underlying(resolver.named(each, meaning.unit))) for each in kinds)
+            name = "".join(text(node).split())
+            yield Mention(said, name, words, not meaning and _must_be_known(node, unit, resolver), _lines(meaning))
+
+
+def describe(meaning: Declaration | External | Unnamed | None) -> str:
+    """Without packages, so that it stays the same when a declaration moves."""
+    if isinstance(meaning, External):
+        return re.sub(r"/v\d+\b", "", meaning.package) + f" {meaning.owner} {meaning.name}"
+    if not isinstance(meaning, Declaration):
+        return _plain(meaning.node) if meaning else ""
+    if meaning.kind in (Kind.FUNCTION, Kind.METHOD, Kind.INTERFACE_METHOD):
+        return _signature(meaning.node)
+    shape = meaning.node.child_by_field_name("type")
+    if shape and shape.type in ("struct_type", "interface_type") and meaning.kind is Kind.TYPE:
+        return shape.type + _plain(meaning.node.child_by_field_name("type_parameters"))
+    return _plain(shape) or f"{meaning.kind} {meaning.value.type if meaning.value else ''}"
+
+
+def _plain(node: Node | None) -> str:
+    return _QUALIFIER.sub("", text(node)).replace("interface{}", "any")
+
+
+def _signature(function: Node) -> str:
+    taken = (each for _, each in parameters(function.child_by_field_name("parameters")))
+    takes = ("..." * each.type.startswith("variadic") + _plain(each.child_by_field_name("type")) for each in taken)
+    return f"({','.join(each.replace(')', ']') for each in takes)}){','.join(map(_plain, result_types(function)))}"
+
+
+def _methods(kind: Type) -> str:
+    return (
+        "".join(map(_plain, members(kind.node)))
+        if isinstance(kind, Unnamed) and kind.node.type == "interface_type"
+        else ""
+    )
+
+
+def _of_local(local: Local, use: Node, unit: Unit, resolver: Resolver) -> str:
+    """Its type as far as syntax tells, and else where its value comes from."""
+    first = local.assignments[0] if local.assignments else None
+    if local.type or not (first and (value := first.value)):
+        return "error" if text(use) == "err" else _plain(local.type)
+    if text(use) in ("err", "ok"):
+        return "error" if text(use) == "err" else "bool"
+    if value.type == "call_expression" and (callee := value.child_by_field_name("function")):
+        found = resolver.meaning(callee, unit)
+        if isinstance(found, Declaration) and (first.index or 0) < len(results := result_types(found.node)):
+            return f"{_plain(results[first.index or 0])}{first.how.name * (first.how.name == 'RANGE')}"
+        if not _PREDECLARED.fullmatch(text(callee)):
+            return f"{text(callee.child_by_field_name('field') or callee)} {first.index or 0}"
+    found = resolver.meaning(value, unit) if value.type == "selector_expression" else None
+    if isinstance(found, Declaration) and first.how.name != "RANGE":
+        return describe(found)
+    kind = resolver.type_of(use, unit)
+    name = kind.name if isinstance(kind, Declaration) else describe(kind).strip()
+    return "*" * text(value).startswith(("&", "new(")) + name if name else f"{value.type} {first.index or 0}"
+
+
+def _literal_type(literal: Node | None, unit: Unit, resolver: Resolver) -> Type:
+    """Also of an element that leaves its type out."""
+    holder = literal and literal.parent
+    if holder is None or holder.type == "composite_literal":
+        return holder and resolver.named(holder.child_by_field_name("type"), unit)
+    outer = resolver.underlying(_literal_type(enclosing(holder, "literal_value"), unit, resolver))
+    element = isinstance(outer, Unnamed) and (
+        outer.node.child_by_field_name("element") or outer.node.child_by_field_name("value")
+    )
+    return resolver.named(element, outer.unit) if element and isinstance(outer, Unnamed) else None
+
+
+def _is_reference(name: Node, unit: Unit, resolver: Resolver) -> bool:
+    if not is_reference(name):
+        return False
+    local = unit.scopes(name).of(name)
+    return local.node != name if local else not (_PREDECLARED.fullmatch(text(name)) or resolver.imported(name, unit))
+
+
+def _must_be_known(node: Node, unit: Unit, resolver: Resolver) -> bool:
+    if not node.child_count:
+        return not (text(node)[0].isupper() and any(name == "." for name, _, _ in unit.file.import_specs))
+    operand = node.children[0]
+    return (
+        operand.type == "package_identifier"
+        or bool(resolver.imported(operand, unit))
+        or isinstance(resolver.type_of(operand, unit), Declaration)
+    )
+
+
+def _lines(meaning: object) -> tuple[tuple[str, int], ...]:
+    if not isinstance(meaning, Declaration):
+        return ()
+    last = (
+        line(meaning.code) if meaning.code and meaning.kind in (Kind.FUNCTION, Kind.METHOD) else end_line(meaning.node)
+    )
+    return tuple((meaning.unit.path, number) for number in range(meaning.line, last + 1))

@@ -1,0 +1,259 @@
+"""Whether merged Go would still build: each name must mean what it meant where its line came from."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from posixpath import dirname, join
+
+from tree_sitter import Node
+
+from carrycheck.conventions.roles import is_go_test
+from carrycheck.languages.go import gomod, syntax
+from carrycheck.languages.go.imports import imported, is_reference, program_of
+from carrycheck.languages.go.meanings import Mention, describe, mentions
+from carrycheck.languages.go.program import Declaration, Kind, Program, Unit, members
+from carrycheck.languages.go.resolve import Resolver
+from carrycheck.languages.go.scopes import FUNCTIONS, Local, Scopes, enclosing, result_types, returned, sides
+from carrycheck.languages.go.syntax import GoFile, children, text, walk
+from carrycheck.languages.structure import Objection, Site
+
+_ASSIGNS = ("short_var_declaration", "assignment_statement", "var_spec", "range_clause")
+_OPTIONS = re.compile(r",?\.\.\.[^(),]*\)")  # A last parameter that no call needs to give.
+_CODE = (*FUNCTIONS, "var_declaration", "const_declaration", "type_declaration")
+
+
+def with_err_declared_once(file: GoFile, changed: Collection[int]) -> list[str]:
+    """Nearly every statement declares `err` or sets it, whichever comes first. For functions with a changed row."""
+    lines = file.source.decode().split("\n")
+    rows = [row for row in changed if "err :=" in lines[row]]
+    for function in file.functions if rows else ():
+        if any(function.node.start_point[0] <= row <= function.node.end_point[0] for row in rows):
+            scopes = Scopes(function.node)
+            for node in (each for each in walk(function.node) if each.type == "short_var_declaration"):
+                names = [name for name in sides(node)[0] if text(name) != "_"]
+                if [text(name) for name in names] == ["err"] and _is_declared_again(names, scopes):
+                    lines[node.start_point[0]] = lines[node.start_point[0]].replace(" := ", " = ", 1)
+    return lines
+
+
+def _is_declared_again(names: Sequence[Node], scopes: Scopes) -> bool:
+    return bool(names) and all((local := scopes.of(name)) and local.node != name for name in names)
+
+
+def _declarations(file: GoFile) -> list[Node]:
+    return [node for node in file.root.named_children if node.type in _CODE]
+
+
+def _name(declaration: Node) -> str:
+    return (
+        syntax.function_of(declaration).symbol
+        if declaration.type in FUNCTIONS
+        else text(declaration).partition("\n")[0]
+    )
+
+
+def slips(merged: bytes, versions: Collection[bytes]) -> Iterator[Objection]:
+    return (Objection(reason) for reason, _, _ in _slips(syntax.parse(merged), list(map(syntax.parse, versions))))
+
+
+def _slips(merged: GoFile, versions: Sequence[GoFile]) -> Iterator[tuple[str, str, str]]:
+    """Each with its declaration, and the name that it is about."""
+    known, by_name = {node.text for each in versions for node in _declarations(each)}, defaultdict(list)
+    for node in (node for each in versions for node in _declarations(each)):
+        by_name[_name(node)].append(node)
+    for node in (each for each in _declarations(merged) if each.text not in known):
+        (complaints, free, _), earlier = _look_at(node), [_look_at(each) for each in by_name[_name(node)]]
+        lost = free.intersection(name for each in earlier for name in each[2]).difference(
+            *(each[1] for each in earlier)
+        )
+        complaints |= {f"the local {name} would not be declared": name for name in sorted(lost)}
+        fresh = (reason for reason in complaints if not any(reason in each[0] for each in earlier))
+        yield from ((reason, _name(node), complaints[reason]) for reason in fresh)
+
+
+def _look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
+    """What the compiler would say and of which name, the names that it takes from outside, and its locals."""
+    scopes, reads, said, free = Scopes(declaration), Counter[Local](), dict[str, str](), set()
+    for node in walk(declaration):
+        if node.type == "identifier":
+            if local := scopes.of(node):
+                reads[local] += not _is_target(node)
+            elif is_reference(node):
+                free.add(text(node))
+        elif node.type in ("literal_value", "expression_switch_statement", "field_declaration_list", "interface_type"):
+            keys = Counter(text(key) for each in children(node) for key in _keys(each))
+            said |= {f"{key} would stand twice": "" for key, times in keys.items() if times > 1 and key != "_"}
+        elif node.type == "return_statement" and (function := enclosing(node, *FUNCTIONS)):
+            values = returned(node)
+            if values and values[0].type != "call_expression" and len(values) != len(result_types(function)):
+                said[f"`{' '.join(text(node).split())[:80]}` does not fit the function's results"] = ""
+        elif node.type in FUNCTIONS and result_types(node) and (body := children(node.child_by_field_name("body"))):
+            if body[-1].type in _ASSIGNS or (body[-1].type == "if_statement" and b"else" not in (body[-1].text or b"")):
+                said["it would end without a return"] = ""
+        elif node.type == "statement_list" and any(each.type == "return_statement" for each in children(node)[:-1]):
+            said["a statement would stand after a return"] = ""
+        elif node.type in ("short_var_declaration", "var_spec") and enclosing(node, *FUNCTIONS):
+            names = [name for name in sides(node)[0] if text(name) != "_"]
+            said |= (
+                {f"{text(names[0])} would be declared twice": text(names[0])}
+                if _is_declared_again(names, scopes)
+                else {}
+            )
+    for local in (each for each, times in reads.items() if not times):
+        if not (local.node.parent or declaration).type.endswith("parameter_declaration"):
+            said[f"{text(local.node)} would be declared and never used"] = text(local.node)
+    return said, free, {text(local.node) for local in reads}
+
+
+def _keys(member: Node) -> list[Node]:
+    if member.type == "keyed_element":
+        return children(member)[:1]
+    if member.type == "expression_case":
+        return children(member.child_by_field_name("value"))
+    return [each for each in member.children_by_field_name("name") if each.is_named]
+
+
+def _is_target(name: Node) -> bool:
+    parent = name.parent
+    if parent is None or parent.type == "var_spec":
+        return parent is not None and name in parent.children_by_field_name("name")
+    statement = parent.parent
+    return bool(statement and statement.type in _ASSIGNS and statement.child_by_field_name("left") == parent)
+
+
+def objections(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
+    after, before = (program_of(each.files).unit(each.path) for each in (repaired, head))
+    origins = [program_of(each.files).unit(each.path) for each in donors]
+    for reason, declaration, name in _slips(after.file, [each.file for each in (before, *origins)]):
+        nodes = ((each.path, n) for each in origins for n in _declarations(each.file) if _name(n) == declaration)
+        wants = ((path, syntax.line(each)) for path, node in nodes for each in walk(node) if text(each) == name)
+        yield Objection(reason, tuple(wants))
+    known = {node.text for node in _declarations(before.file)}
+    yield from _changed_meanings(repaired, head, donors, [n for n in _declarations(after.file) if n.text not in known])
+    yield from _of_imports(repaired, head, donors)
+    program, resolver = program_of(repaired.files), Resolver(program_of(repaired.files))
+    then, now = ({each.symbol: each for each in unit.declarations} for unit in (before, after))
+    for added in (each for symbol, each in now.items() if symbol not in then and each.name not in ("_", "init")):
+        yield from _of_addition(added, program, resolver)
+    for changed in (e for symbol, e in then.items() if symbol not in now or describe(now[symbol]) != describe(e)):
+        yield from _of_users(changed, repaired, head, donors)
+
+
+def _changed_meanings(
+    repaired: Site, head: Site, donors: Sequence[Site], nodes: Sequence[Node], about: str = ""
+) -> Iterator[Objection]:
+    """With `about`, only of that name."""
+    unit, resolver = program_of(repaired.files).unit(repaired.path), Resolver(program_of(repaired.files))
+    is_deep = not about and any(node.type == "method_declaration" for node in nodes) and is_go_test(repaired.path)
+    for node in nodes:
+        by_line, anywhere = defaultdict[tuple[str, str], list[Mention]](list), defaultdict[str, list[Mention]](list)
+        for each in (each for site in (*donors, head) for each in _mentions_in(site, _name(node), is_deep)):
+            by_line[each.line, each.text].append(each)
+            anywhere[each.text].append(each)
+        for now in mentions(node, unit, resolver, is_deep):
+            earlier = by_line[now.line, now.text] or anywhere[now.text]
+            if about not in now.text or any(
+                each.meaning in (now.meaning, _OPTIONS.sub(")", now.meaning)) for each in earlier
+            ):
+                continue
+            wants = tuple(place for each in earlier for place in each.declared)
+            if now.is_missing:
+                yield Objection(f"the head has no {now.text}", wants)
+            elif earlier:
+                yield Objection(
+                    f"the head has changed {'the results' if now.text == 'return' else now.text} since", wants
+                )
+
+
+@lru_cache(maxsize=256)
+def _mentions_in(site: Site, name: str, is_deep: bool) -> list[Mention]:
+    """In the declaration of that name. One that was renamed, or cut out of another, may have its lines anywhere."""
+    unit, resolver = program_of(site.files).unit(site.path), Resolver(program_of(site.files))
+    named = [node for node in _declarations(unit.file) if _name(node) == name]
+    if name and not named:
+        return _mentions_in(site, "", is_deep)
+    return [each for node in named or _declarations(unit.file) for each in mentions(node, unit, resolver, is_deep)]
+
+
+def _of_imports(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
+    program, folder = program_of(repaired.files), dirname(repaired.path)
+    names = Counter(name for name, _, _ in imported(repaired.data) if name not in "_.")
+    known = {path for _, path, _ in imported(head.data)}
+    for name, path, _ in (each for each in imported(repaired.data) if each[1] not in known):
+        home = program.folder_of(path, folder)
+        if names[name] > 1:
+            yield Objection(f"{name} would name two imports")
+        elif home is not None and not is_go_test(repaired.path) and _imports(program, home, folder, set()):
+            yield Objection(f"to import {path} would make a cycle")
+        elif home is None and not _required(repaired, path):
+            wants = tuple(place for donor in donors for place in _required(donor, path))
+            yield from [Objection(f"nothing in the head provides {path}", wants)] * bool(wants)
+
+
+def _imports(program: Program, folder: str, wanted: str, seen: set[str]) -> bool:
+    seen.add(folder)
+    files = (program.sources.read(path) for path in program.package(folder) if not is_go_test(path))
+    homes = {program.folder_of(path, folder) for data in files for _, path, _ in imported(data)}
+    return wanted in homes or any(h is not None and h not in seen and _imports(program, h, wanted, seen) for h in homes)
+
+
+def _required(site: Site, import_path: str) -> list[tuple[str, int]]:
+    """The lines of the file's `go.mod` that name the package's module, unless that is its own."""
+    folder = dirname(site.path)
+    while folder and join(folder, "go.mod") not in site.files.entries:
+        folder = dirname(folder)
+    manifest = Site(site.files, join(folder, "go.mod"))
+    own, lines = gomod.parse(manifest.data).value("module"), manifest.data.decode("utf-8", "replace").split("\n")
+    if own and f"{import_path}/".startswith(f"{own}/"):
+        home = program_of(site.files).folder_of(import_path, folder)
+        return [] if home is None else [(path, 0) for path in program_of(site.files).package(home)]
+    named = (at for at, line in enumerate(lines, 1) if any(f"{import_path}/".startswith(f"{w}/") for w in line.split()))
+    return [(manifest.path, at) for at in named]
+
+
+def _of_addition(added: Declaration, program: Program, resolver: Resolver) -> Iterator[Objection]:
+    unit = added.unit
+    likely = (path for path in program.package(unit.folder) if added.name.encode() in program.sources.read(path))
+    for other in program.declared(added.name, likely, compiled=False):
+        is_together = other.unit.file.package == unit.file.package and not all(map(_is_constrained, (unit, other.unit)))
+        if other.owner == added.owner and other != added and is_together:
+            yield Objection(f"{added.symbol} would be declared twice in its package")
+    if added.kind is Kind.INTERFACE_METHOD:
+        rest = {text(each.child_by_field_name("name")) for each in members(added.node.parent)} - {added.name, ""}
+        for method in program.functions(max(sorted(rest), key=len), compiled=False) if rest else ():
+            kind = program.member(method.unit.folder, method.owner) if method.owner else None
+            if kind and all(resolver.member(kind, name) for name in rest) and not resolver.member(kind, added.name):
+                yield Objection(f"{method.owner} would lack {added.symbol}")
+
+
+def _is_constrained(unit: Unit) -> bool:
+    return b"//go:build " in unit.file.source or bool(
+        re.search(r"_(?:linux|darwin|windows|js|a[mr][dm]64)\b", unit.path)
+    )
+
+
+def _of_users(changed: Declaration, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
+    """Code anywhere that names what the repair removed, or gave another type."""
+    program, word = program_of(repaired.files), re.compile(rb"\b%s\b" % re.escape(changed.name.encode()))
+    paths = (
+        program.sources.containing(changed.name) if changed.name[:1].isupper() else program.package(changed.unit.folder)
+    )
+    for path in (path for path in paths if word.search(program.sources.read(path))):
+        unit = program.unit(path)
+        nodes = [node for node in _declarations(unit.file) if word.search(node.text or b"")]
+        origins = donors if path == repaired.path else [Site(each.files, path) for each in donors]
+        for each in _changed_meanings(Site(repaired.files, path), Site(head.files, path), origins, nodes, changed.name):
+            lines = (
+                (d.path, at) for d in origins for at, line in enumerate(d.data.split(b"\n"), 1) if word.search(line)
+            )
+            yield Objection(f"in {path}, {each.reason}", tuple(lines))
+        if changed.kind in (Kind.METHOD, Kind.INTERFACE_METHOD):
+            for other in unit.by_name.get(changed.name, ()):
+                is_pair = {other.kind, changed.kind} == {Kind.METHOD, Kind.INTERFACE_METHOD}
+                if is_pair and describe(other).partition("(")[2] == describe(changed).partition("(")[2]:
+                    theirs = (program_of(each.files).unit(path).by_name.get(changed.name, ()) for each in origins)
+                    wants = tuple((path, each.line) for found in theirs for each in found)
+                    yield Objection(f"{other.symbol} would no longer fit {changed.symbol}", wants)

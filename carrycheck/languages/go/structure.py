@@ -1,0 +1,139 @@
+"""What is ordered and what is keyed in Go and in `go.mod`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import ClassVar
+
+import tree_sitter
+
+from carrycheck.conventions import versions
+from carrycheck.errors import ParseError
+from carrycheck.languages.go import columns, imports, soundness, syntax
+from carrycheck.languages.parsed_structure import ParsedStructure, field
+from carrycheck.languages.structure import Node, Objection, Order, Site, Structure
+
+_SWITCHES = ("expression_switch_statement", "type_switch_statement", "select_statement")
+_LONE_IMPORT = re.compile(rb'(?m)^import ((?:[\w.]+ )?"(?!C")[^"\n]+".*)$')
+_SUITE = re.compile(rb"""(?:var _ = )?(?:\w+\.)?(?:Describe|Context|When|It|Run|Entry)\(\s*"[^"\n]*"\s*,""")
+
+
+class _Go(ParsedStructure):
+    token = re.compile(
+        rb"""//[^\n]*|/\*(?s:.*?)\*/|,(?=\s*[)}])"""
+        rb"""|("(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|[\w\x80-\xff]+|[-+*/%&|^<>=!:]=|&&|\|\||<-|\S)"""
+    )
+    clings = re.compile(rb"if (?:\w*[eE]rr\w* != nil|!ok)\b|defer |\w*\.?(?:NoError|Expect\(err)")
+    orders: ClassVar = {
+        **dict.fromkeys(("source_file", "import_spec_list", "field_declaration_list", "interface_type"), Order.KEYED),
+        **dict.fromkeys(("const_declaration", "var_spec_list", "literal_value"), Order.KEYED),
+        **dict.fromkeys(_SWITCHES, Order.LIST),
+        "statement_list": Order.STEPS,
+    }
+    with_commas = ("argument_list", "parameter_list", "literal_value", "expression_list", "type_parameter_list")
+    unbracketed = ("statement_list",)
+    atoms = ("interpreted_string_literal", "raw_string_literal")
+
+    def root(self, data: bytes) -> tree_sitter.Node:
+        if (file := syntax.parse(data)).source != data:
+            raise ParseError("it has mixed line ends, or is not UTF-8")
+        return file.root
+
+    def order(self, node: tree_sitter.Node) -> Order:
+        if node.type == "literal_value" and any(each.type == "literal_element" for each in node.children):
+            return Order.LIST
+        if node.type == "const_declaration" and re.search(rb"\biota\b", node.text or b""):
+            return Order.STEPS  # Its place gives each its value.
+        return super().order(node)
+
+    def key(self, node: tree_sitter.Node) -> bytes | None:
+        kind, text = node.type, node.text or b""
+        if kind in ("function_declaration", "method_declaration"):
+            return syntax.function_of(node).symbol.encode()
+        if suite := _SUITE.match(text):
+            return suite[0]
+        if kind in ("type_declaration", "var_declaration", "const_declaration"):
+            specs = syntax.children(node)
+            name = field(specs[0], "name") if specs and b"(" not in text[: len("const (")] else b""
+            return name if name not in (b"", b"_") else None
+        if kind == "keyed_element":
+            return syntax.children(node)[0].text
+        if kind.endswith("_case"):
+            return text.partition(b"\n")[0].rpartition(b":")[0]
+        if kind in ("package_clause", "import_declaration"):
+            return kind.encode()
+        if kind == "import_spec":
+            return field(node, "path")
+        return field(node, "name") or (field(node, "type") if kind == "field_declaration" else None)
+
+    def is_label(self, token: re.Match[bytes]) -> bool:
+        before = token.string[max(0, token.start() - len("case ")) : token.start()]
+        return token.string.startswith(b": ", token.end()) and before != b"case "
+
+    def comparable(self, versions: Sequence[bytes]) -> Sequence[bytes]:
+        if len({tuple(_LONE_IMPORT.findall(each)) for each in versions}) == 1:
+            return versions
+        return [
+            _LONE_IMPORT.sub(rb"import (\n\t\1\n)", each) if each.count(b"\nimport ") == 1 else each
+            for each in versions
+        ]
+
+    def following_imports(self, data: bytes, old: Site, side: Site, moved: Callable[[str], str | None]) -> bytes:
+        data = imports.with_new_paths(data, old.files, side.files, moved)
+        return self.renamed(data, aliases) if (aliases := imports.new_aliases(data, old, side)) else data
+
+    def adapted(self, data: bytes, donor: Site, target: Site, homes: Collection[str] = ()) -> bytes:
+        return imports.requalified(data, donor, target, homes)
+
+    def finished(self, data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
+        if (file := syntax.parse(data)).error_line or file.source != data:
+            return data
+        known = set(target.data.split(b"\n"))
+        changed = {row for row, line in enumerate(data.split(b"\n")) if line not in known}
+        lines = soundness.with_err_declared_once(file, changed)
+        return imports.mended("\n".join(columns.aligned(lines, changed)).encode(), target, donors)
+
+    def slips(self, merged: bytes, sides: Collection[bytes]) -> Iterable[Objection]:
+        return soundness.slips(merged, sides)
+
+    def objections(self, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterable[Objection]:
+        return soundness.objections(repaired, head, donors)
+
+
+class _Module(Structure):
+    """One flat list, since a requirement may stand in any of several blocks."""
+
+    after_edits = "go mod tidy"
+    token = re.compile(rb"//[^\n]*|(\S+)")
+
+    def parse(self, data: bytes) -> Node:
+        nodes = [*self._entries(data), Node(self, data, len(data), len(data), "end", b"end", is_item=False)]
+        return Node(self, data, 0, len(data), "file", order=Order.KEYED, split=lambda: nodes)
+
+    def _entries(self, data: bytes) -> Iterator[Node]:
+        block, blocks = b"", list[bytes]()
+        for line in self.lines(data):
+            words = line.text.partition(b"=>")[0].split()
+            if words[-1:] == [b"("] or words == [b")"]:
+                if bool(block) != (words == [b")"]):
+                    raise ParseError("its brackets do not match", data.count(b"\n", 0, line.start) + 1)
+                blocks.append(name := block + b" ".join(words))
+                line.key, line.is_item = b"%s %d" % (name, blocks.count(name)), False
+                block = b"" if block else words[0]
+            else:
+                words = [block, *words] if block else words
+                size = {b"require": 2, b"module": 1, b"go": 1, b"toolchain": 1}.get(b"".join(words[:1]))
+                line.key, line.kind = b" ".join(words[:size]), "member" if block else "directive"
+            line.split = tuple
+            yield line
+
+    def newer(self, ours: Node, theirs: Node) -> Node | None:
+        """Each asks for a version or any later one, as the go command reads them."""
+        if ours.kind != theirs.kind or not (theirs.key or b"").startswith((b"require ", b"go", b"toolchain")):
+            return None
+        order = versions.compare(*(each.tokens[-1].removeprefix(b"go").decode("latin-1") for each in (ours, theirs)))
+        return None if order is None else ours if (order or len(ours.text) - len(theirs.text)) > 0 else theirs
+
+
+GO, GOMOD = _Go(), _Module()

@@ -1,0 +1,71 @@
+"""What is ordered and what is keyed in TypeScript and JavaScript."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import ClassVar
+
+import tree_sitter
+
+from carrycheck.errors import ParseError
+from carrycheck.languages import typescript
+from carrycheck.languages.grammars import parts
+from carrycheck.languages.parsed_structure import field
+from carrycheck.languages.scripted.names import Import, Names
+from carrycheck.languages.scripted.structure import ScriptedStructure
+from carrycheck.languages.structure import Order
+from carrycheck.languages.typescript import names, syntax
+
+_MEMBERS = ("object", "object_pattern", "object_type", "interface_body", "named_imports", "export_clause", "class_body")
+_TEST = re.compile(rb"""(?:describe|it|test)[.\w]*\(\s*(?:"[^"\n]*"|'[^'\n]*')""")
+
+
+class _TypeScript(ScriptedStructure):
+    language = typescript.TYPESCRIPT
+    token = re.compile(
+        rb"""(?<![:\\])//[^\n]*|/\*(?s:.*?)\*/|,(?=\s*[)}\]])|(`(?:[^\\`]|\\.)*`|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+        rb"""|[\w$\x80-\xff]+|[=!]==|[-+*/%<>=!]=|=>|&&|\|\||\S)"""
+    )
+    orders: ClassVar = {
+        **dict.fromkeys(("program", "jsx_opening_element", "jsx_self_closing_element", *_MEMBERS), Order.KEYED),
+        **dict.fromkeys(("array", "switch_body", "jsx_element", "enum_body"), Order.LIST),
+        **dict.fromkeys(("statement_block", "switch_case"), Order.STEPS),
+    }
+    with_commas = ("arguments", "formal_parameters", "array", "enum_body", *_MEMBERS)
+    atoms = ("string", "template_string", "regex", "jsx_text")
+
+    def root(self, data: bytes) -> tree_sitter.Node:
+        if (root := syntax.parse(data)[0]).end_byte != len(data) and data.strip():
+            raise ParseError("it has mixed line ends, or is not UTF-8")
+        return root
+
+    def order(self, node: tree_sitter.Node) -> Order:
+        is_suite = node.type == "statement_block" and any(_TEST.match(each.text or b"") for each in parts(node))
+        return Order.LIST if is_suite else super().order(node)
+
+    def key(self, node: tree_sitter.Node) -> bytes | None:
+        node, kind = node.child_by_field_name("declaration") or node, node.type
+        if test := _TEST.match(node.text or b""):
+            return test[0]
+        if source := field(node, "source"):
+            return b"%s %s%s" % (kind.encode(), source, b" type" * (node.children[1].type == "type"))
+        if node.type in (*syntax.VARIABLES, "jsx_attribute"):
+            return field(parts(node)[0], "name") or parts(node)[0].text
+        if node.type.endswith(("identifier", "identifier_pattern")):
+            return node.text
+        return (
+            None if node.type.startswith("jsx_") else field(node, "name") or field(node, "key") or field(node, "value")
+        )
+
+    def is_label(self, token: re.Match[bytes]) -> bool:
+        return token.string.startswith((b": ", b'="', b"={"), token.end())
+
+    def names(self, data: bytes) -> Names:
+        return names.of(data)
+
+    def imports(self, statement: tree_sitter.Node) -> Iterable[Import]:
+        return syntax.imports(statement)
+
+
+TYPESCRIPT = _TypeScript()

@@ -1,0 +1,256 @@
+"""Merges three versions of a node. The result has the indentation of theirs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from carrycheck.languages.structure import TEXT, Node, Order
+from carrycheck.merge.conflicts import Conflict, Piece, conflicts_in, side
+from carrycheck.merge.lists import Clash, Lists, Slot
+
+_MOST_LINES_BY_WORDS = 3  # In a longer statement, words that are alike say little about what belongs together.
+
+
+class Merger:
+    orders_steps = False
+
+    def merge(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
+        if ours.text == theirs.text or (old and old.text == ours.text):
+            return [theirs.text]
+        if old and old.text == theirs.text:
+            return [_in_place(ours, theirs)]
+        return self.by_parts(old, ours, theirs)
+
+    def by_parts(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
+        pieces = self.merge_children(old, ours, theirs) if _opens(old, ours, theirs) else None
+        if pieces is not None and not conflicts_in(pieces):
+            return pieces
+        if ours.tokens == theirs.tokens or (old and old.tokens == ours.tokens and old.children):
+            return [theirs.text]
+        if old and old.tokens == theirs.tokens and old.children:
+            return [_in_place(ours, theirs)]
+        if newer := theirs.structure.newer(ours, theirs):
+            return [_in_place(newer, theirs)]
+        if (
+            old
+            and not any(each.is_final for each in conflicts_in(pieces or ()))
+            and (flat := self._flat(old, ours, theirs))
+        ):
+            return flat
+        return pieces or [Conflict(_in_place(ours, theirs), _in_place(old, theirs), theirs.text, is_final=not old)]
+
+    def _flat(self, old: Node, ours: Node, theirs: Node) -> list[Piece] | None:
+        """Where one side changed the nesting, such as with a block around some statements, lines or words may do."""
+        texts, structure = [_in_place(each, theirs) for each in (old, ours, theirs)], theirs.structure
+        lines = max(text.count(b"\n") for text in texts)
+        if theirs.kind in ("lines", "line", "word") or not (
+            lines or all(each.children for each in (old, ours, theirs))
+        ):
+            return None
+        if not any(each.children for each in (old, ours, theirs)):  # A string of several lines.
+            return _Lines().merge(*(TEXT.as_lines(text) for text in texts))
+        if theirs.order is Order.STEPS:
+            roots = [structure.as_lines(b"\n" * (text[:1] != b"\n") + text) for text in texts]
+            pieces = _Lines().merge(*roots)
+            return None if conflicts_in(pieces) else [side(pieces, "ours")[texts[2][:1] != b"\n" :]]
+        if (
+            lines < _MOST_LINES_BY_WORDS
+            and theirs.starts_line
+            and theirs.order is Order.FIXED
+            and not structure.is_data
+        ):
+            pieces = Merger().merge(*(structure.as_words(text, 0, len(text)) for text in texts))
+            return None if conflicts_in(pieces) else pieces
+        return None
+
+    def slots(
+        self, old: Sequence[Node], ours: Sequence[Node], theirs: Sequence[Node], parent: Node
+    ) -> list[Slot | Clash]:
+        is_tight = parent.order is Order.FIXED and not parent.has_commas and b"\n" not in parent.text
+        return Lists(old, ours, theirs, parent.order, is_tight, self.orders_steps).merged()
+
+    def lead(self, slot: Slot, before: Slot | Clash | None, leads: Sequence[bytes | None]) -> list[Piece]:
+        return _trivia(leads, slot)
+
+    def added(self, ours: Node) -> bytes:
+        return ours.text
+
+    def merge_children(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
+        slots = self.slots(old.children if old else (), ours.children, theirs.children, theirs)
+        layout, pieces = Layout(old, ours, theirs, slots), list[Piece]()
+        for at, slot in enumerate(slots):
+            if isinstance(slot, Clash):
+                texts = [b"".join(layout.whole(each) for each in run) for run in (slot.ours, slot.old, slot.theirs)]
+                pieces.append(Conflict(texts[0], texts[1], texts[2]))
+                continue
+            lead = self.lead(slot, slots[at - 1] if at else None, [layout.lead(each, at) for each in slot])
+            if slot.ours and slot.theirs:
+                body = self.merge(slot.old, slot.ours, slot.theirs)
+            else:
+                body = [
+                    layout.moved(self.added(slot.ours), slot.ours)
+                    if slot.ours
+                    else slot.theirs.text
+                    if slot.theirs
+                    else b""
+                ]
+            tail = _trivia([each.tail if each else None for each in slot], slot)
+            pieces += [*lead, *body, layout.comma(at), *tail]
+        return pieces
+
+
+class Layout:
+    """The indentation, the gaps and the commas that a child needs at its place in the merged list."""
+
+    def __init__(self, old: Node | None, ours: Node, theirs: Node, slots: Sequence[Slot | Clash]) -> None:
+        self._theirs, self._slots = theirs, slots
+        self._parents = {child: parent for parent in (old, ours, theirs) if parent for child in parent.children}
+        self._items = {
+            parent: [each for each in parent.children if each.is_item] for parent in (old, ours, theirs) if parent
+        }
+        self._is_list = theirs.order is not Order.FIXED or theirs.has_commas
+        positions = [at for at, slot in enumerate(slots) if isinstance(slot, Clash) or _any(slot).is_item]
+        self._first, self._last = (positions[0], positions[-1]) if positions else (-1, -1)
+        # Whose line breaks the list has: theirs, unless only we have changed them.
+        shapes = [each and _is_by_lines(self._items[each]) for each in (old, ours, theirs)]
+        is_ours = not self._items[theirs] or (shapes[0] == shapes[2] != shapes[1] and bool(self._items[ours]))
+        self._model = self._items[ours if is_ours else theirs]
+
+    def moved(self, text: bytes, child: Node) -> bytes:
+        parent, theirs = self._parents[child], self._theirs
+        sides = [next((each for each in self._items[node] if each.starts_line), None) for node in (parent, theirs)]
+        one, other = sides if child.is_item and self._is_list and all(sides) else (parent, theirs)
+        assert one and other
+        return child.structure.shifted(text, one.margin, other.margin)
+
+    def whole(self, child: Node) -> bytes:
+        return self.moved(child.lead + child.text + child.comma + child.tail, child)
+
+    def lead(self, child: Node | None, at: int) -> bytes | None:
+        if child is None:
+            return None
+        lead, model = self.moved(child.lead, child), self._model
+        if not (self._is_list and child.is_item and model):
+            return lead
+        was_first, own = child is self._items[self._parents[child]][0], lead.lstrip()
+        is_broken_apart = self._theirs.has_commas and not own and _is_by_lines(model) != (b"\n" in lead)
+        if was_first == (at == self._first) and not (
+            is_broken_apart and _is_by_lines(self._items[self._parents[child]]) != _is_by_lines(model)
+        ):
+            return lead
+        like = model[0 if at == self._first else min(1, len(model) - 1)]
+        gap = self.moved(like.lead[: len(like.lead) - len(like.lead.lstrip())], like)
+        if at != self._first and like is model[0]:
+            gap = gap[gap.rfind(b"\n") :] if b"\n" in gap else b" " if self._theirs.has_commas else b"\n" + like.margin
+        elif at != self._first and not was_first:
+            return gap + own
+        return gap + own
+
+    def comma(self, at: int) -> bytes:
+        slot = self._slots[at]
+        if not self._theirs.has_commas or isinstance(slot, Clash) or not _any(slot).is_item:
+            return b""
+        marks = [each.comma for items in self._items.values() for each in items if each.comma]
+        if at == self._last:
+            return self._model[-1].comma if self._model else _any(slot).comma
+        return _any(slot).comma or (marks[0] if marks else b",")
+
+
+class _Lines(Merger):
+    """By lines, whatever their nesting. A new line is indented as the other side has indented its neighbours."""
+
+    def merge_children(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
+        if theirs.kind != "lines":
+            return super().merge_children(old, ours, theirs)
+        slots, pieces = self.slots(old.children if old else (), ours.children, theirs.children, theirs), list[Piece]()
+        before, after = _neighbours(slots), _neighbours(slots[::-1])[::-1]
+        for slot, neighbours in zip(slots, zip(before, after, strict=True), strict=True):
+            if isinstance(slot, Slot) and slot.ours and slot.theirs:
+                leads, tails = ([getattr(each, part, None) for each in slot] for part in ("lead", "tail"))
+                pieces += [*_trivia(leads, slot), *self.merge(slot.old, slot.ours, slot.theirs), *_trivia(tails, slot)]
+                continue
+            runs = slot if isinstance(slot, Clash) else [[each] if each else [] for each in slot]
+            was, our_text, their_text = (b"".join(each.lead + each.text + each.tail for each in run) for run in runs)
+            shifts = {_shift(each, by_ours=not our_text) for each in neighbours}
+            if isinstance(slot, Clash) or len(shifts) > 1:
+                pieces.append(Conflict(our_text, was, their_text))
+            else:
+                pieces.append(theirs.structure.shifted(our_text + their_text, *shifts.pop()))
+        return pieces
+
+
+def _neighbours(slots: Sequence[Slot | Clash]) -> list[Slot | None]:
+    """For each slot, the last one up to it that all three versions have."""
+    found, last = [], None
+    for slot in slots:
+        last = slot if isinstance(slot, Slot) and all(slot) else last
+        found.append(last if last and _any(last).is_item else None)
+    return found
+
+
+def _shift(slot: Slot | None, by_ours: bool) -> tuple[bytes, bytes]:
+    """What one side took off a line's indentation, and what it put in its place."""
+    if slot is None:
+        return b"", b""
+    was, now = (each.margin if each else b"" for each in (slot.old, slot.ours if by_ours else slot.theirs))
+    return was.removeprefix(now) if was.startswith(now) else b"", now.removeprefix(was) if now.startswith(was) else b""
+
+
+def _opens(old: Node | None, ours: Node, theirs: Node) -> bool:
+    """Whether the three are built alike, so that their children can be merged."""
+    is_alike = all(
+        each.children and (each.kind == theirs.kind or (each.key and each.key == theirs.key and each.starts_line))
+        for each in (old or theirs, ours, theirs)
+    )
+    is_keyed = ours.order is theirs.order is Order.KEYED
+    return is_alike and bool(old or is_keyed or (theirs.structure.is_data and theirs.order is Order.FIXED))
+
+
+def _in_place(node: Node | None, place: Node) -> bytes:
+    if node is None:
+        return b""
+    is_comparable = node.source[node.start : node.start + 1].isspace() == place.text[:1].isspace()
+    return node.structure.shifted(node.text, node.margin, place.margin) if is_comparable else node.text
+
+
+def _any(slot: Slot) -> Node:
+    return next(filter(None, reversed(slot)))
+
+
+def _is_by_lines(items: Sequence[Node]) -> bool:
+    return bool(items) and b"\n" in items[0].lead
+
+
+def _trivia(versions: Sequence[bytes | None], slot: Slot) -> list[Piece]:
+    """White space and comments. They clash only where a tool obeys them, and else the lines of both sides stay."""
+    old, ours, theirs = versions
+    if ours is None or theirs is None or ours in (old, theirs):
+        return [theirs if theirs is not None else ours or b""]
+    if theirs == old:
+        return [ours]
+    was, our_words, their_words = (each.split() for each in (old or b"", ours, theirs))
+    if our_words in (was, their_words) or their_words == was:
+        return [ours if their_words == was != our_words else theirs]
+    pieces = _Lines().merge(*(TEXT.as_lines(each, Order.LIST) for each in (old or b"", ours, theirs)))
+    if not conflicts_in(pieces):
+        return pieces
+    if any(_any(slot).structure.directive.search(b"".join(each[:3])) for each in conflicts_in(pieces)):
+        return [Conflict(ours, old or b"", theirs, is_final=True)]
+    return [b"".join(_union(old or b"", ours, theirs))]
+
+
+def _union(old: bytes, ours: bytes, theirs: bytes) -> Iterator[bytes]:
+    """Their comment, and then the lines that only we have. Nothing is put into a comment that has an end mark."""
+    yield theirs.rstrip() if b"\n" in theirs else theirs
+    known = {line.strip() for line in (*old.split(b"\n"), *theirs.split(b"\n"))}
+    own = (
+        [ours.rstrip()]
+        if b"*/" in ours
+        else [each for each in re.findall(rb"\n?[^\n]+", ours) if each.strip() not in known]
+    )
+    if b"\n" in theirs:
+        yield from (b"\n" * (each[:1] != b"\n") + each for each in own if each.strip())
+        yield theirs[len(theirs.rstrip()) :]
+    else:
+        yield from own

@@ -1,0 +1,172 @@
+"""What one side has renamed or moved, spelt anew in the other side's code."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from itertools import pairwise
+from posixpath import splitext
+
+from carrycheck.conventions.names import closeness, name_words
+from carrycheck.errors import Unreadable
+from carrycheck.files import decode
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.registry import Unit, bare_name, language_of
+from carrycheck.languages.structure import Site, Structure
+from carrycheck.languages.structures import structure_of
+from carrycheck.matching.likeness import is_same_value, most_alike
+from carrycheck.matching.tracks import Located
+from carrycheck.matching.trees import Trees
+from carrycheck.merge.pairing import common
+from carrycheck.model.facts import NAME, WORD
+
+_MOST_HOMES = 12  # Hundreds of files may declare a method called `String`.
+_ALIKE = 0.6  # The share of facts that a renamed declaration keeps.
+_FEWEST_FACTS = 3  # Smaller declarations look alike by chance.
+
+
+def successor(trees: Trees, old: Located, side: Snapshot) -> Located | None:
+    """What a declaration of the old upstream has become, if the side no longer has it in its place."""
+
+    def arrivals(paths: Iterable[str]) -> list[Located]:
+        found = (each for each in trees.units(side, paths) if each.unit.is_function == old.unit.is_function)
+        return [each for each in found if not trees.find(trees.old, *each.address)]
+
+    bare, namespace = bare_name(old.unit.name), old.language.namespace
+    for is_wide in (False, True):
+        homes = trees.declaring(bare, old, trees.old, side, is_wide)
+        homes = sorted(homes, key=lambda path: -closeness(path, old.path))[:_MOST_HOMES]
+        named = [each for each in arrivals(homes) if bare_name(each.unit.name).lower() == bare.lower()]
+        exact = [each for each in named if each.unit.name == old.unit.name]
+        near = [each for each in exact if namespace(each.path) == namespace(old.path) or len(exact) == 1]
+        if found := next(iter(near), None) or most_alike(old, named, _ALIKE / 2):
+            return found
+    new = arrivals([old.path])
+    if old.unit.shapes.total() < _FEWEST_FACTS:
+        new = [each for each in new if is_same_value(each.unit, old.unit)]
+    return most_alike(old, new, _ALIKE)
+
+
+def import_words(path: str) -> list[str]:
+    """Those by which an import names the file's namespace."""
+    namespace = language_of(path).namespace(path)
+    return WORD.findall(splitext(namespace)[0] if namespace == path else namespace)
+
+
+def new_words(old: bytes, new: bytes) -> set[str]:
+    return set(NAME.findall(decode(b"\n".join(Counter(new.split(b"\n")) - Counter(old.split(b"\n"))))))
+
+
+class Renames:
+    """Those of `side`, for the code of `other`."""
+
+    def __init__(self, trees: Trees, side: Snapshot, other: Snapshot) -> None:
+        self._trees, self._side, self._other = trees, side, other
+        self._changes = cache(self._changes_of)
+
+    def followed(self, path: str, place: str, old: bytes, other: bytes) -> tuple[bytes, bytes]:
+        """The old and the other version of a file that the side has at `place`. Every line keeps its number."""
+        if not language_of(path).is_code:
+            return old, other
+        try:
+            return self._followed(path, place, old, other)
+        except Unreadable as error:
+            self._trees.skip(error.path, error.reason)
+            return old, other
+
+    def _followed(self, path: str, place: str, old: bytes, other: bytes) -> tuple[bytes, bytes]:
+        trees, structure, language = self._trees, structure_of(path), language_of(path)
+        sites, words = (Site(trees.old, path), Site(self._side, place)), new_words(old, other)
+        versions = [structure.following_imports(each, *sites, self._folder) for each in (old, other)]
+        present, homes = cache(lambda: set(NAME.findall(language.code_of(decode(sites[1].data))))), []
+        for was, now in (change for word in sorted(words & self._gone.keys()) for change in self._changes(word)):
+            name, new, module = bare_name(was.unit.name), bare_name(now.unit.name), "".join(import_words(was.path)[-1:])
+            is_near = language.namespace(was.path) == language.namespace(path)
+            if was.language is not language or not (is_near or module.encode() in other):
+                continue
+            if language.namespace(was.path) != language.namespace(now.path):
+                homes += [now.path] * (name == was.unit.name)
+            elif name != new and name not in present():
+                is_bare = is_near or language.namespace(path) == path
+                uses = [b"."] if name != was.unit.name else [f"{module}.".encode(), *[b""] * is_bare]
+                for after in uses:
+                    versions = [structure.renamed(each, {name.encode(): new.encode()}, after) for each in versions]
+        if homes or language.namespace(path) != language.namespace(place):
+            donor = Site(self._other, path)
+            versions = [structure.adapted(each, donor, sites[1], homes) for each in versions]
+        for was, now in self._functions(path, place, words) if old and sites[1].data else ():
+            if (own := trees.find(self._other, *was.address)) and (
+                names := new_locals(structure, was.unit, own.unit, now.unit)
+            ):
+                versions = [
+                    _in_unit(structure, text, unit, names)
+                    for text, unit in zip(versions, (was.unit, own.unit), strict=True)
+                ]
+        return versions[0], versions[1]
+
+    def _functions(self, path: str, place: str, words: set[str]) -> Iterator[tuple[Located, Located]]:
+        """Those from which the side has taken a word that the other's new lines have."""
+        for was in self._trees.units(self._trees.old, [path]):
+            now = self._trees.find(self._side, place, was.unit.name) if was.unit.is_function else None
+            if now and now.unit.source != was.unit.source and words & was.unit.words - now.unit.words:
+                yield was, now
+
+    def _folder(self, folder: str) -> str | None:
+        return self._trees.moves(self._trees.old, self._side).successor(folder)
+
+    @cached_property
+    def _gone(self) -> dict[str, list[str]]:
+        """By a quick look, the names that the side's files no longer declare."""
+        trees, found = self._trees, defaultdict(list)
+        paths = [
+            path for path in trees.changed(trees.old, self._side) if language_of(path).is_code and path in trees.old
+        ]
+        trees.old.expect(paths)
+        for path, before in [(path, trees.read(trees.old, path)) for path in paths]:
+            language, after = language_of(path), trees.read(self._side, path)
+            if lost := b"\n" + b"\n".join({*before.split(b"\n")} - {*after.split(b"\n")}):
+                names = {name for kind in (True, False) for name in language.declared_names(lost, kind)}
+                if names and (
+                    names := names.difference(*(language.declared_names(after, kind) for kind in (True, False)))
+                ):
+                    for word in {word for word in NAME.findall(decode(lost)) if word.lower() in names}:
+                        found[word].append(path)
+        return found
+
+    def _changes_of(self, word: str) -> list[tuple[Located, Located]]:
+        trees = self._trees
+        found = [
+            each for each in trees.units(trees.old, self._gone[word], word.lower()) if bare_name(each.unit.name) == word
+        ]
+        # The type of what stands before a dot is not known. Many have a `Close`, and few an `InitClient`.
+        found = [each for each in found if each.unit.name == word or (len(name_words(word)) > 1 and len(found) == 1)]
+        found = [
+            each
+            for each in found
+            if trees.find(self._other, *each.address) and not trees.find(self._side, *each.address)
+        ]
+        return [(was, now) for was in found if (now := successor(trees, was, self._side))]
+
+
+def new_locals(structure: Structure, old: Unit, other: Unit, side: Unit) -> dict[bytes, bytes]:
+    """The locals that a side has renamed throughout a function, from where they are declared on."""
+    gone = {name.encode() for name in (old.words & other.words) - side.words if name in old.locals}
+    before, after = (structure.tokens(each.source.encode("utf-8", "replace")) if gone else () for each in (old, side))
+    became: dict[int, bytes] = {}
+    for (i, j), (next_i, next_j) in pairwise(
+        [(-1, -1), *sorted(common(before, after).items()), (len(before), len(after))]
+    ):
+        became |= zip(range(i + 1, next_i), after[j + 1 : next_j], strict=True) if next_i - i == next_j - j else {}
+    names = {}
+    for name in gone & {*before}:
+        votes = Counter(became[at] for at in became if before[at] == name)
+        new = became.get(before.index(name), b"").decode("utf-8", "replace")
+        if len(votes) == 1 and new in side.locals and new not in old.words | other.words:
+            names[name] = new.encode()
+    return names
+
+
+def _in_unit(structure: Structure, data: bytes, unit: Unit, names: dict[bytes, bytes]) -> bytes:
+    source = unit.source.encode("utf-8", "replace")
+    return data.replace(source, structure.renamed(source, names), 1)
