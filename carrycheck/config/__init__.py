@@ -24,7 +24,7 @@ def load(head: Snapshot, file: Path | None = None) -> Config:
     """The file that `--config` names, or else the head's own. Raises `CarrycheckError`."""
     if file is None:
         return read_tree(head)
-    config = parse(str(file), files.read(file))
+    config = _extended(parse(str(file), files.read(file)), None)
     companions = {name: file.parent / folder for name, folder in config.companions.items()}
     return replace(config, companions=companions, in_tree=False)
 
@@ -51,7 +51,15 @@ def read_tree(tree: Snapshot, names: tuple[str, ...] = NAMES) -> Config:
         return Config()
     if not tree.entries[present[0]].is_file:
         raise CarrycheckError(f"{present[0]} is a link, which is never followed. Make it a regular file.")
-    return parse(present[0], tree.read(present[0]))
+    return _extended(parse(present[0], tree.read(present[0])), tree)
+
+
+def _extended(config: Config, tree: Snapshot | None) -> Config:
+    if not config.extends:
+        return config
+    from carrycheck.config.extending import extended
+
+    return extended(config, *config.extends, tree)
 
 
 def parse(path: str, data: bytes) -> Config:

@@ -66,6 +66,10 @@ CONFIG = Record(
         "version": Key(
             Text(str(VERSION), r"[1-9]\d{0,8}", convert=_version, types=("integer",)), "The version of this format."
         ),
+        "extends": Key(
+            Located(Text("the path of a YAML file", r"[^\x00-\x1f]+\.ya?ml")),
+            "A file with `rules` and `ignore` that several forks share, from this one's folder.",
+        ),
         "upstream": Key(
             Record(
                 lambda line, **values: values,
@@ -96,3 +100,4 @@ CONFIG = Record(
         "network": Key(NETWORK_SECTION, "Connections that the NetworkPolicies must allow or deny."),
     },
 )
+SHARED = Record(_config, {key: CONFIG.keys[key] for key in ("version", "ignore", "rules")})

@@ -7,6 +7,7 @@ from dataclasses import fields
 
 from carrycheck.config import requirements as kinds
 from carrycheck.config.requirements import UNSET, Requirement
+from carrycheck.conventions import versions
 
 _GO_NAMES = ("call", "gate", "within", "before", "reachable_from", "policy", "symbol")
 _GO_KINDS = (kinds.Call, kinds.Gate, kinds.Pattern, kinds.PolicyAllows, kinds.Symbol)
@@ -26,6 +27,13 @@ def implies(new: Requirement, old: Requirement, same: Same = str.__eq__) -> bool
         now, before = getattr(new, name), getattr(old, name)
         if name == "allows_egress":
             kept = set(now) >= set(before)
+        elif name == "allows_newer":
+            kept = before or not now
+        elif name == "lines":
+            later = iter(now)
+            kept = all(line in later for line in before)
+        elif name in ("text", "equals", "contains") and getattr(old, "allows_newer", False) and before is not UNSET:
+            kept = versions.is_at_least(str(now), str(before))
         elif name in _GO_NAMES and isinstance(old, _GO_KINDS) and now and before:
             kept = same(now, before)
         else:

@@ -62,5 +62,7 @@ class Config:
     network: Network = field(default_factory=Network)
     build_tags: tuple[str, ...] = ()
     upstream_prefix: str | None = None
+    extends: tuple[str, int] | None = None
+    shared: Config | None = None  # What `extends` names. Its `ignore` and `rules` are also in those above.
     path: str = ""
     in_tree: bool = True  # False for a file that `--config` names.

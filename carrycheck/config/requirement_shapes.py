@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from carrycheck.config import requirements as kinds
-from carrycheck.config.shapes import SCALAR, Data, Items, Key, OneOf, Record, Table, Text
+from carrycheck.config.shapes import SCALAR, Choice, Data, Items, Key, OneOf, Record, Table, Text
 from carrycheck.languages.data import yaml_path
 
 
@@ -27,6 +27,12 @@ _FUNCTION = "The function, as `Func`, `pkg.Func` or `Type.Method`."
 _IN = Key(_NAME, _FUNCTION, attribute="within")
 _ENTRY = Key(_NAME, "An entry point from which a chain of calls must lead there.")
 _FILES = Key(Text("a path or pattern"), "The file, as a gitignore pattern.", required=True, attribute="within")
+_LINE = Text("one line", r"[^\n]+", types=SCALAR)
+_VERSIONS = Key(
+    Choice({"exact": False, "at-least": True}),
+    "With `at-least`, each version in it may be newer, and a digest may be another.",
+    attribute="allows_newer",
+)
 TAGS = Items(Text("a build tag", r"[A-Za-z0-9_.]+"))
 
 _PRESENT = {
@@ -75,8 +81,16 @@ _PRESENT = {
     "line": Record(
         kinds.Line,
         {
-            "line": Key(
-                Text("one line", r"[^\n]+", types=SCALAR), "A whole line of text.", required=True, attribute="text"
+            "line": Key(_LINE, "A whole line of text.", required=True, attribute="text"),
+            "in": _FILES,
+            "versions": _VERSIONS,
+        },
+    ),
+    "order": Record(
+        kinds.Order,
+        {
+            "order": Key(
+                Items(_LINE), "Whole lines, which must stand in this order.", required=True, attribute="lines"
             ),
             "in": _FILES,
         },
@@ -94,6 +108,7 @@ _PRESENT = {
             "where": Key(Table(Data()), "Picks the document by the values at these paths, such as `kind: Role`."),
             "equals": Key(Data(), "The value that the path must have."),
             "contains": Key(Data(), "An item of the list, some keys of the mapping, or a part of the text."),
+            "versions": _VERSIONS,
         },
     ),
 }

@@ -94,9 +94,23 @@ class File(Requirement):
 class Line(Requirement):
     text: str
     within: str
+    allows_newer: bool = False
 
     def __str__(self) -> str:
-        return f"line `{self.text}` in {self.within}"
+        return f"line `{self.text}`{' or newer' * self.allows_newer} in {self.within}"
+
+
+@dataclass(frozen=True)
+class Order(Requirement):
+    lines: tuple[str, ...]
+    within: str
+
+    def __post_init__(self) -> None:
+        if len(self.lines) < 2:
+            raise ValueError("an `order` needs at least two lines")
+
+    def __str__(self) -> str:
+        return f"order {' before '.join(f'`{line}`' for line in self.lines)} in {self.within}"
 
 
 @dataclass(frozen=True)
@@ -106,11 +120,12 @@ class YamlValue(Requirement):
     where: dict[str, Any] = field(default_factory=dict)
     equals: Any = UNSET
     contains: Any = UNSET
+    allows_newer: bool = False
 
     def __str__(self) -> str:
         tests = (("equals", self.equals), ("contains", self.contains), ("where", self.where or UNSET))
         given = ((word, json.dumps(value, sort_keys=True)) for word, value in tests if value is not UNSET)
-        return _clauses(("yaml", self.path), ("in", self.within), *given)
+        return _clauses(("yaml", self.path), ("in", self.within), *given) + " or newer" * self.allows_newer
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,11 @@ def is_downgrade(old: str, new: str) -> bool:
     return next(filter(None, orders), 0) < 0
 
 
+def is_at_least(text: str, wanted: str) -> bool:
+    """The two differ in versions, tags and digests alone, and `text` is no older."""
+    return without_versions(text) == without_versions(wanted) and not is_downgrade(wanted, text)
+
+
 def _found_in(text: str) -> list[str]:
     """Digests have no order, and a time is one number."""
     found = (each for each in _IN_TEXT.findall(text) if len(each) < 40 or "." in each)

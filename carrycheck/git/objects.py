@@ -51,7 +51,7 @@ class _Recent:
 
 class Objects:
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         self.env: dict[str, str] = {}  # For every git that reads objects.
         self._reader: Reader | None = None
         self._expected: list[str] = []  # Not yet asked for, the next one last.
@@ -115,7 +115,7 @@ class Objects:
     @cached_property
     def _held(self) -> bytes:
         """The id of every object in the clone, one a line, in order."""
-        return process.run(self._folder, "cat-file", "--batch-all-objects", "--batch-check=%(objectname)")
+        return process.run(self.folder, "cat-file", "--batch-all-objects", "--batch-check=%(objectname)")
 
     def _holds(self, oid: str) -> bool:
         held, line = self._held, f"{oid}\n".encode()
@@ -142,7 +142,7 @@ class Objects:
 
     def _running(self) -> Reader:
         if self._reader is None or not self._reader.is_usable:
-            self._reader = Reader(self._folder, self.env)
+            self._reader = Reader(self.folder, self.env)
         return self._reader
 
     def _ask_ahead(self, reader: Reader) -> None:

@@ -33,6 +33,7 @@ class Snapshot:
     ) -> None:
         self.commit = commit
         self.uncommitted = uncommitted
+        self.folder = objects.folder  # The working tree, or the bare repository.
         self._objects = objects
         self._list = entries
         self._files: dict[tuple[str, ...], list[str]] = {}

@@ -23,7 +23,7 @@ from carrycheck.prover.verdict import Settled, State, Verdict
 
 
 class Prover:
-    """`base` is an earlier tree, with which the sense of a gate is compared. `like` shares its reading of Go files.
+    """`base` is an earlier tree, with which the direction of a gate is compared. `like` shares its reading of Go files.
 
     A `quick` prover gives verdicts alone: it looks for no near misses, and never in `vendor/`.
     """
@@ -117,7 +117,7 @@ class Prover:
         return replace(verdict, state=State.UNDECIDED, message=message)
 
     def _may_hold(self, path: str, requirement: Requirement) -> bool:
-        if isinstance(requirement, kinds.File | kinds.Line | kinds.YamlValue):
+        if isinstance(requirement, kinds.File | kinds.Line | kinds.Order | kinds.YamlValue):
             return False
         if isinstance(requirement, kinds.GoTest) or is_go_test(path):
             return isinstance(requirement, kinds.GoTest) and is_go_test(path)
@@ -153,6 +153,8 @@ class Prover:
                 return self._files.prove_file(requirement)
             case kinds.Line():
                 return self._files.prove_line(requirement)
+            case kinds.Order():
+                return self._files.prove_order(requirement)
             case kinds.YamlValue():
                 return self._files.prove_yaml(requirement)
             case kinds.PolicyAllows():

@@ -1,17 +1,19 @@
-"""`file`, `line` and `yaml`: what a file outside the Go code must hold."""
+"""`file`, `line`, `order` and `yaml`: what a file outside the Go code must hold."""
 
 from __future__ import annotations
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from carrycheck import files
-from carrycheck.config.requirements import UNSET, File, Line, YamlValue
+from carrycheck.config.requirements import UNSET, File, Line, Order, YamlValue
 from carrycheck.config.shapes import nearest
+from carrycheck.conventions import versions
 from carrycheck.conventions.roles import is_vendored
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.data import yaml, yaml_path
+from carrycheck.languages.data import templates, yaml, yaml_path
 from carrycheck.prover.verdict import Settled, State, Verdict
 
 _LISTED = 10
@@ -33,32 +35,52 @@ class Files:
         paths, wanted = self._files(requirement.within), " ".join(requirement.text.split())
         seen: dict[str, str] = {}
         for path in sorted(paths, key=lambda path: files.is_binary(self._tree.read(path))):  # Text may settle it.
-            for number, written in enumerate(self._tree.parsed(path, files.text).split("\n"), 1):
-                if (line := " ".join(written.split())) == wanted or line.startswith((f"{wanted} #", f"{wanted} //")):
+            for number, line in enumerate(self._tree.parsed(path, _lines), 1):
+                if _says(line, wanted, requirement.allows_newer):
                     return Verdict(State.HOLDS, f"{path} has the line `{wanted}`.", path, number)
                 seen.setdefault(line, f"{path}:{number}")
         near = nearest(wanted, seen) if self._explains else None
         evidence = (f"nearest: {seen[near]} has `{near}`",) if near else ()
-        return Verdict(State.BROKEN, f"{requirement.within} has no line `{wanted}`.", paths[0], evidence=evidence)
+        message = f"{requirement.within} has no line `{wanted}`{' or newer' * requirement.allows_newer}."
+        return Verdict(State.BROKEN, message, paths[0], evidence=evidence)
+
+    def prove_order(self, requirement: Order) -> Verdict:
+        verdicts = [self._order_in(path, requirement) for path in self._files(requirement.within)]
+        return max(verdicts, key=lambda verdict: verdict.holds)
+
+    def _order_in(self, path: str, requirement: Order) -> Verdict:
+        """Other lines may stand between them."""
+        lines, reached, above = self._tree.parsed(path, _lines), 0, ""
+        for wanted in (" ".join(text.split()) for text in requirement.lines):
+            numbers = [number for number, line in enumerate(lines, 1) if _says(line, wanted)]
+            if not numbers:
+                return Verdict(State.BROKEN, f"{path} has no line `{wanted}`.", path)
+            if numbers[-1] <= reached:
+                return Verdict(State.BROKEN, f"In {path}, `{wanted}` must come after `{above}`.", path, numbers[-1])
+            reached, above = next(number for number in numbers if number > reached), wanted
+        return Verdict(State.HOLDS, f"{path} has these {len(requirement.lines)} lines in order.", path, reached)
 
     def prove_yaml(self, requirement: YamlValue) -> Verdict:
         paths = self._files(requirement.within)
         found = [
             (path, node)
             for path in paths
-            for document in self._tree.parsed(path, yaml.parse)
+            for document in self._tree.parsed(path, templates.documents)
             if all(_has(document, where, value) for where, value in requirement.where.items())
             for node in yaml_path.select(document, requirement.path)
         ]
+        fits = _is_at_least if requirement.allows_newer else _same
         for path, node in found:
-            equals = requirement.equals is UNSET or _same(requirement.equals, node.plain())
-            if equals and (requirement.contains is UNSET or _contains(node.plain(), requirement.contains)):
+            value = node.text if requirement.allows_newer and node.text else node.plain()  # `1.20` is no `1.2`.
+            equals = requirement.equals is UNSET or fits(value, requirement.equals)
+            if equals and (requirement.contains is UNSET or _contains(value, requirement.contains, fits)):
                 return Verdict(State.HOLDS, f"{requirement.path} in {path} is {_brief(node.plain())}.", path, node.line)
         if not found:
             where = f" in a document with {_brief(requirement.where)}" if requirement.where else ""
             return Verdict(State.BROKEN, f"{requirement.within} has no {requirement.path}{where}.", paths[0])
         tests = (("be", requirement.equals), ("contain", requirement.contains))
         wanted = " and ".join(f"{verb} {_brief(value)}" for verb, value in tests if value is not UNSET)
+        wanted += " or newer" * requirement.allows_newer
         path, node = found[0]
         message = f"{requirement.path} in {path} must {wanted}, but is {_brief(node.plain())}."
         others = tuple(f"{path}:{node.line} has {_brief(node.plain())}" for path, node in found[1:_LISTED])
@@ -105,6 +127,16 @@ def _longest_literal(pattern: str) -> str:
     return max((part.strip("/ ") for part in re.split(r"[*?]", plain)), key=len)
 
 
+def _lines(data: bytes) -> list[str]:
+    return [" ".join(line.split()) for line in files.text(data).split("\n")]
+
+
+def _says(line: str, wanted: str, allows_newer: bool = False) -> bool:
+    if line == wanted or line.startswith((f"{wanted} #", f"{wanted} //")):
+        return True
+    return allows_newer and any(versions.is_at_least(each, wanted) for each in (line, re.split(" #| //", line)[0]))
+
+
 def _has(document: yaml.Node, path: str, value: Any) -> bool:
     return any(_same(value, node.plain()) for node in yaml_path.select(document, path))
 
@@ -114,19 +146,25 @@ def _same(one: Any, other: Any) -> bool:
     return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
-def _contains(whole: Any, part: Any) -> bool:
+def _is_at_least(value: Any, wanted: Any) -> bool:
+    is_text = isinstance(value, str | float) and isinstance(wanted, str | float)
+    return versions.is_at_least(str(value), str(wanted)) if is_text else _same(value, wanted)
+
+
+def _contains(whole: Any, part: Any, fits: Callable[[Any, Any], bool]) -> bool:
     if isinstance(whole, list):
-        return all(any(_covers(item, each) for item in whole) for each in (part if isinstance(part, list) else [part]))
+        parts = part if isinstance(part, list) else [part]
+        return all(any(_covers(item, each, fits) for item in whole) for each in parts)
     if isinstance(whole, dict):
-        return _covers(whole, part) if isinstance(part, dict) else str(part) in whole
-    return isinstance(whole, str) and str(part) in whole
+        return _covers(whole, part, fits) if isinstance(part, dict) else str(part) in whole
+    return isinstance(whole, str) and (str(part) in whole or fits(whole, part))
 
 
-def _covers(whole: Any, part: Any) -> bool:
+def _covers(whole: Any, part: Any, fits: Callable[[Any, Any], bool]) -> bool:
     """Equal, except that the mappings and lists of `whole` may hold more."""
     if isinstance(whole, dict) and isinstance(part, dict):
-        return all(key in whole and _covers(whole[key], value) for key, value in part.items())
-    return _contains(whole, part) if isinstance(whole, list) and isinstance(part, list) else _same(whole, part)
+        return all(key in whole and _covers(whole[key], value, fits) for key, value in part.items())
+    return _contains(whole, part, fits) if isinstance(whole, list) and isinstance(part, list) else fits(whole, part)
 
 
 def _brief(value: Any) -> str:

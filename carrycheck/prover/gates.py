@@ -1,4 +1,4 @@
-"""`gate`: a branch on a symbol leaves the function or skips the guarded call, first, and in the base's sense."""
+"""`gate`: a branch on a symbol leaves the function or skips the guarded call, first, and in the base's direction."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from tree_sitter import Node
 from carrycheck.config.requirements import Gate
 from carrycheck.languages.go.syntax import line, text, walk
 from carrycheck.prover.code import LISTED, Code, proved
+from carrycheck.prover.gate_direction import Direction
 from carrycheck.prover.guards import Guard, Search
-from carrycheck.prover.senses import Sense
 from carrycheck.prover.verdict import Settled, State, Verdict
 
 # Why there is no gate: a sentence, the place to look at, and evidence.
@@ -28,7 +28,7 @@ def prove_gate(code: Code, requirement: Gate, base: Code | None = None) -> Verdi
         return Verdict(State.BROKEN, message, function.unit.path, line(at), evidence)
     first = [guards[0] for guards in by_call.values()]
     holder, branch = first[0].frame.function, first[0].node
-    if base and (flips := _flips(Sense(search, by_call), base, requirement)):
+    if base and (flips := _flips(Direction(search, by_call), base, requirement)):
         return Verdict(State.BROKEN, f"{_subject(search)} is inverted.", holder.unit.path, line(branch), flips)
     message = f"{function.symbol} checks {name}" + (f" before {search.before}" if search.before else "")
     chain = code.chain(requirement.reachable_from, function)
@@ -43,15 +43,15 @@ def _subject(search: Search) -> str:
     return f"The gate on {search.name} in {search.frame.function.symbol}"
 
 
-def _flips(sense: Sense, base: Code, requirement: Gate) -> tuple[str, ...]:
+def _flips(direction: Direction, base: Code, requirement: Gate) -> tuple[str, ...]:
     """The tests that stopped the code on one outcome in the base, and now stop it on the other."""
-    if sense.paths <= base.sources.shared:
+    if direction.paths <= base.sources.shared:
         return ()
     try:
         search = Search(base, requirement)
     except Settled:  # The function is new, or had another name.
         return ()
-    return tuple(sense.flips_since(Sense(search, search.by_call())))
+    return tuple(direction.flips_since(Direction(search, search.by_call())))
 
 
 def _diagnosis(search: Search, call: Node | None) -> Diagnosis:

@@ -56,6 +56,8 @@ def current_date() -> date:
 
 def validate(config: Config) -> None:
     """Raises `ConfigError` for a rule that does not exist."""
+    if config.shared:
+        validate(config.shared)
     named = [(waiver.rule, waiver.line) for waiver in config.waivers if waiver.rule]
     named += [(rule, line) for rule, (_, line) in config.rules.items()]
     if unknown := [(rule, line) for rule, line in named if rule not in all_rules()]:

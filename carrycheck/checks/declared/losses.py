@@ -82,7 +82,7 @@ def _cause(fault: Finding, requirement: Requirement, parts: list[tuple[Finding, 
     held = next((place for place in fault.places if place.label == HELD), None)
     path, line = (held.path, held.line) if held else (fault.path, fault.line)
     within = bare_name(getattr(requirement, "within", None) or "")
-    is_whole_file = isinstance(requirement, kinds.File | kinds.Line | kinds.YamlValue | kinds.GoTest)
+    is_whole_file = isinstance(requirement, kinds.File | kinds.Line | kinds.Order | kinds.YamlValue | kinds.GoTest)
     is_whole_file |= isinstance(requirement, kinds.Absent) and line is None
 
     def nearness(own: list[Part]) -> int:

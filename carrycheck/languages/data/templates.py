@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from carrycheck.errors import ParseError
+from carrycheck.languages.data import yaml
 from carrycheck.languages.units import Unit
 from carrycheck.model.facts import Fact, Kind, comment
 
@@ -78,6 +79,16 @@ def mask(text: str) -> Masked:
         return f"{{{{ {action} }}}}".translate(_HIDE) + breaks
 
     return Masked(_ACTION.sub(hide, text), standalone)
+
+
+def documents(data: bytes) -> list[yaml.Node]:
+    """Of YAML, or else of a template, with the actions hidden. Raises `ParseError`."""
+    try:
+        return list(yaml.parse(data))
+    except ParseError:
+        if b"{{" not in data:
+            raise
+        return list(yaml.parse(mask(yaml.source(data)).text.encode(errors="replace")))
 
 
 def fault(text: str) -> ParseError | None:

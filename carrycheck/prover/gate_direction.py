@@ -1,4 +1,4 @@
-"""The sense of a gate: for each test in its conditions, the outcome on which it stops the code.
+"""The direction of a gate: for each test in its conditions, the outcome on which it stops the code.
 
 `!ready || stale` stops it when `ready` is false and when `stale` is true. Tests are followed through variables and
 helpers, and are spelled without local names, so two versions compare even if one was rearranged. nil counts as false.
@@ -38,7 +38,7 @@ _COMPARISONS = {
 }
 
 
-class Sense:
+class Direction:
     def __init__(self, search: Search, by_call: Mapping[Node | None, list[Guard]]) -> None:
         self._search = search
         self._stops: dict[str, set[bool]] = defaultdict(set)
@@ -49,7 +49,7 @@ class Sense:
             for guard in guards:
                 self._guard(guard)
 
-    def flips_since(self, earlier: Sense) -> Iterator[str]:
+    def flips_since(self, earlier: Direction) -> Iterator[str]:
         """A gate with other tests was rewritten, and what those that stayed now mean cannot be told."""
         if earlier._stops.keys() == self._stops.keys():
             for test, outcomes in earlier._stops.items():
