@@ -6,11 +6,12 @@ from hypothesis import strategies as st
 from carrycheck import config, waivers
 from carrycheck.checks import Context
 from carrycheck.checks.network.rules import POLICY_LOST
+from carrycheck.config import writing
 from carrycheck.errors import CarrycheckError
-from carrycheck.findings import Finding, NotChecked, Report
+from carrycheck.findings import Finding, NotChecked
 from carrycheck.git.repository import Repository
 from carrycheck.git.sync import Sync
-from carrycheck.report import snippet
+from carrycheck.waivers import binding
 from carrycheck.waivers.binding import unaccepted, with_facts
 
 FINDING = POLICY_LOST.finding("deploy/a.yaml", "It is gone.", symbol=".items[*].name")
@@ -87,14 +88,14 @@ def test_an_unknown_rule_is_refused(fork):
 
 
 @given(st.text(), st.text(), st.sampled_from(["", "key"]))
-def test_the_suggested_waiver_accepts_its_finding(path, symbol, key):
+def test_a_written_waiver_accepts_its_finding(path, symbol, key):
     finding, other = (
         with_facts(POLICY_LOST.finding(path, message, symbol=symbol, key=key))
         for message in ("One is gone.", "Two are.")
     )
-    for form in (snippet.block, snippet.one_line):
-        (waiver,) = config.parse("carries.yaml", f"waivers:\n{form(finding, Report())}".encode()).waivers
-        assert waivers.covers(waiver, finding) and not waivers.covers(waiver, other)
+    text = writing.block({"waivers": [binding.written(binding.bound([finding], "Agreed.", most=4))]})
+    (waiver,) = config.parse("carries.yaml", text.encode()).waivers
+    assert waivers.covers(waiver, finding) and not waivers.covers(waiver, other)
 
 
 def test_a_fingerprint_outlasts_shifted_lines_and_new_commits():

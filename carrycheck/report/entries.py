@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from carrycheck.model.carry import Carry, Concern, Fate
@@ -10,6 +10,8 @@ from carrycheck.model.findings import Finding, Impact, Report, Severity
 from carrycheck.report import summary
 
 _ADDED = "added by"
+# These need no judgement: the tree is broken, whatever the fork meant.
+_CERTAIN = ("conflict-unresolved", "syntax-broken")
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,14 @@ class Entry:
         return Concern.BEHAVIOUR if self.lead.impact <= Impact.DEPLOYMENT else Concern.TESTS
 
     @property
+    def is_certain(self) -> bool:
+        return self.lead.rule in _CERTAIN
+
+    @property
+    def rank(self) -> tuple[int, ...]:
+        return self.lead.waived, self.lead.severity.order, not self.is_certain, self.carry is None, self.concern.order
+
+    @property
     def has_lost_tests(self) -> bool:
         return self.lead.impact < Impact.TESTS and any(each.impact is Impact.TESTS for each in self.findings)
 
@@ -35,17 +45,17 @@ class Entry:
     def heading(self) -> str:
         """Of a carry, in plain text."""
         assert self.carry
-        origins = [*(sha[:9] for sha in self.carry.commits[:3]), *(f"#{n}" for n in self.carry.pull_requests[:3])]
-        return f"{self.carry.title} [{', '.join((self.carry.fate, self.carry.concern, *origins))}]"
+        origins = [*(f"#{number}" for number in self.carry.pull_requests[:3]), self.carry.id]
+        return f"{self.carry.title} [{', '.join((self.carry.fate, self.carry.concern, *filter(None, origins)))}]"
 
 
 def entries(report: Report, findings: Iterable[Finding], is_condensed: bool = True) -> list[Entry]:
-    """The worst first: by severity, then carries by what is at stake, then the rest."""
+    """The worst first: by severity, then what is certainly broken, then carries by what is at stake, then the rest."""
     carries, groups = {each.id: each for each in report.carries}, dict[object, list[Finding]]()
     for each in summary.condensed(findings) if is_condensed else findings:
         groups.setdefault((each.waived, each.severity, each.carry or each.group or each.id), []).append(each)
     found = [Entry(tuple(group), carries.get(group[0].carry or "") or _stored(group)) for group in groups.values()]
-    return sorted(found, key=lambda e: (e.lead.waived, e.lead.severity.order, e.carry is None, e.concern.order))
+    return sorted(found, key=lambda entry: entry.rank)
 
 
 def _stored(group: list[Finding]) -> Carry | None:
@@ -60,11 +70,18 @@ def by_carry(report: Report) -> list[tuple[Finding, str]]:
     return [(each, entry.carry.title if entry.carry else "") for entry in ranked for each in entry.findings]
 
 
-def restore_command(report: Report) -> str:
-    """Empty unless an error has a repair to try."""
+def ids_to_waive(finding: Finding, report: Report) -> str:
+    """Its own, and those of the errors that only the report has folded into it."""
+    errors = {each.id for each in report.active(Severity.ERROR)} if finding.folded else set()
+    return " ".join((finding.id, *(name for name in finding.folded if name in errors)))
+
+
+def next_steps(report: Report) -> Iterator[tuple[str, str]]:
+    """What to do about the errors, said once: a purpose, and its command."""
     ids = {name for each in report.active(Severity.ERROR) for name in (each.id, *each.folded)}
+    if ids:
+        yield "To accept a finding or a whole carry, by its id", 'carrycheck waive ID... --reason "..."'
     trees = ("old_upstream", "base", "upstream")
-    if not any(each.restorable for each in report.findings if each.id in ids) or not {*trees} <= {*report.revisions}:
-        return ""
-    flags = (f"--{tree.replace('_', '-')} {report.revisions[tree].sha[:12]}" for tree in trees)
-    return f"carrycheck restore {' '.join(flags)} --apply"
+    if any(each.restorable for each in report.findings if each.id in ids) and {*trees} <= {*report.revisions}:
+        flags = (f"--{tree.replace('_', '-')} {report.revisions[tree].sha[:12]}" for tree in trees)
+        yield "To put back what was lost, on the sync branch", f"carrycheck restore {' '.join(flags)} --apply"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from carrycheck.model.carry import Concern, Fate
-from carrycheck.model.findings import Finding, Report, Severity
+from carrycheck.model.findings import Finding, Impact, Report, Severity
 from carrycheck.prose import count
 from carrycheck.report import summary
 from carrycheck.report.entries import Entry, entries
@@ -16,7 +16,7 @@ from carrycheck.report.marks import Links, cut, prose, short_symbol, with_code
 MOST_LINES, MOST_CHARACTERS = 30, 6_000
 _ICONS = {"Failed": "❌", "Passed": "✅"}
 _STAKES = {Concern.SECURITY: "🔒 ", Concern.BEHAVIOUR: "", Concern.TESTS: "🧪 "}
-_WIDER_PERMISSIONS = "rbac-widened"
+_WIDER_PERMISSIONS, _LOST = "rbac-widened", "carry-lost"
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,11 @@ class _Sections:
         self._rollout.sort(key=lambda each: each.rule != _WIDER_PERMISSIONS)
         self._has_errors = bool(errors)
         found = entries(report, errors or [each for each in warnings if each.check != "rollout"])
+        self._broken = [each.lead for each in found if each.is_certain]
+        found = [each for each in found if not each.is_certain]
+        told = {each.carry for each in errors}
+        losses = (each for each in warnings if each.rule == _LOST and each.impact <= Impact.BUILD and errors)
+        self._doubtful = [each for each in entries(report, losses) if each.carry and each.carry.id not in told]
         self._carries = [each for each in found if each.carry]
         self._api = [each.lead for each in found if not each.carry and each.lead.check == "crd"]
         self._others = [each.lead for each in found if not each.carry and each.lead.check != "crd"]
@@ -55,12 +60,16 @@ class _Sections:
     def blocks(self, room: _Room) -> Iterator[str]:
         links, few = Links(self._report, room.has_links), max(1, room.rows // 4)
         yield from self._heading(links, room)
+        if self._broken:
+            yield from _section("Broken files", self._broken, few, links, room)
         if self._carries:
             yield f"### {'Lost or broken carries' if self._has_errors else 'Carries to look at'}"
             rows = (self._row(each, links, room) for each in self._carries[: room.rows])
             yield "\n".join(["| Carry | What happened | Where |", "|---|---|---|", *rows])
             if rest := self._carries[room.rows :]:
                 yield _named([_name(each) for each in rest], room)
+        if self._doubtful:
+            yield f"Also gone, with a warning: {', '.join(map(_name, self._doubtful[: room.named]))}"
         for title, findings in (
             ("This pull request changes the gate", [each for each in self._report.findings if each.pinned]),
             ("Breaking API changes" if self._has_errors else "API changes", self._api),
@@ -69,10 +78,7 @@ class _Sections:
         ):
             if findings:
                 most = few if self._carries or findings is self._rollout else room.rows
-                items = [_item(each, links, room) for each in findings[:most]]
-                names = [code(cut(each.symbol or each.path.rpartition("/")[2], 60)) for each in findings[most:]]
-                yield f"### {title}"
-                yield "\n".join(f"- {item}" for item in (*items, *([_named(names, room)] if names else ())))
+                yield from _section(title, findings, most, links, room)
 
     def _heading(self, links: Links, room: _Room) -> Iterator[str]:
         report, verdict = self._report, summary.headline(self._report)
@@ -103,9 +109,17 @@ class _Sections:
             what = prose(lead.message, room.widest) + f" ({', '.join(unnamed)})" * bool(unnamed)
         symbol = lead.symbol if lead.check == "carries" else ""
         where = code(cut(short_symbol(symbol) or lead.path.rpartition("/")[2], 40))
-        more = sum(1 + len(each.folded) * (each.check == "carries") for each in entry.findings) - 1
+        ids = {name for each in entry.findings for name in (each.id, *each.folded * (each.check == "carries"))}
+        more = len({(each.path, each.symbol) for each in self._report.findings if each.id in ids}) - 1
         where = links.to_line(where, lead.path, lead.line) + f" and {count(more, 'more place')}" * bool(more)
         return f"| {title.strip()} | {what} | {where}{', tests too' * entry.has_lost_tests} |"
+
+
+def _section(title: str, findings: list[Finding], most: int, links: Links, room: _Room) -> Iterator[str]:
+    items = [_item(each, links, room) for each in findings[:most]]
+    names = [code(cut(each.symbol or each.path.rpartition("/")[2], 60)) for each in findings[most:]]
+    yield f"### {title}"
+    yield "\n".join(f"- {item}" for item in (*items, *([_named(names, room)] if names else ())))
 
 
 def _item(finding: Finding, links: Links, room: _Room) -> str:

@@ -27,8 +27,8 @@ def prose(text: str, widest: int = WIDEST) -> str:
 
 def with_code(text: str) -> str:
     """For remedies, whose backticks are the project's own."""
-    pieces = re.split(r"`([^`]+)`|(?<=: )(git show .*)", cut(text))
-    return "".join(code(piece) if n % 3 else markup(piece) for n, piece in enumerate(pieces) if piece)
+    pieces = re.split(r"`([^`]+)`", cut(text))
+    return "".join(code(piece) if n % 2 else markup(piece) for n, piece in enumerate(pieces) if piece)
 
 
 def fold(title: str, blocks: Iterable[str]) -> str:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from carrycheck.model.findings import Finding, Impact, Report, Severity
@@ -13,6 +14,8 @@ from carrycheck.report.escaping import lines_of, visible
 # Up to this many findings are quicker to read one by one.
 _MOST_APART = 3
 _MOST_NAMED = 12
+_MOST_QUOTED = 7
+_SIGNS = ("- ", "+ ")
 
 
 def left_out(number: int) -> str:
@@ -62,7 +65,7 @@ def location(finding: Finding) -> str:
 def condensed(findings: Iterable[Finding]) -> list[Finding]:
     """Findings that say the same of many manifests or scripts, as the first of them. Production code stays apart."""
     alike: dict[object, list[Finding]] = {}
-    for each in findings:
+    for each in _one_a_place(findings):
         wording = each.message.replace(each.symbol, "") if each.symbol else each.message
         key = (
             each.id
@@ -79,24 +82,65 @@ def condensed(findings: Iterable[Finding]) -> list[Finding]:
         places = [f"Also in {location(each)} {each.symbol}".strip() for each in others[:_MOST_NAMED]]
         if len(others) > _MOST_NAMED:
             places.append(left_out(len(others) - _MOST_NAMED))
-        folded = (*first.folded, *(each.id for each in others))
+        folded = (*first.folded, *(name for each in others for name in (each.id, *each.folded)))
         kept.append(replace(first, message=message, evidence=(*first.evidence, *places), folded=folded))
     return kept
 
 
+def _one_a_place(findings: Iterable[Finding]) -> list[Finding]:
+    """The worst speaks for what else the sync did there, unless that would hide the error of another carry."""
+    kept: list[Finding] = []
+    positions: dict[tuple[str, str], int] = {}
+    for each in findings:
+        is_shared = each.check == "carries" and not each.waived and each.severity is not Severity.NOTE
+        at = positions.setdefault((each.path, each.symbol), len(kept)) if is_shared else len(kept)
+        if at == len(kept) or _stands_apart(each, kept[at]):
+            kept.append(each)
+            continue
+        also = (f"Also here ({each.severity}, {each.rule}): {each.message}", *filter(is_code, each.evidence))
+        evidence = (*kept[at].evidence, *(line for line in also if line not in kept[at].evidence))
+        kept[at] = replace(kept[at], evidence=evidence, folded=(*kept[at].folded, each.id))
+    return kept
+
+
+def _stands_apart(finding: Finding, first: Finding) -> bool:
+    return finding.severity is first.severity and (
+        finding.rule == first.rule or finding.carry not in (None, first.carry)
+    )
+
+
 def is_code(evidence: str) -> bool:
-    return evidence.startswith(("- ", "+ ")) or "\n" in evidence
+    return evidence.startswith(_SIGNS) or "\n" in evidence
 
 
-def body(finding: Finding) -> Iterator[str]:
-    """Everything below a finding's message, as safe lines of plain text."""
-    for item in finding.evidence:
+def advice(finding: Finding, given: set[str]) -> str:
+    """Its remedy, less the sentences that the report has given already."""
+    sentences = [each for each in re.split(r"(?<=\.) (?=[A-Z])", finding.remedy) if each not in given]
+    given.update(sentences)
+    return " ".join(sentences)
+
+
+def brief(evidence: Sequence[str]) -> Iterator[str]:
+    """With the first few lines of each side of its code."""
+    sides = Counter(item[:2] for item in evidence if item.startswith(_SIGNS))
+    seen = Counter[str]()
+    for item in evidence:
+        seen[sign := item[:2]] += 1
+        if sides[sign] <= _MOST_QUOTED + 1 or seen[sign] <= _MOST_QUOTED:
+            yield item
+        elif seen[sign] == _MOST_QUOTED + 1:
+            yield f"{sign}…"
+
+
+def body(finding: Finding, given: set[str] | None = None) -> Iterator[str]:
+    """Everything below a finding's message, as safe lines of plain text. With `given`, as for `advice`, it is brief."""
+    for item in finding.evidence if given is None else brief(finding.evidence):
         yield from lines_of(item)
     for label, text in (("Why it matters", finding.why), ("Owner", finding.owner), ("Waived", finding.waiver_reason)):
         if text:
             yield visible(f"{label}: {text}")
-    if finding.remedy and not finding.waived:
-        yield visible(f"To do: {finding.remedy}")
+    if not finding.waived and (remedy := finding.remedy if given is None else advice(finding, given)):
+        yield visible(f"To do: {remedy}")
 
 
 def gaps(report: Report) -> Iterator[tuple[str, str]]:

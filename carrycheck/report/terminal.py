@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from carrycheck.model.findings import Finding, Report, Severity
-from carrycheck.prose import count
-from carrycheck.report import Style, snippet, summary
-from carrycheck.report.entries import Entry, entries, restore_command
+from carrycheck.prose import count, listed
+from carrycheck.report import Style, summary
+from carrycheck.report.entries import Entry, entries, ids_to_waive, next_steps
 from carrycheck.report.escaping import visible
 
 Line = list[tuple[str, str]]  # Pieces of text, each with its rich style.
@@ -25,17 +25,22 @@ def render(report: Report, style: Style) -> str:
     unpinned = [e for e in report.findings if not e.pinned and (style.verbose or e.waived or e.severity != "note")]
     found = entries(report, unpinned, is_condensed=not style.verbose)
     lines = [*_heading(report), *_overview(found)]
-    shown: list[tuple[Entry | None, Finding]] = [(None, each) for each in report.findings if each.pinned]
-    shown += [(entry, each) for entry in found for each in entry.findings]
-
+    shown = [("Changes to the gate", each) for each in report.findings if each.pinned]
+    shown += [(_section(entry), each) for entry in found for each in entry.findings]
+    given, above = None if style.verbose else set[str](), ""
+    # Errors come first, so beside them a warning gets two lines.
+    is_crowded = bool(report.active(Severity.ERROR))
     while shown and (style.verbose or len(lines) < _BRIEF_LINES):
-        entry, finding = shown.pop(0)
-        if entry and entry.carry and finding is entry.lead and finding.severity is Severity.ERROR:
-            lines += [[], [(visible(f"── {entry.heading}"), "bold")]]
-        lines += _finding(finding, report, is_detailed=style.verbose or len(lines) < _DETAILED_LINES)
+        section, finding = shown.pop(0)
+        lines += [[], [(visible(f"── {section}"), "bold")]] * (section != above)
+        is_minor = is_crowded and finding.severity is not Severity.ERROR and not finding.pinned
+        is_detailed = style.verbose or (len(lines) < _DETAILED_LINES and not is_minor)
+        lines += [[]] * (is_detailed and section == above)
+        lines += _finding(finding, report, summary.body(finding, given) if is_detailed else None)
+        above = section
     lines += _closing(report, [*(each for _, each in shown), *notes], None if style.verbose else _MOST_LISTED)
-    if command := restore_command(report):
-        lines += [[], [("To put back what was lost, on the sync branch: ", "bold"), (visible(command), "")]]
+    if steps := [[(f"{purpose}: ", "bold"), (visible(command), "")] for purpose, command in next_steps(report)]:
+        lines += [[], *steps]
     return paint([*lines, *_ledger(report)], style)
 
 
@@ -59,36 +64,39 @@ def _heading(report: Report) -> Iterator[Line]:
 
 
 def _overview(found: list[Entry]) -> Iterator[Line]:
-    lost = [(e, e.carry) for e in found if e.carry and e.lead.severity is Severity.ERROR and not e.lead.waived]
-    if lost:
+    errors = [each for each in found if each.lead.severity is Severity.ERROR and not each.lead.waived]
+    if broken := [each.lead.path for each in errors if each.is_certain]:
+        yield from ([], [("Broken files: ", "bold red"), (visible(listed(broken, _MOST_LISTED)), "")])
+    if lost := [(entry, entry.carry) for entry in errors if entry.carry]:
         yield from ([], [("Lost or broken carries", "bold")])
     for entry, carry in lost[:_MOST_CARRIES]:
         places = count(len(entry.findings), "place") + ", tests too" * entry.has_lost_tests
-        yield [
-            (f"  {carry.concern:14}", "red"),
-            (visible(carry.title), ""),
-            (f"  {places}  {visible(carry.id)}", "dim"),
-        ]
+        yield [(f"  {carry.concern:14}", "red"), (visible(carry.title), ""), (f"  {places}", "dim")]
     if lost[_MOST_CARRIES:]:
         yield [(f"  and {len(lost) - _MOST_CARRIES:,} more", "dim")]
 
 
-def _finding(finding: Finding, report: Report, is_detailed: bool) -> Iterator[Line]:
+def _section(entry: Entry) -> str:
+    if entry.lead.waived:
+        return "Waived"
+    if entry.lead.severity is not Severity.ERROR:
+        return f"{entry.lead.severity.capitalize()}s"
+    return entry.heading if entry.carry else "Broken files" if entry.is_certain else "Errors of no carry"
+
+
+def _finding(finding: Finding, report: Report, details: Iterable[str] | None) -> Iterator[Line]:
     label = ("waived", "dim") if finding.waived else (finding.severity.value, _COLOURS[finding.severity])
-    yield []
     yield [
         label,
         (f"  {visible(finding.rule)}  ", "dim"),
         (visible(f"{summary.location(finding)}  {finding.symbol}".strip()), "bold"),
+        (visible(f"  [{ids_to_waive(finding, report)}]"), "dim"),
     ]
     yield [(visible(f"  {finding.message}"), "")]
-    if finding.waived and not is_detailed:
+    if finding.waived and details is None:
         yield [(visible(f"  Waived: {finding.waiver_reason}"), "dim")]
-    for text in summary.body(finding) if is_detailed else ():
+    for text in details or ():
         yield [(f"  {text}", {"- ": "red", "+ ": "green"}.get(text[:2], "dim"))]
-    if is_detailed and finding.severity is Severity.ERROR and not finding.waived:
-        yield [(visible(f"  To accept it: {snippet.command(finding)}"), "dim")]
-        yield [(visible(f"  Or waive: {snippet.one_line(finding, report)}"), "dim")]
 
 
 def _closing(report: Report, folded: list[Finding], most: int | None) -> Iterator[Line]:

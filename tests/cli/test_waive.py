@@ -134,17 +134,15 @@ def test_bad_input_writes_nothing(fork, words, cause):
     assert not (fork.path / "carries.yaml").exists()
 
 
-@pytest.mark.parametrize(("form", "offer"), [("markdown", r"(?s)```yaml\n(.*?)```"), ("terminal", r"Or waive: (.*)")])
-def test_the_offered_waiver_covers_a_folded_finding_and_asks_for_a_reason(fork, form, offer):
+@pytest.mark.parametrize("form", ["markdown", "terminal"])
+def test_the_ids_in_a_report_cover_a_folded_finding(fork, form):
     old = {f"deploy/{n}.yaml": f"name: app{n}\n" for n in range(5)}
     fork.sync(old, base={path: f"{text}secure: true\n" for path, text in old.items()}, upstream={"NEWS": "1.1"})
-    report = checked_out(fork).verify()
-    (offered,) = re.findall(offer, render(report, form))
-    assert len(still_open(report)) == 5
-    (fork.path / "carries.yaml").write_text(f"waivers:\n{offered}")
-    assert [row[1] for row in still_open(fork.verify())] == ["waiver-unexplained"]
-    (fork.path / "carries.yaml").write_text("waivers:\n" + re.sub(r"Say here[^.]*", "Agreed: a, b #1", offered))
-    assert still_open(fork.verify()) == []
+    text = render(report := checked_out(fork).verify(), form)
+    assert len(still_open(report)) == 5 and text.count("carrycheck waive") == 1
+    (ids,) = re.findall(r"[\[>]((?:[0-9a-f]{12} ?)+)[\]<]", text)
+    waive(fork, *ids.split(), "--reason", "Say here why this is acceptable.")
+    assert {row[1] for row in still_open(fork.verify())} == {"waiver-unexplained"}
 
 
 def test_a_declared_loss_is_one_error_of_one_carry(fork):

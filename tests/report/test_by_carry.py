@@ -63,3 +63,22 @@ def test_the_headline_stays_short_and_names_every_carry(fork, number):
     unfolded = render(json_report.parse(json.dumps(saved).encode()), "markdown").partition("<details")[0]
     assert len(unfolded) <= 6000 and sum(map(bool, unfolded.split("\n"))) <= 30
     assert [n for n in range(number) if f"own{n}x" not in unfolded] == []
+
+
+@pytest.mark.parametrize("form", ["terminal", "markdown"])
+def test_what_is_certainly_broken_stands_above_security_and_advice_is_given_once(fork, form):
+    old = function("serve", "listen()") | function("draw", "paint()") | {"run.sh": "a\n"}
+    ours = function("serve", "requireAuth()", "listen()") | function("draw", "paint()", "frame(1)")
+    fork.sync(old, ours, {"NOTES": "2"}, {"run.sh": "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> theirs\n"})
+    text = render(fork.verify("carries"), form)
+    assert -1 < text.find("run.sh") < text.find("requireAuth")
+    assert (text.count("Put it back"), text.count("carrycheck waive")) == (1, 1)
+
+
+def test_one_place_is_one_finding_and_warnings_have_their_own_heading(fork):
+    old = {"run.sh": "first step\nmiddle\nlast step\n", "README.md": "Hello\n"}
+    ours = {"run.sh": "first step\nour own step\nmiddle\nlast step\n", "README.md": "Hello\nFrom the fork\n"}
+    fork.sync(old, ours, {"run.sh": old["run.sh"] + "upstream adds this\n"}, {"run.sh": old["run.sh"]})
+    text = render(fork.verify("carries"), "terminal")
+    assert len(re.findall(r"(?m)^error .* run.sh", text)) == 1 and "upstream adds this" in text
+    assert re.search(r"── Warnings\nwarning .* README.md", text)
