@@ -55,8 +55,7 @@ runs:
         report="$RUNNER_TEMP/carrycheck.json"
         sarif="$RUNNER_TEMP/carrycheck.sarif"
         printf 'report=%s\nsarif=%s\n' "$report" "$sarif" >> "$GITHUB_OUTPUT"
-        # No cache: whatever an earlier job kept, the change under audit could have written.
-        flags=(--repo "$CHECKOUT" --fetch --no-cache --fail-on "$FAIL_ON")
+        flags=(--repo "$CHECKOUT" --fetch --fail-on "$FAIL_ON")
         flags+=(--format github --format "json=$report" --format "sarif=$sarif")
         if [[ -n $UPSTREAM ]]; then flags+=(--upstream-url "$UPSTREAM"); fi
         if [[ $STRICT == true ]]; then flags+=(--strict); fi

@@ -18,7 +18,7 @@ from benchmarks import script_seeds, seeds
 from carrycheck import audit
 from carrycheck.conventions import roles
 from carrycheck.errors import Unreadable
-from carrycheck.findings import TREES
+from carrycheck.findings import TREES, Impact
 from carrycheck.git.repository import Repository
 from carrycheck.git.vendoring import root_of
 
@@ -71,7 +71,13 @@ class Sync:
 
     def merged(self, changes):
         """With the changes made in a merge, so that they count as the sync's and not as a choice."""
-        self.git("read-tree", self.revisions["head"])
+        ours = {path: text for path, text in changes.items() if isinstance(path, str)}
+        theirs = {key[1]: text for key, text in changes.items() if key not in ours}
+        upstream = self.commit(theirs, self.revisions["upstream"]) if theirs else self.revisions["upstream"]
+        return self.revisions | {"upstream": upstream, "head": self.commit(ours, self.revisions["head"], upstream)}
+
+    def commit(self, changes, *parents):
+        self.git("read-tree", parents[0])
         modes = dict(line.split("\t")[::-1] for line in self.git("ls-files", "--stage", "-z").split("\0")[:-1])
         rows = []
         for path, text in changes.items():
@@ -79,8 +85,7 @@ class Sync:
             rows.append(f"{'0' if text is None else modes.get(path, '100644')[:6]} {oid}\t{path}\0")
         self.git("update-index", "-z", "--index-info", stdin="".join(rows).encode())
         tree = self.git("write-tree", "--missing-ok").strip()
-        parents = ("-p", self.revisions["head"], "-p", self.revisions["upstream"])
-        return self.revisions | {"head": self.git("commit-tree", tree, *parents, "-m", "Merge upstream").strip()}
+        return self.git("commit-tree", tree, *(word for each in parents for word in ("-p", each)), "-m", "Sync").strip()
 
     def findings(self, changes):
         report = audit.verify(self.folder, **self.merged(changes), only=["carries"])
@@ -91,7 +96,7 @@ class Sync:
         """A loss may add to a finding that was there. A harmless edit may shift one, but must not make an error."""
 
         def identity(finding):
-            said = tuple(line for line in finding.evidence if line.startswith(("- ", "+ ", "Gone with it")))
+            said = finding.facts, len(finding.places)
             return (
                 (finding.id, finding.severity, finding.message, said)
                 if is_loss
@@ -130,9 +135,13 @@ def measure(sync, kinds, count, rng, keep):
     for batch in batches(sync, kinds, count, rng):
         news = sync.news({path: text for _, edit in batch.values() for path, text in edit.items()}, is_loss)
         for path, (kind, edit) in batch.items():
-            about = [each for each in news if names(each, edit) and (is_loss or each.severity == "error")]
+            is_product = roles.impact_of(path) <= Impact.DEPLOYMENT
+            # A warning exits with 0, so it does not count as finding a loss in the product.
+            counted = ("error", "warning") if is_loss and not is_product else ("error",)
+            about = [each for each in news if names(each, edit) and each.severity in counted]
             if bool(about) != is_loss:  # One seed can hide or explain another, so a surprise is tried alone.
-                about = [each for each in sync.news(edit, is_loss) if is_loss or each.severity == "error"]
+                about = [each for each in sync.news(edit, is_loss) if each.severity in counted]
+            kind += " in the product" * (is_loss and is_product)
             tried[kind] += 1
             flagged[kind] += bool(about)
             if bool(about) != is_loss:

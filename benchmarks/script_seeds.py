@@ -84,6 +84,7 @@ def own_statements(file):
         and node.named_children[0].type.startswith(("call", "await"))
         and "\n".join(lines[row] for row in rows(node)).strip() == node.text.decode()
         and file.is_carried(lines[node.start_point[0]])
+        and file.says_something(lines[node.start_point[0]])
     ]
 
 

@@ -4,7 +4,7 @@ The edits are made with git, unidiff, PyYAML and the syntax tree, and use none o
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 
 import yaml
@@ -13,8 +13,14 @@ from unidiff import PatchSet
 from benchmarks import script_seeds
 from carrycheck.languages.go import syntax
 
+UPSTREAM = "upstream"  # With a path, as the key of an edit to upstream's tree.
 COMMENT = re.compile(r"\s*(//(?!\s*\+|go:)|#|/\*|\*)|\s*$")
 IMPORT = re.compile(r'\s*(import\s+)?([\w.]+\s+)?"[^"]+"\s*$|import \($|\)$')
+LOGGING = re.compile(
+    r"\s*(?:[\w.]+\.)?(?:k?log(?:ger|ging|rus)?|\w+Log(?:ger)?|console|level)\.(?!Fatal|Crit|Panic)|\s*print\("
+)
+# A statement that starts with a call whose first argument is simple.
+CALL = re.compile(r"""(\s+)((?:if |return |const )?(?:[\w, ]+ :?= )?(?:await )?[\w.]+\()([\w.]+|"[^"]*")([,)].*\n)""")
 ERASED = re.compile(r" as \w+|(?<=\bexport) type(?= {)")  # TypeScript compiles to the same without it.
 
 
@@ -41,7 +47,8 @@ class File:
 
     def says_something(self, line):
         is_import = (self.path.endswith(".go") and IMPORT.match(line)) or line.strip() in self.imports
-        return re.search(r"\w", line) and not COMMENT.match(line) and not is_import and "// indirect" not in line
+        is_idle = COMMENT.match(line) or LOGGING.match(line) or is_import or "// indirect" in line
+        return re.search(r"\w", line) and not is_idle
 
 
 def or_for_scripts(seed):
@@ -95,6 +102,7 @@ def comment_out_call(file, rng):
         if node.type == "expression_statement"
         and lines[node.start_point[0]].strip() == syntax.text(node).split("\n")[0].strip()
         and file.is_carried(lines[node.start_point[0]])
+        and file.says_something(lines[node.start_point[0]])
     ]
     if not calls:
         return None
@@ -156,6 +164,29 @@ def rename_local(file, rng):
     return {file.path: source.decode()}
 
 
+def port_by_hand(file, rng):
+    """A carried call is written in another way: its first argument goes into a local."""
+    if not file.path.endswith((".go", *script_seeds.ENDINGS)):
+        return None
+    lines = file.head.splitlines(keepends=True)
+    starts = (
+        row for row in range(1, len(lines)) if not lines[row - 1].rstrip().endswith((",", "(", "[", "=", "&&", "||"))
+    )
+    if not (rows := [row for row in starts if CALL.fullmatch(lines[row]) and file.is_carried(lines[row])]):
+        return None
+    indent, before, argument, after = CALL.fullmatch(lines[row := rng.choice(rows)]).groups()
+    setting = "{} := {}" if file.path.endswith(".go") else "{} = {}" if file.path.endswith(".py") else "const {} = {};"
+    lines[row] = f"{indent}{setting.format('ported', argument)}\n{indent}{before}ported{after}"
+    return None if is_broken(file.path, "".join(lines)) else {file.path: "".join(lines)}
+
+
+def upstreams_own_form(file, rng):
+    """Upstream has the carries of a file, written in its own way, and the sync takes upstream's file."""
+    renamed = file.upstream and file.path.endswith((".go", *script_seeds.ENDINGS)) and rename_local(file, rng)
+    edit = renamed and port_by_hand(replace(file, head=renamed[file.path]), rng)
+    return edit and edit | {(UPSTREAM, file.path): edit[file.path]}
+
+
 def carried_function(file, rng):
     parsed = syntax.parse(file.head.encode() if file.path.endswith(".go") else b"")
     carried = [each for each in parsed.functions if any(map(file.is_carried, syntax.text(each.node).splitlines()))]
@@ -201,4 +232,4 @@ def is_broken(path, text):
 
 
 LOSSES = (revert_hunk, take_upstream, comment_out_call, script_seeds.leave_branch)
-HARMLESS = (reformat, move_function, rename_local, reorder_keys)
+HARMLESS = (reformat, move_function, rename_local, reorder_keys, port_by_hand, upstreams_own_form)

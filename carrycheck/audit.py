@@ -45,7 +45,6 @@ class Scope:
     upstream_url: str | None = None
     parallel: bool = False
     upstream_prefix: str | None = None
-    cache: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,16 +71,15 @@ def verify(
     progress: checks.Progress = checks.Context.progress,
     explain_all: bool = False,
     upstream_prefix: str | None = None,
-    cache: bool = False,
 ) -> Report:
     """Audits a sync, or one tree where there is none. Revisions that are left out are inferred.
 
     `pull_request` supplies the base and the head where neither is named. `parallel` allows `os.fork`.
-    `explain_all` fills the report's `ledger`. `cache` allows reading and writing the user's cache folder.
+    `explain_all` fills the report's `ledger`.
     """
     named = {"old_upstream": old_upstream, "base": base, "upstream": upstream, "head": head}
     scope = Scope(repo, named, config, companions or {}, pull_request, tuple(only), fetch, upstream_url, parallel)
-    return _run(replace(scope, upstream_prefix=upstream_prefix, cache=cache), progress, explain_all).report
+    return _run(replace(scope, upstream_prefix=upstream_prefix), progress, explain_all).report
 
 
 def waive(scope: Scope, ids: Sequence[str], reason: str, until: date | None = None) -> Edit:
@@ -141,18 +139,17 @@ def restore(
         if branch is not None:
             writing.check_branch(repository, branch)
         context = _context(replace(scope, only=("carries", "declared")), repository, progress)
-        with context.caching("carries"):
-            head, done = context.sync.head, Restorer(context.sync, examine, only, check_with)
-            patch, paths = writing.patch(head, done.repaired), done.repaired.differs_from(head)
-            if apply:
-                writing.apply(repository, head, done.repaired)
-            commits = writing.branch(repository, branch, head, done.steps()) if branch is not None else []
+        head, done = context.sync.head, Restorer(context.sync, examine, only, check_with)
+        patch, paths = writing.patch(head, done.repaired), done.repaired.differs_from(head)
+        if apply:
+            writing.apply(repository, head, done.repaired)
+        commits = writing.branch(repository, branch, head, done.steps()) if branch is not None else []
         return Restoration(done.repairs, patch, context.sync.revisions, done.not_checked, tuple(paths), tuple(commits))
 
 
 def _run(scope: Scope, progress: checks.Progress = checks.Context.progress, explain_all: bool = False) -> _Run:
     with Repository(scope.repo, scope.upstream_prefix) as repository:
-        with workers.preparing(scope.only if scope.parallel else (), scope.cache):
+        with workers.preparing(scope.only if scope.parallel else ()):
             context = replace(_context(scope, repository, progress), explain_all=explain_all)
         harvest = workers.run(context)
         web_url = context.pull_request.web_url or inputs.web_url(repository)
@@ -169,7 +166,7 @@ def _context(scope: Scope, repository: Repository, progress: checks.Progress) ->
     root = repository.folder if settings.in_tree else Path()
     folders = {name: root / folder for name, folder in settings.companions.items()}
     folders |= {name: Path(folder) for name, folder in scope.companions.items()}
-    return checks.Context(sync, settings, folders, request, progress, names, scope.parallel, cache=scope.cache)
+    return checks.Context(sync, settings, folders, request, progress, names, scope.parallel)
 
 
 def _assess(context: checks.Context, results: list[Result]) -> Report:
@@ -215,7 +212,6 @@ def plan(
     parallel: bool = False,
     progress: checks.Progress = checks.Context.progress,
     upstream_prefix: str | None = None,
-    cache: bool = False,
 ) -> Report:
     """Forecasts a merge of `upstream` into `base`. In the middle of a merge or a rebase, git's state names both."""
     from carrycheck.checks.references import misfits
@@ -224,7 +220,7 @@ def plan(
     with Repository(repo, upstream_prefix) as repository:
         sync, settings = inputs.gather_ahead(repository, named, Path(config) if config else None)
         context = checks.Context(
-            sync, settings, progress=progress, only=(checks.PLAN, "crd", "rollout"), parallel=parallel, cache=cache
+            sync, settings, progress=progress, only=(checks.PLAN, "crd", "rollout"), parallel=parallel
         )
         # These two judge upstream's own change, as the fork will get it.
         theirs = replace(sync, base=sync.old_upstream, head=sync.upstream or sync.head, tips=(), unmerged=())

@@ -13,9 +13,11 @@ from typing import TypeVar, cast
 T = TypeVar("T")
 
 
-def is_possible() -> bool:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    return hasattr(os, "fork") and cores > 1 and threading.active_count() == 1
+def cores() -> int:
+    """How many processes can work at once. One, where this one cannot fork."""
+    if not hasattr(os, "fork") or threading.active_count() > 1:
+        return 1
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
@@ -29,14 +31,14 @@ def forked(work: Callable[[], T]) -> Iterator[Callable[[], T | None]]:
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             signal.signal(signal.SIGTERM, signal.default_int_handler)
             with open(writing, "wb") as stream:
-                stream.write(pickle.dumps(work()))
+                pickle.dump(work(), stream)
         finally:
             os._exit(0)
     os.close(writing)
 
     def result() -> T | None:
         with suppress(EOFError, pickle.UnpicklingError):
-            return cast(T, pickle.loads(answer.read()))
+            return cast(T, pickle.load(answer))
         return None
 
     try:

@@ -12,6 +12,3 @@ SHELL_NODES = 500_000
 # CPU time for the syntax tree of one file. Sound code takes a tenth of it on a slow machine.
 PARSE_SECONDS = 1.0
 PARSE_SECONDS_A_MEGABYTE = 10.0
-# The cache, and one file of it. Past these, what was used least recently is computed again.
-CACHE_BYTES = 256 * 1024 * 1024
-SHELF_BYTES = 96 * 1024 * 1024

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from threading import Thread
 
-from carrycheck import cache, checks, forking
+from carrycheck import checks, forking
 from carrycheck.checks import Context
 from carrycheck.errors import CarrycheckError
 from carrycheck.findings import Result
@@ -27,15 +27,13 @@ class Harvest:
 
 
 @contextmanager
-def preparing(names: Sequence[str], uses_cache: bool) -> Iterator[None]:
+def preparing(names: Sequence[str]) -> Iterator[None]:
     """To choose the trees is mostly to wait for git. Meanwhile a thread loads what both processes will need."""
 
     def prepare() -> None:
         with suppress(Exception):  # It comes again where it can be reported.
             if names and checks.NAMES[0] in names:
                 checks.load(checks.NAMES[0])
-            if names and uses_cache:
-                cache.tool()
 
     thread = Thread(target=prepare)
     thread.start()
@@ -48,7 +46,7 @@ def preparing(names: Sequence[str], uses_cache: bool) -> Iterator[None]:
 def run(context: Context, for_rest: Context | None = None) -> Harvest:
     """The first check takes longer than all the others, so those go to one forked process. They may get other trees."""
     (first, *rest), others = context.only, for_rest or context
-    if not (context.parallel and rest and forking.is_possible() and _is_large(context)):
+    if not (context.parallel and rest and forking.cores() > 1 and _is_large(context)):
         mine = _run(context, [first])
         return _reap([mine] if mine.refusal else [mine, _run(others, rest)])
 
@@ -67,9 +65,8 @@ def _run(context: Context, names: Sequence[str]) -> Harvest:
     harvest = Harvest()
     for name in names:
         try:
-            with context.caching(name):
-                for result in checks.load(name).run(context):
-                    harvest.results.append(result)
+            for result in checks.load(name).run(context):
+                harvest.results.append(result)
         except CarrycheckError as error:
             harvest.refusal = str(error)
             break

@@ -1,4 +1,4 @@
-"""Writes the parts of the docs that come from the code: the rules, the explanations, and each `--help`."""
+"""Writes the parts of the docs that come from the code: the rules, the table of verdicts, and each `--help`."""
 
 import os
 import re
@@ -8,12 +8,11 @@ from pathlib import Path
 
 from carrycheck import audit, checks
 from carrycheck.cli import app
-from carrycheck.engine.explain import EXPLANATIONS
-from carrycheck.engine.ledger import Side
+from carrycheck.engine.level import TABLE
 
 ROOT = Path(__file__).parents[1]
 HELP = re.compile(r"(?s)(?<=<!-- help -->\n).*(?=<!-- end of help -->)")
-EXPLAINED = re.compile(r"(?s)(?<=<!-- explanations -->\n).*(?=<!-- end of explanations -->)")
+ROWS = re.compile(r"(?s)(?<=<!-- rows -->\n).*(?=<!-- end of rows -->)")
 
 
 def rule_page():
@@ -43,16 +42,18 @@ def command_page():
     return HELP.sub(lambda _: "\n".join(blocks), (ROOT / "docs/commands.md").read_text())
 
 
-def explanation_page():
-    rows = ["| Explanation | Meaning | Applies to |", "|---|---|---|"]
-    for each in EXPLANATIONS:
-        sides = "all" if len(each.sides) == len(Side) else ", ".join(each.sides)
-        rows.append(f"| `{each.name}` | {each.sentence}{' A warning.' * each.is_doubtful} | {sides} |")
-    return EXPLAINED.sub(lambda _: "\n".join(rows) + "\n", (ROOT / "docs/how-it-works.md").read_text())
+def verdict_page():
+    rows = ["| Row | The evidence | The fork's change | Upstream's |", "|---|---|---|---|"]
+    for each in TABLE:
+        levels = (level or "nothing" for level in (each.level, each.upstreams_level))
+        said = each.sentence.format(side="that side", other="the other side")
+        said = said if said.startswith("git ") else said[0].upper() + said[1:]
+        rows.append(f"| `{each.name}` | {said} | {' | '.join(levels)} |")
+    return ROWS.sub(lambda _: "\n".join(rows) + "\n", (ROOT / "docs/verdicts.md").read_text())
 
 
 def pages():
-    writers = {"rules": rule_page, "commands": command_page, "how-it-works": explanation_page}
+    writers = {"rules": rule_page, "commands": command_page, "verdicts": verdict_page}
     return {ROOT / f"docs/{name}.md": write() for name, write in writers.items()}
 
 

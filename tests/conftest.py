@@ -24,13 +24,6 @@ def outside_ci(monkeypatch):
         monkeypatch.setenv(name, value)
 
 
-@pytest.fixture(autouse=True, scope="session")
-def away_from_the_users_cache(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
-        yield
-
-
 @pytest.fixture
 def fork(tmp_path):
     return Fork(tmp_path / "fork")

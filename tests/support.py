@@ -90,6 +90,18 @@ class Fork:
         self.revisions = {"old_upstream": first, "base": carried, "upstream": second, "head": merged}
         return self
 
+    def merged(self, old, base, upstream, take=None, then=None):
+        """The same with the head that `git merge` makes. `take` is the side that wins conflicts, `then` edits it."""
+        revisions = self.sync(old, base, upstream).revisions
+        self.git("checkout", "--quiet", "--force", "-B", "sync", "main")
+        self.git("merge", "--quiet", "--no-ff", "--no-commit", *["-X", take] * bool(take), "v1.1.0")
+        for path, text in (then or {}).items():
+            (self.path / path).unlink() if text is None else (self.path / path).write_text(text)
+        self.git("add", "--all")
+        self.git("commit", "--quiet", "--message", "Merge upstream v1.1.0")
+        revisions["head"] = self.git("rev-parse", "HEAD")
+        return self
+
     def release(self, files):
         """One tree, with no sync in sight."""
         self.revisions = {"head": self.commit("Release", files, ref="refs/heads/main")}

@@ -7,8 +7,9 @@ from carrycheck import config, waivers
 from carrycheck.checks import Context
 from carrycheck.checks.network.rules import POLICY_LOST
 from carrycheck.config import writing
+from carrycheck.config.model import Waiver
 from carrycheck.errors import CarrycheckError
-from carrycheck.findings import Finding, NotChecked
+from carrycheck.findings import Finding, NotChecked, Report
 from carrycheck.git.repository import Repository
 from carrycheck.git.sync import Sync
 from carrycheck.waivers import binding
@@ -93,7 +94,9 @@ def test_a_written_waiver_accepts_its_finding(path, symbol, key):
         with_facts(POLICY_LOST.finding(path, message, symbol=symbol, key=key))
         for message in ("One is gone.", "Two are.")
     )
-    text = writing.block({"waivers": [binding.written(binding.bound([finding], "Agreed.", most=4))]})
+    text = writing.block(
+        {"waivers": [binding.written(binding.bound([finding], Report((finding,)), "Agreed.", most=4))]}
+    )
     (waiver,) = config.parse("carries.yaml", text.encode()).waivers
     assert waivers.covers(waiver, finding) and not waivers.covers(waiver, other)
 
@@ -105,7 +108,8 @@ def test_a_fingerprint_outlasts_shifted_lines_and_new_commits():
 
 def test_a_second_fault_in_the_evidence_is_not_accepted():
     one, both = (with_facts(POLICY_LOST.finding("a", "Rules are gone.", evidence=x)) for x in (["DNS"], ["DNS", "API"]))
-    assert not unaccepted(one, both.facts) and len(unaccepted(both, one.facts)) == 1
+    assert not unaccepted(one, [Waiver("", facts=both.facts)])
+    assert len(unaccepted(both, [Waiver("", facts=one.facts)])) == 1
 
 
 @pytest.mark.parametrize("facts", ["[]", "", "[zz]"])

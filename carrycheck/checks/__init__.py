@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
@@ -34,12 +33,6 @@ class Context:
     parallel: bool = False  # Whether `os.fork` is allowed.
     explain_all: bool = False  # Whether the report is to hold the ledger.
     deployed: Snapshot | None = None  # The manifests that will start the head's programs, if not its own.
-    cache: bool = False  # Whether the user's cache folder is read and written.
-
-    def caching(self, check: str) -> AbstractContextManager[None]:
-        """A shelf for each check, so that processes share none, and for each old upstream, which outlasts a push."""
-        tree = self.sync.old_upstream or self.sync.base
-        return self.sync.repo.caching(check, tree.commit) if self.cache and tree else nullcontext()
 
 
 class Check(Protocol):

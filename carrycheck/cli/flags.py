@@ -51,7 +51,7 @@ Upstream = Annotated[str | None, typer.Option(metavar="REV", help="The upstream 
 ConfigFile = Annotated[Path | None, typer.Option(metavar="FILE", help="Use this in place of the head's carries.yaml.")]
 Base = Annotated[str | None, typer.Option(metavar="REV", help="The target branch before the sync.")]
 OldUpstream = Annotated[str | None, typer.Option(metavar="REV", help="The one that the base is built on.")]
-NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither read nor write the cache.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Keep nothing between runs, as every run does.")]
 CheckWith = Annotated[
     str | None, typer.Option(metavar="COMMAND", help="Run it on a copy of the result, and take back what breaks it.")
 ]

@@ -39,6 +39,5 @@ def command(
             upstream_prefix=upstream_prefix,
             parallel=True,
             progress=advance,
-            cache=not no_cache,
         )
     finish(report, formats, output, fail_on, strict, verbose=verbose)

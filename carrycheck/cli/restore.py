@@ -72,7 +72,6 @@ def command(
         upstream_url=upstream_url,
         upstream_prefix=upstream_prefix,
         parallel=True,
-        cache=not no_cache,
     )
     pairs = [value.partition("=")[::2] for value in formats or ()]
     check_writable(file for _, file in pairs)

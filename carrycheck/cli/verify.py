@@ -85,7 +85,6 @@ def command(
             parallel=True,
             progress=advance,
             explain_all=explain_all,
-            cache=not no_cache,
         )
     finish(report, formats, output, fail_on, strict, verbose=verbose, comment=comment, number=number)
 

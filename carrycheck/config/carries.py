@@ -53,6 +53,10 @@ _WAIVER = Record(
             "The fingerprints of what it accepts, as `carrycheck waive` writes them. It accepts nothing else.",
             may_be_null=False,
         ),
+        "sync": Key(
+            Text("the start of a commit id", r"[0-9a-f]{7,64}", types=("string", "number")),
+            "The old upstream of the sync that it was written for. It accepts nothing in another.",
+        ),
         "reason": Key(Text(), "Say why the finding is acceptable.", required=True),
         "until": Key(
             Text("a date such as 2027-06-30", r"\d{4}-\d\d-\d\d", date.fromisoformat), "The last day on which it holds."

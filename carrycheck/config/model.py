@@ -36,6 +36,7 @@ class Waiver:
     id: str | None = None
     until: date | None = None
     facts: tuple[str, ...] = ()
+    sync: str | None = None  # The old upstream of the one sync in which it holds.
     line: int = field(default=0, compare=False)
 
     def __post_init__(self) -> None:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from carrycheck.conventions.roles import impact_of, is_generated, is_lock_file, vendored_root
-from carrycheck.engine.arithmetic import balance
+from carrycheck.engine.comparison import compare
 from carrycheck.engine.history.authors import Authors, probes
 from carrycheck.engine.phrases import describe
 from carrycheck.git.repository import Repository
@@ -56,15 +56,14 @@ def inventory(
     ]
 
     for track in Tracker(trees).tracks(path for path in paths if path not in derived):
-        balanced, home = balance(track), track.base or track.old
+        compared, home = compare(track, trees), track.base or track.old
+        added, removed = compared.ours.added, compared.ours.removed
         if broken := next((each for each in track.versions if each and each.unit.error), None):
             trees.skip(broken.path, str(broken.unit.error))
-        elif home and balanced.is_carried:
-            facts = balanced.added or balanced.removed
-            source = trees.lines(
-                fork if balanced.added else upstream, (home if balanced.added else track.old or home).path
-            )
-            first = writers.of(home.path, probes(facts, source), removed=not balanced.added)
+        elif home and compared.is_carried:
+            facts = added or removed
+            source = trees.lines(fork if added else upstream, (home if added else track.old or home).path)
+            first = writers.of(home.path, probes(facts, source), removed=not added)
             others = writers.touching(home.path) if not home.unit.name else []
             change = Change.CHANGED if track.base and track.old else Change.ADDED if track.base else Change.DELETED
             carries.append(
@@ -73,11 +72,11 @@ def inventory(
                     "" if home.unit.name == "#" else home.unit.name,
                     change,
                     impact_of(home.path),
-                    (balanced.added[0].line if balanced.added else home.unit.line) if track.base else None,
+                    (added[0].line if added else home.unit.line) if track.base else None,
                     home.unit.is_function,
-                    tuple(fact for fact in balanced.added if fact.kind is not Kind.COMMENT),
-                    tuple(fact for fact in balanced.removed if fact.kind is not Kind.COMMENT),
-                    f"{'adds' if balanced.added else 'removes'} {describe(facts)}" if change is Change.CHANGED else "",
+                    tuple(fact for fact in added if fact.kind is not Kind.COMMENT),
+                    tuple(fact for fact in removed if fact.kind is not Kind.COMMENT),
+                    f"{'adds' if added else 'removes'} {describe(facts)}" if change is Change.CHANGED else "",
                     tuple(commit.credit("by") for commit in dict.fromkeys([first, *others]) if commit),
                 )
             )

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from carrycheck.conventions.roles import is_bulky, is_generated, is_lock_file, vendored_root
 from carrycheck.engine import vendored
 from carrycheck.errors import Unreadable
+from carrycheck.git.attributes import is_marked_generated
 from carrycheck.git.snapshot import Entry
 from carrycheck.languages.registry import language_of
 from carrycheck.matching.tracks import is_settled
@@ -63,17 +64,21 @@ def survey(trees: Trees) -> Scope:
             continue
         # Its source is compared instead. Only a generated file that the fork added or deleted whole is a carry.
         is_whole = not (old or upstream or (base and head)) or (old and not base)
-        if not is_whole and path not in trees.unpatched and is_generated(contents[3] or contents[1], path):
+        if not is_whole and path not in trees.unpatched and _is_generated(path, contents, trees):
             scope.generated.append(path)
             continue
-        read = [entry.oid if (entry := tree.entries.get(path)) and entry.is_file else "" for tree in trees.all]
         is_data = all(ids) and language_of(path).is_data
-        if is_data and trees.of_blobs(partial(is_whole_by_lines, *contents), read, "bulky"):
+        if is_data and is_whole_by_lines(*contents):
             if base != old:
                 scope.settled[path] = Fate.ABSORBED if head == upstream else Fate.KEPT
             continue
         scope.contested.append(path)
     return scope
+
+
+def _is_generated(path: str, contents: list[bytes], trees: Trees) -> bool:
+    """By what the base says, if it has the file: a pull request must not hide one by marking it."""
+    return is_generated(contents[1] or contents[2] or contents[3], path) or is_marked_generated(trees.base, path)
 
 
 def _is_file(entry: Entry | None) -> bool:

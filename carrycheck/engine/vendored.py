@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from posixpath import dirname
 from typing import NamedTuple
 
-from carrycheck.conventions.intent import is_bump
+from carrycheck.conventions.commit_marks import is_bump
 from carrycheck.conventions.roles import is_lock_file, vendored_root
 from carrycheck.errors import Unreadable
 from carrycheck.git import history

@@ -101,12 +101,8 @@ class Objects:
         return result
 
     def is_committed(self, oid: str) -> bool:
-        """Only then is the id sure to stand for the content. A file on disk may change while it is read."""
+        """git holds it. An uncommitted file's blob is known only here."""
         return oid not in self._outside
-
-    @property
-    def has_refused(self) -> bool:
-        return bool(self._refused)
 
     def close(self) -> None:
         if self._reader:

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeVar, cast
+from typing import Self
 
-from carrycheck import cache
 from carrycheck.errors import CarrycheckError
 from carrycheck.findings import Credit
 from carrycheck.git import process
@@ -21,11 +18,7 @@ from carrycheck.git.objects import Objects
 from carrycheck.git.process import GitError
 from carrycheck.git.snapshot import Entry, Snapshot
 
-T = TypeVar("T")
-
 _REFETCH = "Pass --fetch, or clone again without --filter."
-# An argument that means the same on any day: a full id, or an option that names no ref and no date.
-_TIMELESS = re.compile(r"\^?[0-9a-f]{40,64}|--(no-merges|first-parent|(topo|date)-order|max-count=\d+)|-n\d+")
 
 
 @dataclass(frozen=True)
@@ -73,8 +66,6 @@ class Repository:
             self.work_tree = Path(os.fsdecode(process.run(folder, "rev-parse", "--show-toplevel")).removesuffix("\n"))
         self.folder = self.work_tree or self.git_dir
         self.objects = Objects(self.folder)
-        self.shelf = cache.Shelf()
-        self._has_failed = False
         self._snapshots: dict[str, Snapshot] = {}
         self._records = _Records()
         self._merge_bases: dict[tuple[str, ...], str | None] = {}
@@ -94,49 +85,10 @@ class Repository:
         try:
             output = process.run(self.folder, *args, stdin=stdin.encode("utf-8", "surrogateescape"), ok=ok, env=env)
         except GitError as error:
-            self._has_failed = True
             if args[0] not in ("diff-tree", "rev-list") or self.objects.env or not self.promisors:
                 raise
             raise GitError(f"This partial clone may lack what is needed. {_REFETCH} ({error})") from error
         return output.decode("utf-8", "surrogateescape")
-
-    @contextmanager
-    def caching(self, *name: str) -> Iterator[None]:
-        """Within the block, `shelf` is the cache's shelf of that name."""
-        with cache.shelf(*name) as self.shelf:
-            try:
-                yield
-            finally:
-                self.shelf = cache.Shelf()
-
-    def remembered(self, make: Callable[[], T], *inputs: str) -> T:
-        """`make()`, from the cache if it can be. `inputs` are all that it depends on. Tuples come back as lists."""
-        if not self.shelf.is_kept:
-            return make()
-        key = cache.key_of(*inputs)
-        if (value := self.shelf.get(key)) is None:
-            value = make()
-            if self.is_whole:
-                self.shelf.put(key, value)
-        return cast(T, value)
-
-    @property
-    def is_whole(self) -> bool:
-        """All that was asked for so far was there. What is computed around a gap must not outlast the gap."""
-        return not (self._has_failed or self.objects.has_refused)
-
-    @cached_property
-    def has_plain_history(self) -> bool:
-        """Each commit has the parents that it names, so its id stands for all of its history."""
-        grafts = self.folder / self.git("rev-parse", "--git-path", "info/grafts").removesuffix("\n")
-        return not (self.is_shallow or os.path.exists(grafts))
-
-    def _of_history(self, selection: Iterable[str], *args: str, stdin: str = "", ok: tuple[int, ...] = (0,)) -> str:
-        ask = partial(self.git, *args, stdin=stdin, ok=ok)
-        is_timeless = not stdin and not self.mount and all(map(_TIMELESS.fullmatch, selection))
-        if is_timeless and self.shelf.is_kept and self.has_plain_history:
-            return self.remembered(ask, *args)
-        return ask()
 
     def settings(self, pattern: str) -> dict[str, str]:
         """git's configuration, for the keys that match."""
@@ -188,7 +140,7 @@ class Repository:
         """`git rev-list` with these options and full ids, newest first."""
         more = "".join(f"{revision}\n" for revision in stdin)
         command = ("rev-list", "--format=%P%x00%ct%x00%an%x00%s", *selection, "--", *paths)
-        output = self._of_history(selection, *command, stdin=more)
+        output = self.git(*command, stdin=more)
         lines = output.split("\n")
         commits = []
         for header, details in zip(lines[::2], lines[1::2], strict=False):
@@ -204,7 +156,7 @@ class Repository:
         if one in others:
             return one
         if (key := (one, *others)) not in self._merge_bases:
-            self._merge_bases[key] = self._of_history(key, "merge-base", *key, ok=(0, 1)).strip() or None
+            self._merge_bases[key] = self.git("merge-base", *key, ok=(0, 1)).strip() or None
         return self._merge_bases[key]
 
     def is_ancestor(self, ancestor: str, descendant: str) -> bool:

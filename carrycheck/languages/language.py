@@ -151,9 +151,11 @@ class _Opaque(Language):
 
     name = "opaque"
 
-    def read(self, data: bytes) -> Outline:
+    def read(self, data: bytes, read_as: str = "") -> Outline:
         key = f"content = {hashlib.sha256(data).hexdigest()}"
-        return Outline(self, {"": Unit("", 1, key, lambda: [Fact(Kind.CONTENT, key, 1, key, "content")])})
+        return Outline(
+            self, {"": Unit("", 1, key, lambda: [Fact(Kind.CONTENT, key, 1, key, "content", read_as=read_as)])}
+        )
 
     outline = read
 

@@ -33,7 +33,6 @@ class Unit:
     read: Callable[[], Iterable[Fact]]
     is_function: bool = False
     is_registered: bool = False  # It acts without being named: a route, a test, a default export.
-    is_shelved: bool = False  # `read` takes its facts from the cache.
 
     @cached_property
     def reading(self) -> list[Fact] | ParseError:

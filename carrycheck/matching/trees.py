@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable
+from functools import cache, lru_cache, partial
 from posixpath import dirname
-from typing import TypeVar
 
-from carrycheck.cache import key_of
 from carrycheck.conventions.roles import vendored_root
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
@@ -16,12 +14,13 @@ from carrycheck.git.moves import Moves
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import SUBMODULE, Entry, Snapshot
 from carrycheck.languages.registry import OPAQUE, Language, Outline, language_of
-from carrycheck.matching import cached_outlines as shelved
 from carrycheck.matching import markers as conflicts
-from carrycheck.matching.tracks import Located
+from carrycheck.matching.outlines import Packed, packed, unpacked
+from carrycheck.matching.tracks import Located, facts_of
+from carrycheck.model.facts import GITLINK, Kind
 from carrycheck.model.findings import NotChecked
 
-T = TypeVar("T")
+_PARSED_AT_ONCE = 8  # The four versions of a file, and of one that its code has moved to.
 Outlines = dict[tuple[str, Language], Outline]  # By blob id.
 
 
@@ -50,6 +49,9 @@ class Trees:
         self._changed: dict[tuple[Snapshot, Snapshot], list[str]] = {}
         self._declared: dict[object, dict[str, list[str]]] = {}
         self._names = cache(self._read_names)
+        self._parse = lru_cache(maxsize=_PARSED_AT_ONCE)(self._parse_anew)
+        self.names = cache(self._read_all_names)
+        self.imports = cache(self._imports)
         self.moves = cache(Moves)  # Between two of the trees.
 
     def share(self, other: Trees) -> None:
@@ -64,25 +66,14 @@ class Trees:
     def entries(self, path: str) -> list[Entry | None]:
         return [self.entry(tree, path) for tree in self.all]
 
+    def is_carried(self, path: str) -> bool:
+        return self.base.oid(path) != self.old.oid(path)
+
     def changed(self, one: Snapshot, other: Snapshot) -> list[str]:
         """The paths that differ, outside vendored folders."""
         if (one, other) not in self._changed:
             self._changed[one, other] = [path for path in other.differs_from(one) if not vendored_root(path)]
         return self._changed[one, other]
-
-    def of_blobs(self, make: Callable[[], T], oids: Sequence[str], *question: str) -> T:
-        """`make()`, through the cache, for an answer that depends on these blobs and the question alone."""
-        is_fixed = all(map(self.repo.objects.is_committed, oids))
-        return self.repo.remembered(make, *question, *oids) if is_fixed else make()
-
-    def of_upstream(self, make: Callable[[], T], *question: str) -> T:
-        """The same for one that depends on the two versions of the files that upstream changed."""
-        return self.repo.remembered(make, *question, self._upstreams_change) if self.repo.shelf.is_kept else make()
-
-    @cached_property
-    def _upstreams_change(self) -> str:
-        old, new = self.old.entries, self.upstream.entries
-        return key_of(repr([(path, old.get(path), new.get(path)) for path in self.changed(self.old, self.upstream)]))
 
     def folder(self, tree: Snapshot, folder: str) -> list[str]:
         """The files directly in a folder."""
@@ -107,9 +98,12 @@ class Trees:
         except Unreadable:
             return b""
 
+    def text(self, tree: Snapshot, path: str) -> str:
+        return decode(self.read(tree, path))
+
     def lines(self, tree: Snapshot, path: str) -> list[str]:
         if (tree, path) not in self._lines:
-            self._lines[tree, path] = decode(self.read(tree, path)).split("\n")
+            self._lines[tree, path] = self.text(tree, path).split("\n")
         return self._lines[tree, path]
 
     def outline(self, tree: Snapshot, path: str) -> Outline | None:
@@ -119,14 +113,6 @@ class Trees:
             return self._outline(entry, self.language(path), path) if entry else None
         except ParseError as error:
             raise Unreadable(path, error.cause, error.line) from error
-
-    def version(self, path: str, oid: str) -> Outline | None:
-        """The file as some commit in between had it, if that can be read."""
-        entry = next(filter(None, self.entries(path)), None)
-        try:
-            return self._outline(Entry(entry.mode if entry else "", oid), self.language(path), path)
-        except ParseError:
-            return None
 
     def units(self, tree: Snapshot, paths: Iterable[str], bare: str | None = None) -> Iterable[Located]:
         """For searches: every unit that can be read in these files, or those with a bare name in lower case."""
@@ -146,6 +132,11 @@ class Trees:
         except Unreadable:
             return None
         return Located(path, outline.units[name], outline.language) if outline and name in outline.units else None
+
+    def _imports(self, tree: Snapshot, path: str) -> frozenset[tuple[str, str]]:
+        """Each name that a file of code imports, with its source."""
+        facts = facts_of(self.find(tree, path, ""))
+        return frozenset((each.slot.rpartition(" ")[2], each.key) for each in facts if each.kind is Kind.IMPORT)
 
     def gone_with(self, member: Located) -> str:
         """The type or class that held it in the base's file, if the head's file has neither."""
@@ -172,17 +163,15 @@ class Trees:
             ]
             if vendored_root(like.path):  # Its package may have been cut into other files.
                 near = [path for path in self.folder(tree, dirname(like.path)) if path.endswith(language.endings)]
-            oids = [tree.entries[path].oid for path in near]
-
-            def read() -> list[list[str]]:
-                tree.expect(near)
-                return [self._names(oid, language, functions) for oid in oids]
-
-            question = ("declared", type(language).__name__, language.name, str(functions))
-            for path, names in zip(near, self.of_blobs(read, oids, *question), strict=True):
-                for declared in names:
+            tree.expect(near)
+            for path in near:
+                for declared in self._names(tree.entries[path].oid, language, functions):
                     index[declared].append(path)
         return self._declared[key].get(name.lower(), [])
+
+    def _read_all_names(self, oid: str, path: str) -> frozenset[str]:
+        """A quick look at the bare names that a blob may declare, in lower case."""
+        return frozenset(name for functions in (True, False) for name in self._names(oid, language_of(path), functions))
 
     def _read_names(self, oid: str, language: Language, functions: bool) -> list[str]:
         try:
@@ -192,15 +181,29 @@ class Trees:
 
     def _outline(self, entry: Entry, language: Language, path: str) -> Outline:
         if entry.mode == SUBMODULE:
-            return OPAQUE.outline(entry.oid.encode())
+            return OPAQUE.read(entry.oid.encode(), GITLINK)
         language = language if entry.is_file else OPAQUE
         if (entry.oid, language) not in self._outlines:
-            data = self._readable.get(entry.oid) or self.repo.objects.read(entry.oid)
-            shelf, oid = self.repo.shelf, entry.oid
-            is_kept = shelf.is_kept and self.repo.objects.is_committed(oid) and oid not in self._readable
-            found = shelved.outline(shelf, language, path, oid, data) if is_kept else language.outline(data)
-            self._outlines[oid, language] = found
+            parse = partial(self._parse, entry.oid, language)
+            self._outlines[entry.oid, language] = unpacked(packed(parse()), language, parse)
         return self._outlines[entry.oid, language]
+
+    def _parse_anew(self, oid: str, language: Language) -> Outline:
+        return language.outline(self._readable.get(oid) or self.repo.objects.read(oid))
+
+    def pack(self, path: str) -> dict[str, Packed]:
+        """All that was read of a file's versions, by blob id, for another process. Not of one that needs a fallback."""
+        found = {
+            oid: each
+            for tree in self.all
+            if (each := self._outlines.get((oid := tree.oid(path) or "", language_of(path))))
+        }
+        return {oid: packed(x, x.repeated_keys() if oid == self.head.oid(path) else None) for oid, x in found.items()}
+
+    def unpack(self, path: str, versions: dict[str, Packed]) -> None:
+        language = language_of(path)
+        for oid, content in versions.items():
+            self._outlines.setdefault((oid, language), unpacked(content, language, partial(self._parse, oid, language)))
 
     def language(self, path: str) -> Language:
         """One for all versions of a file: where one is a template or broken, all compare as its fallback."""

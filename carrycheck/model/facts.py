@@ -14,6 +14,7 @@ from carrycheck.model.span import LINE_END, Span
 LOCAL, PACKAGE, END = "\x01", "\x02", "\x03"
 SIGNATURE = "the signature"  # The `name` of a parameter or result.
 PACKAGE_NAME = "a package"  # The `read_as` of a requirement whose `name` is no directive.
+GITLINK = "a commit"  # The `read_as` of a submodule.
 WORD, NAME = re.compile(r"\w+"), re.compile(r"[A-Za-z_]\w*")
 LOCAL_NAME = re.compile(f"{LOCAL}(\\w+)")
 _PACKAGE_PATH = re.compile(f"{PACKAGE}[^{END}]*{END}")

@@ -98,7 +98,7 @@ def draft(
                 return prove(proposals[:middle]) + (later() or prove(proposals[middle:]))
 
         with ExitStack() as stack:
-            is_forked = parallel and forking.is_possible()
+            is_forked = parallel and forking.cores() > 1
             aside = stack.enter_context(forking.forked(lambda: pins(stages.other_edits))) if is_forked else None
             # Most forks need these too, and they take a third of the time. Nothing waits for them otherwise.
             ahead = stack.enter_context(forking.forked(lambda: pins(stages.whole_files))) if is_forked else None

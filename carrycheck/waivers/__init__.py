@@ -11,7 +11,7 @@ from carrycheck.config import Config, ConfigError, history
 from carrycheck.findings import Finding, Result
 from carrycheck.waivers.binding import with_facts
 from carrycheck.waivers.matching import covers, waived
-from carrycheck.waivers.rules import RULES, all_rules
+from carrycheck.waivers.rules import RULES, WAIVER_UNUSED, all_rules
 
 __all__ = ["RULES", "all_rules", "apply", "covers", "current_date", "heed", "validate"]
 
@@ -23,7 +23,8 @@ def apply(results: Iterable[Result], context: Context) -> list[Result]:
         return raw
     from carrycheck.waivers.filters import filtered, findings_of, without_own_edits
     from carrycheck.waivers.loosening import added_waivers, loosened
-    from carrycheck.waivers.staleness import stale_waivers
+    from carrycheck.waivers.outlived import outlived
+    from carrycheck.waivers.staleness import about, stale_waivers
     from carrycheck.waivers.unbound import unbound_waivers
 
     today = current_date()
@@ -36,8 +37,11 @@ def apply(results: Iterable[Result], context: Context) -> list[Result]:
     if own:
         kept += map(with_facts, loosened(own, findings_of(checked), today))
         added = list(added_waivers(own, findings_of(kept)))
-    judged = [waived(each, config, today) if isinstance(each, Finding) else each for each in kept]
-    stale = list(stale_waivers(context, [*raw, *kept], today))
+    spent = outlived(config, context.sync, findings_of(kept))
+    live = replace(config, waivers=tuple(each for each in config.waivers if each not in spent))
+    judged = [waived(each, live, today) if isinstance(each, Finding) else each for each in kept]
+    stale = list(stale_waivers(replace(context, config=live), [*raw, *kept], today))
+    stale += (about(each, config, WAIVER_UNUSED, "was written for an earlier sync.") for each in spent)
     stale += unbound_waivers(context, own, findings_of(kept), today)
     return [*judged, *added, *filtered(stale, replace(config, ignore=()))]
 

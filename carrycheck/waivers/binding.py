@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from carrycheck.config.model import Waiver
-from carrycheck.model.findings import Finding
+from carrycheck.model.findings import Finding, Report
 from carrycheck.model.fingerprints import fingerprint
 
 if TYPE_CHECKING:
@@ -39,8 +40,11 @@ def seal(finding: Finding) -> str:
     return fingerprint(*sorted(finding.facts))
 
 
-def unaccepted(finding: Finding, accepted: Collection[str]) -> list[str]:
-    return [] if seal(finding) in accepted else [fact for fact in finding.facts if fact not in accepted]
+def unaccepted(finding: Finding, waivers: Sequence[Waiver]) -> list[str]:
+    """Only a waiver that names its sync says which of several like facts it is for."""
+    accepted = {fact for each in waivers for fact in each.facts}
+    wanted = (*(() if seal(finding) in accepted else finding.facts), *finding.copies * all(x.sync for x in waivers))
+    return [fact for fact in wanted if fact not in accepted]
 
 
 def with_folded(findings: Iterable[Finding], known: Iterable[Finding]) -> list[Finding]:
@@ -53,22 +57,29 @@ def with_folded(findings: Iterable[Finding], known: Iterable[Finding]) -> list[F
     return list({each.id: by_id.get(each.id, each) for each in found}.values())
 
 
-def bound(findings: Sequence[Finding], reason: str, until: date | None = None, *, most: int) -> Waiver:
+def bound(findings: Sequence[Finding], report: Report, reason: str, until: date | None = None, *, most: int) -> Waiver:
     """It is named after the first finding. One with more than `most` facts is accepted by its seal."""
     first = findings[0]
-    facts = (fact for each in findings for fact in (each.facts if len(each.facts) <= most else [seal(each)]))
+    facts: Iterable[str] = (
+        fact for each in findings for fact in (each.facts if len(each.facts) <= most else [seal(each)])
+    )
+    facts = chain(facts, *(each.copies for each in findings))
+    old = report.revisions.get("old_upstream") if first.check == "carries" else None
     symbol, path = (text if _is_writable(text) else None for text in (first.symbol, first.path))
     is_own_path = symbol and first.check != "declared"  # A declared carry has no one file.
     waiver_id = None if first.facts or symbol or path else first.id
     match, where = symbol or path, path if is_own_path else None
-    return Waiver(reason, first.rule, match, where, waiver_id, until, tuple(dict.fromkeys(facts)))
+    return Waiver(
+        reason, first.rule, match, where, waiver_id, until, tuple(dict.fromkeys(facts)), old.sha[:12] if old else None
+    )
 
 
 def written(waiver: Waiver) -> dict[str, Any]:
     from carrycheck.config.writing import Sentence, Words
 
     keys = {"rule": waiver.rule, "match": waiver.match, "path": waiver.path, "id": waiver.id}
-    keys_with_values = keys | {"reason": Sentence(waiver.reason), "until": waiver.until, "facts": Words(waiver.facts)}
+    keys_with_values: dict[str, Any] = keys | {"reason": Sentence(waiver.reason), "until": waiver.until}
+    keys_with_values |= {"sync": waiver.sync, "facts": Words(waiver.facts)}
     return {key: value for key, value in keys_with_values.items() if value}
 
 

@@ -39,7 +39,7 @@ def waived(finding: Finding, config: Config, today: date) -> Finding:
     """Bound waivers add up. A finding that they accept only in part stays open, and says so."""
     matching = [each for each in config.waivers if in_force(each, today) and covers(each, finding)]
     bound = [each for each in matching if each.facts]
-    rest = unaccepted(finding, {fact for each in bound for fact in each.facts})
+    rest = unaccepted(finding, bound)
     if accepting := bound if bound and not rest else [each for each in matching if not each.facts][:1]:
         return replace(finding, waived=True, waiver_reason=" ".join(dict.fromkeys(x.reason for x in accepting)))
     if bound:
@@ -50,4 +50,6 @@ def waived(finding: Finding, config: Config, today: date) -> Finding:
 
 def is_bound(finding: Finding, waivers: Iterable[Waiver], today: date) -> bool:
     """Whether bound waivers alone accept it."""
-    return not unaccepted(finding, {fact for each in waivers if in_force(each, today) for fact in each.facts})
+    return not unaccepted(
+        finding, [each for each in waivers if in_force(each, today) and each.facts and covers(each, finding)]
+    )

@@ -15,6 +15,7 @@ from carrycheck.errors import CarrycheckError
 from carrycheck.model.findings import Finding, Report, Severity
 from carrycheck.waivers import binding, rules
 from carrycheck.waivers.matching import covers, in_force, is_bound
+from carrycheck.waivers.outlived import outlived
 from carrycheck.waivers.staleness import is_used, was_judged
 
 # Listed one by one, facts stay accepted when others of them are restored. Past this many they would bury the file.
@@ -42,10 +43,11 @@ def accept(
     for finding in chosen:
         alike[finding.rule, finding.path, finding.symbol].append(finding)
     for findings in alike.values():
-        waiver = binding.bound(findings, reason, until, most=_MOST_LISTED)
+        waiver = binding.bound(findings, report, reason, until, most=_MOST_LISTED)
         # The same waiver with another reason or date is replaced.
         is_restated = any(each.facts == waiver.facts for each in before) and waiver not in before
-        if is_restated or not all(is_bound(each, (*before, *added), today) for each in findings):
+        is_open = any(not each.waived for each in findings) and waiver not in (*before, *added)
+        if is_restated or is_open or not all(is_bound(each, (*before, *added), today) for each in findings):
             added.append(waiver)
 
     def gives_way(waiver: Waiver) -> bool:
@@ -64,13 +66,13 @@ def accept(
 def prune(
     document: Document, context: Context, findings: Sequence[Finding], unchecked: Sequence[str], today: date
 ) -> Edit:
-    stale, unjudged = {}, []
+    stale, unjudged, spent = {}, [], outlived(document.config, context.sync, findings)
     for index, waiver in enumerate(document.config.waivers):
         # What is named by no path may lie in any file that was not read.
         is_judged = was_judged(waiver, context, unchecked) and (
             waiver.path or "/" in (waiver.match or "") or not unchecked
         )
-        if not in_force(waiver, today) or (is_judged and not is_used(waiver, findings)):
+        if not in_force(waiver, today) or waiver in spent or (is_judged and not is_used(waiver, findings)):
             stale[index] = waiver
         elif not is_used(waiver, findings):
             unjudged.append(waiver)

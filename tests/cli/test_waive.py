@@ -186,3 +186,41 @@ def test_it_waits_for_another_edit_and_keeps_that(fork):
             file.write_text("waivers:\n  - {rule: stale-path, match: a, reason: First.}\n")
         assert running.result().returncode == 0
     assert [each.reason for each in config.parse("", file.read_bytes()).waivers] == ["First.", "Second."]
+
+
+def serving(*calls):
+    return {"a.go": "package a\n\nfunc Serve() {\n" + "\n".join(calls) + "\n}\n"}
+
+
+def waived_once(fork, tmp_path):
+    file = tmp_path / "carries.yaml"
+    file.write_text("version: 1\n")
+    [finding] = fork.verify("carries").findings
+    assert carrycheck("waive", finding.id, *fork.flags, "--config", file, "--reason", "Not now.").returncode == 0
+    assert not fork.verify("carries", config=file).failed
+    return file
+
+
+@pytest.mark.parametrize("names_its_sync", [True, False])
+def test_a_waiver_does_not_accept_the_next_syncs_loss(fork, tmp_path, names_its_sync):
+    fork.sync(serving("listen()"), serving("guard()", "listen()"), serving("listen()", "drain()"))
+    text = waived_once(fork, tmp_path).read_text()
+    text = "".join(line for line in text.splitlines(True) if names_its_sync or "sync:" not in line)
+    accepted = fork.commit("Accept the loss", {"carries.yaml": text}, fork.revisions["head"])
+    assert not fork.verify("carries", head=accepted).active(Severity.ERROR)
+    base, old = (
+        fork.commit("Guard again", serving("guard()", "listen()", "drain()"), accepted),
+        fork.revisions["upstream"],
+    )
+    upstream = fork.commit("Release 1.2", last := serving("listen()", "drain()", "flush()"), old)
+    head = fork.commit("Merge", last, base, upstream)
+    report = fork.verify("carries", old_upstream=old, base=base, upstream=upstream, head=head)
+    assert [(each.rule, each.waived) for each in report.findings] == [("carry-lost", False), ("waiver-unused", False)]
+
+
+def test_a_waiver_does_not_accept_the_loss_of_another_copy(fork, tmp_path):
+    trees = serving("a()", "b()"), serving("guard()", "a()", "b()", "guard()"), {"N": "2"}
+    fork.sync(*trees, serving("a()", "b()", "guard()"))
+    file = waived_once(fork, tmp_path)
+    fork.revisions["head"] = fork.commit("Merge", serving("guard()", "a()", "b()"), *list(fork.revisions.values())[1:3])
+    assert fork.verify("carries", config=file).failed

@@ -5,11 +5,10 @@ from collections import Counter
 
 import pytest
 
-from carrycheck.engine.explain import EXPLANATIONS
+from carrycheck.engine.level import NEW_TEXT, TABLE
 from carrycheck.languages.registry import language_of
 from carrycheck.model.facts import Kind, readable
-from scripts import write_docs
-from tests.support import ROOT, carrycheck
+from tests.support import carrycheck
 
 STATEMENTS = (
     "step{n}(ctx, {n})",
@@ -60,7 +59,7 @@ def test_missing_is_reported_plus_explained(fork, seed):
     listed = Counter((each.path, each.symbol, each.fact) for each in rows)
     assert once
     assert {key: listed[key] for key in once} == dict.fromkeys(once, 1)
-    names, ids = {each.name for each in EXPLANATIONS}, {finding.id for finding in report.findings}
+    names, ids = {each.name for each in (*TABLE, *NEW_TEXT)}, {finding.id for finding in report.findings}
     assert all(each.explanation in names if each.explanation else each.finding in ids for each in rows)
 
 
@@ -74,11 +73,6 @@ def test_the_ledger_says_why_a_line_was_not_reported(fork):
     done = carrycheck("verify", *fork.flags, "--explain-all")
     assert "2 carried facts missing = 0 reported + 2 explained (2 moved)" in done.stdout
     assert "app.go:4  A  missing  call guard  moved: " in done.stdout
-
-
-def test_the_manual_lists_every_explanation():
-    """If not, run `make docs`."""
-    assert (ROOT / "docs/how-it-works.md").read_text() == write_docs.explanation_page()
 
 
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])

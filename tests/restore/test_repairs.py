@@ -12,10 +12,11 @@ def go(*statements, imports=(), signature="Run(c Config) error", after="", packa
     return f"package {package}\n\n{block}func {signature} {{\n{body}}}\n{after}"
 
 
-def restored(fork, *trees):
+def restored(fork, *trees, with_warnings=False):
     """The repairs, and the head's files once git has applied the patch."""
     fork.sync(*trees)
-    done = audit.restore(audit.Scope(fork.path, fork.revisions))
+    only = [each.id for each in fork.verify("carries").findings if each.severity != "note"] if with_warnings else []
+    done = audit.restore(audit.Scope(fork.path, fork.revisions), only)
     fork.git("checkout", "--quiet", "sync")
     if done.patch:
         fork.git("apply", stdin=done.patch)

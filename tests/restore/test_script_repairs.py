@@ -320,12 +320,12 @@ REFUSED = {
 
 @pytest.mark.parametrize("why", REFUSED)
 def test_what_would_fail_when_it_runs_is_left_to_a_human(fork, why):
-    repairs, _ = restored(fork, *({"a.py": each} for each in versions(REFUSED[why])[:3]))
+    repairs, _ = restored(fork, *({"a.py": each} for each in versions(REFUSED[why])[:3]), with_warnings=True)
     assert [(each.status, each.reason) for each in repairs] == [("manual", f"Not put back: {why}.")]
 
 
 def test_an_import_of_a_module_that_upstream_removed(fork):
     old = {"app/a.py": "def run():\n    one()\n", "app/util.py": "def check():\n    pass\n"}
     base = {"app/a.py": "from app.util import check\ndef run():\n    check()\n    one()\n"}
-    repairs, _ = restored(fork, old, base, {"app/util.py": None})
+    repairs, _ = restored(fork, old, base, {"app/util.py": None}, with_warnings=True)
     assert [each.reason for each in repairs] == ["Not put back: it imports app/util.py, which is gone."]

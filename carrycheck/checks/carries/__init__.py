@@ -9,40 +9,36 @@ from carrycheck.checks import Context
 from carrycheck.checks.carries import (
     damage,
     folding,
+    generated,
     grouping,
     hotspots,
+    ledger,
+    locks,
+    misfits,
     overtaken,
     patch_files,
     pending,
     rules,
-    statement,
     twice,
 )
-from carrycheck.checks.carries.evidence import Draft, Drafter
-from carrycheck.checks.carries.judge import Judge
-from carrycheck.checks.carries.outcomes import Outcome
+from carrycheck.checks.carries.drafts import Draft, Drafter
+from carrycheck.checks.carries.outcomes import Outcome, outcomes
 from carrycheck.checks.carries.places import Address, Places
 from carrycheck.checks.carries.rules import RULES
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine import vendored
-from carrycheck.engine.account import Account, draw_up
+from carrycheck.engine.comparison import Comparison, Side
 from carrycheck.engine.phrases import listing
-from carrycheck.engine.wiring import Wiring
+from carrycheck.engine.unwired import unwired
+from carrycheck.engine.verdicts import Audit, judge
 from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Fate
 from carrycheck.model.findings import Finding, NotChecked, Remark, Result, Tally
 
-__all__ = ["RULES", "Draft", "examine", "run"]
+__all__ = ["RULES", "run"]
 
 
 def run(context: Context) -> Iterator[Result]:
-    return (
-        each.finding if isinstance(each, Draft) else each for each in examine(context) if not isinstance(each, Account)
-    )
-
-
-def examine(context: Context, earlier: Account | None = None) -> Iterator[Result | Draft | Account]:
-    """The check's results, with the facts behind them. What was read for an `earlier` head is not read again."""
     sync = context.sync
     conflicts = list(damage.conflicts(sync))
     yield from conflicts
@@ -57,51 +53,61 @@ def examine(context: Context, earlier: Account | None = None) -> Iterator[Result
         trees = overwritten
     else:
         return
-    if earlier:
-        trees.share(earlier.books.trees)
     for finding in conflicts:
         trees.note_conflicts(finding.path)
-    account = draw_up(sync, trees, context.progress, context.parallel)
-    yield account
-    ledgers, files, judge = account.ledgers, account.files, Judge(account.books)
+    audit = judge(sync, trees, context.progress, context.parallel)
+    units, files = audit.units, audit.files
 
-    outcomes = [outcome for each in ledgers for outcome in judge.outcomes(each)]
-    kept = [located for located, fate in account.settled if fate is Fate.KEPT]
-    unwired = list(Wiring(trees).unwired(ledgers, kept, files.settled))
-    places = Places(trees, ledgers)
-    doubled = list(damage.doubled(trees, files.contested, ledgers))
+    told, idle, places = list(outcomes(audit)), list(unwired(audit)), Places(trees, units)
+    doubled = list(damage.doubled(trees, files.contested, units))
+    modes = list(damage.run_bits(trees))
+    of_locks = list(locks.findings(trees, files.locks))
+    yield from (each for each in of_locks if isinstance(each, NotChecked))
     of_files = [
+        *(each for each in of_locks if isinstance(each, Finding)),
         *doubled,
-        *twice.findings(ledgers, trees, {each.path for each in doubled}),
+        *twice.findings(units, trees, {each.path for each in doubled}),
         *damage.broken(trees, files.contested),
-        *damage.run_bits(trees),
+        *generated.findings(trees, files.generated),
         *(() if sync.awaits_merge or sync.replayed_to or not sync.upstream else pending.findings(trees, sync.base)),
         *(rules.LOST.finding(root, "The sync lost the whole vendored folder.") for root in files.lost_vendor),
     ]
 
     fates = [((path, ""), fate) for path, fate in files.settled.items()]
-    fates += [(places.address(located), fate) for located, fate in account.settled]
-    fates += [(places.address(each.track.latest), each.fate) for each in ledgers if each.is_carried]
-    fates += [(places.address(each.ledger.track.latest), each.fate) for each in outcomes if each.fate]
-    fates += [(places.address(each.function), Fate.UNWIRED) for each in unwired]
-    fates += [((each.path, ""), rules.FATES[each.rule]) for each in of_files if each.rule in rules.FATES]
+    fates += [(places.address(located), fate) for located, fate in audit.settled]
+    fates += [(places.address(unit.track.latest), fate) for unit, fate in _quiet_fates(audit)]
+    fates += [(places.address(x.unit.track.latest), rules.FATES[x.rule.id]) for x in told if x.rule.id in rules.FATES]
+    fates += [(places.address(each.function), Fate.UNWIRED) for each in idle]
+    fates += [((each.path, ""), rules.FATES[each.rule]) for each in (*of_files, *modes) if each.rule in rules.FATES]
     by_place = _worst(fates)
 
-    folded = folding.fold([*Drafter(account.books, places).drafts(outcomes, unwired), *map(Draft, of_files)], trees)
-    drafts, carries = grouping.with_carries(
-        [*folded, *map(Draft, _absorbed(by_place, outcomes))], account.books.history
+    folded = folding.fold(
+        [*Drafter(audit, places).drafts(told, idle), *map(Draft, of_files), *(Draft(x, is_file=True) for x in modes)],
+        trees,
     )
-    yield from drafts
+    drafts, carries = grouping.with_carries([*folded, *map(Draft, _absorbed(by_place, told))], audit.history)
+    yield from (each.finding for each in drafts)
     yield from carries
-    yield from overtaken.findings(ledgers)
-    yield from hotspots.find(ledgers)
+    yield from misfits.findings(audit)
+    yield from overtaken.findings(units)
+    yield from hotspots.find(units)
     yield from damage.undecided(trees)
     yield from trees.not_checked.values()
     yield Tally({fate: count for fate in Fate if (count := Counter(by_place.values())[fate])})
     if files.generated:
         yield Remark(f"Generated files are judged by their sources, not compared: {listing(files.generated)}.")
     if context.explain_all:
-        yield from statement.lines(account, drafts)
+        yield from ledger.lines(audit, drafts)
+
+
+def _quiet_fates(audit: Audit) -> Iterator[tuple[Comparison, Fate]]:
+    """Of the carried facts that no finding tells of."""
+    quiet = (each for each in audit.verdicts if each.change.side is Side.MISSING and not each.level)
+    found = {each.change.unit: each.row.fate for each in quiet if each.row.fate is not Fate.KEPT}
+    for unit in (each for each in audit.units if each.is_carried):
+        base, head = unit.track.base, unit.track.head
+        usual = Fate.MOVED if base and head and base.address != head.address else Fate.KEPT
+        yield unit, Fate.ABSORBED if unit.is_absorbed else found.get(unit, usual)
 
 
 def _worst(fates: list[tuple[Address, Fate]]) -> dict[Address, Fate]:
@@ -111,7 +117,7 @@ def _worst(fates: list[tuple[Address, Fate]]) -> dict[Address, Fate]:
 
 
 def _absorbed(by_place: dict[Address, Fate], outcomes: list[Outcome]) -> Iterator[Finding]:
-    told = {each.ledger.track.latest.path for each in outcomes if each.rule is rules.ABSORBED}
+    told = {each.unit.track.latest.path for each in outcomes if each.rule is rules.ABSORBED}
     for (path, symbol), fate in sorted(by_place.items()):
         if fate is Fate.ABSORBED and path not in told:
             message = "Upstream now has what the fork carried here."

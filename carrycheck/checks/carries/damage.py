@@ -10,7 +10,7 @@ from typing import Any
 
 from carrycheck.checks.carries import rules
 from carrycheck.conventions.roles import impact_of, vendored_root
-from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.comparison import Comparison
 from carrycheck.engine.phrases import listing
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import EXECUTABLE, REGULAR, Snapshot
@@ -75,12 +75,18 @@ def broken(trees: Trees, paths: Iterable[str]) -> Iterator[Finding]:
             continue
         fault = language.fault(trees.read(trees.head, path))
         if fault and not any(language.fault(trees.read(side, path)) for side in sides):
+            # A grammar knows less than the language's own tools, so a line that somebody wrote anew may be sound.
+            line = [each.strip() for each in trees.lines(trees.head, path)[(fault.line or 1) - 1 :][:1]]
+            is_new = not any(set(line) <= set(map(str.strip, trees.lines(side, path))) for side in sides)
+            if is_new and not language.is_data and not language.importers:
+                trees.skip(path, f"{fault}; the parser may not know this form")
+                continue
             message = f"The file parsed before the sync, and no longer does: {fault.cause}."
             severity = Severity.WARNING if impact_of(path) is Impact.DOCS else None
             yield rules.BROKEN.finding(path, message, line=fault.line, severity=severity, impact=impact_of(path))
 
 
-def doubled(trees: Trees, paths: Iterable[str], ledgers: Iterable[Ledger]) -> Iterator[Finding]:
+def doubled(trees: Trees, paths: Iterable[str], units: Iterable[Comparison]) -> Iterator[Finding]:
     twice: defaultdict[str, list[tuple[str, int]]] = defaultdict(list)
     paths = [path for path in paths if path in trees.head and path not in (*trees.not_checked, *trees.conflicts)]
     for path in paths:
@@ -90,7 +96,7 @@ def doubled(trees: Trees, paths: Iterable[str], ledgers: Iterable[Ledger]) -> It
             for name, line in repeats:
                 if _times(name, repeats) > max(_times(name, side) for side in sides):
                     twice[path].append((name, line))
-    for path, name, line in (*_declared_twice(trees), *_fields_twice(ledgers)):
+    for path, name, line in (*_declared_twice(trees), *_fields_twice(units)):
         twice[path].append((name, line))
     for path, found in twice.items():
         message = f"The merge left {listing(name for name, _ in found)} twice."
@@ -107,11 +113,11 @@ def _times(name: str, doubled: list[tuple[str, int]]) -> int:
     return sum(each == name for each, _ in doubled)
 
 
-def _fields_twice(ledgers: Iterable[Ledger]) -> Iterator[tuple[str, str, int]]:
+def _fields_twice(units: Iterable[Comparison]) -> Iterator[tuple[str, str, int]]:
     """Both sides added one field to a struct, and the head has both copies."""
-    for ledger in ledgers:
-        for fact in ledger.added if (head := ledger.track.head) else ():
-            counts = (ledger.base[fact.key], ledger.upstream[fact.key], ledger.head[fact.key])
+    for unit in units:
+        for fact in unit.ours.added if (head := unit.track.head) else ():
+            counts = (unit.ours.counts[fact.key], unit.theirs.counts[fact.key], unit.head.counts[fact.key])
             # Where members nest, the outline has it among its repeated keys.
             is_struct = head and not head.unit.is_function and not head.language.nests_declarations
             if head and is_struct and fact.slot.startswith("field ") and counts == (1, 1, 2):

@@ -8,9 +8,10 @@ from dataclasses import replace
 from posixpath import commonpath, dirname
 
 from carrycheck.checks.carries import rules, wording
-from carrycheck.checks.carries.evidence import Draft
+from carrycheck.checks.carries.drafts import Draft
+from carrycheck.engine import level
 from carrycheck.engine.phrases import listing
-from carrycheck.languages.registry import language_of
+from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.matching.trees import Trees
 from carrycheck.model.findings import Impact, Place
 
@@ -25,7 +26,7 @@ _RULES = {rule.id: rule for rule in rules.RULES}
 def fold(drafts: Iterable[Draft], trees: Trees) -> Iterator[Draft]:
     alike: defaultdict[tuple[str, ...], list[Draft]] = defaultdict(list)
     given_up: defaultdict[str, list[Draft]] = defaultdict(list)
-    drafts = list(drafts)
+    drafts = _with_callers(list(drafts))
     floods = {cause for cause, number in Counter(map(_omission, drafts)).items() if cause and number > _MOST_OMISSIONS}
     for cause in sorted(floods):
         yield _flood([each for each in drafts if _omission(each) == cause])
@@ -34,7 +35,9 @@ def fold(drafts: Iterable[Draft], trees: Trees) -> Iterator[Draft]:
         if finding.rule == rules.LOST.id and (folder := _given_up(finding.path, trees)):
             given_up[folder].append(draft)
         elif draft.is_file:
-            alike[finding.rule, finding.severity, finding.message, _topmost(finding.path, trees)].append(draft)
+            alike[
+                finding.rule, finding.severity, finding.message, _topmost(finding.path, trees) if draft.outcomes else ""
+            ].append(draft)
         elif finding.impact >= Impact.TESTS and finding.commits and not language_of(finding.path).is_code:
             # One commit that rewrites a folder of test data or docs is one event.
             alike[finding.rule, finding.severity, finding.commits[-1].sha, dirname(finding.path)].append(draft)
@@ -44,6 +47,19 @@ def fold(drafts: Iterable[Draft], trees: Trees) -> Iterator[Draft]:
         yield from group if len(group) <= _MOST_APART else [_merged(group, folder)]
     for folder, group in given_up.items():
         yield from group if len(group) < _FEWEST_OF_A_FOLDER else [_went_with(folder, group)]
+
+
+def _with_callers(drafts: list[Draft]) -> list[Draft]:
+    """A function that lost a parameter of the fork's names the calls that lost the argument."""
+    callers: defaultdict[str, list[Place]] = defaultdict(list)
+    for draft in drafts:
+        verdicts = (verdict for each in draft.outcomes for verdict in each.verdicts if verdict.row is level.NEEDS_GONE)
+        for name in dict.fromkeys(name for verdict in verdicts for name in verdict.evidence.changed_callees):
+            callers[name].append(Place("its argument went here too", draft.finding.path, draft.finding.line))
+    for at, draft in enumerate(drafts):
+        if (finding := draft.finding).rule == rules.LOST.id and (places := callers.get(bare_name(finding.symbol))):
+            drafts[at] = draft._replace(finding=replace(finding, places=(*finding.places, *places)))
+    return drafts
 
 
 def _given_up(path: str, trees: Trees) -> str:
@@ -80,7 +96,7 @@ def _flood(drafts: list[Draft]) -> Draft:
 def _merged(drafts: list[Draft], folder: str) -> Draft:
     lead, group = min(drafts, key=lambda each: each.finding.impact), [each.finding for each in drafts]
     first, is_whole, paths = lead.finding, lead.is_file, [each.path for each in group]
-    if is_whole:
+    if is_whole and lead.outcomes:
         message = wording.message(lead.outcomes[:1], f"{len(group)} whole files")
     else:
         message = f"{first.message.removesuffix('.')}, and the like in {len(group) - 1} more files."
@@ -98,6 +114,7 @@ def _merged(drafts: list[Draft], folder: str) -> Draft:
         restorable=first.restorable,
         lines=tuple(lines for each in group for lines in each.lines),
         facts=tuple(sorted({mark for each in group for mark in each.facts})),
+        copies=tuple(sorted({mark for each in group for mark in each.copies})),
     )
     return Draft(merged, [*lead.outcomes, *(o for each in drafts if each is not lead for o in each.outcomes)], is_whole)
 

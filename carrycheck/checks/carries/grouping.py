@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import chain, zip_longest
 
 from carrycheck.checks.carries import rules
-from carrycheck.checks.carries.evidence import Draft
+from carrycheck.checks.carries.drafts import Draft
 from carrycheck.conventions.concerns import concern_of
 from carrycheck.engine import carries
 from carrycheck.engine.history import History

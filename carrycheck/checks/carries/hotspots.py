@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from carrycheck.conventions.roles import impact_of
-from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.comparison import Comparison
 from carrycheck.engine.phrases import listing
 from carrycheck.matching.tracks import facts_of
 from carrycheck.model.facts import Fact, Kind, telling
@@ -15,18 +15,20 @@ from carrycheck.model.findings import Hotspot, Impact
 _TELLING_LENGTH = 12
 
 
-def find(ledgers: list[Ledger]) -> Iterator[Hotspot]:
+def find(units: list[Comparison]) -> Iterator[Hotspot]:
     ranked = []
-    for ledger in ledgers:
-        head = ledger.track.head
-        if not (head and ledger.track.old and head.unit.is_function and impact_of(head.path) is Impact.PRODUCTION):
+    for unit in units:
+        head = unit.track.head
+        if not (head and unit.track.old and head.unit.is_function and impact_of(head.path) is Impact.PRODUCTION):
             continue
-        ours = {fact.key for fact in telling(ledger.added) if ledger.upstream[fact.key] < ledger.head[fact.key]}
-        theirs = [fact for fact in telling(facts_of(ledger.track.upstream)) if not ledger.old[fact.key]]
+        ours = {
+            fact.key for fact in telling(unit.ours.added) if unit.theirs.counts[fact.key] < unit.head.counts[fact.key]
+        }
+        theirs = [fact for fact in telling(facts_of(unit.track.upstream)) if not unit.old.counts[fact.key]]
         kept = [fact for fact in facts_of(head) if fact.key in ours]
         if not theirs or not kept:
             continue
-        if bypass := max(_bypasses(ledger, kept), default=None):
+        if bypass := max(_bypasses(unit, kept), default=None):
             strength, line, reason = bypass
             ranked.append((strength, Hotspot(head.path, head.unit.name, line, reason, bypass=True)))
         else:
@@ -35,17 +37,17 @@ def find(ledgers: list[Ledger]) -> Iterator[Hotspot]:
     return (hotspot for _, hotspot in sorted(ranked, key=lambda each: -each[0]))
 
 
-def _bypasses(ledger: Ledger, kept: list[Fact]) -> Iterator[tuple[float, int, str]]:
+def _bypasses(unit: Comparison, kept: list[Fact]) -> Iterator[tuple[float, int, str]]:
     """A new branch of upstream's that does work of its own and then leaves, ahead of a carried call."""
-    facts = facts_of(ledger.track.head)
+    facts = facts_of(unit.track.head)
     for leaving in facts:
-        if not leaving.skips or ledger.base[leaving.key] or not ledger.upstream[leaving.key]:
+        if not leaving.skips or unit.ours.counts[leaving.key] or not unit.theirs.counts[leaving.key]:
             continue
         start, end = leaving.skips
-        skipped = [fact for fact in kept if leaving.line < fact.line <= end and _is_own_call(fact, ledger)]
+        skipped = [fact for fact in kept if leaving.line < fact.line <= end and _is_own_call(fact, unit)]
         branch = [fact for fact in facts if start <= fact.line <= leaving.line]
-        work = [fact for fact in branch if _is_own_call(fact, ledger) and not ledger.base[fact.key]]
-        is_new = any(fact.kind is Kind.BRANCH and not ledger.base[fact.key] for fact in branch)
+        work = [fact for fact in branch if _is_own_call(fact, unit) and not unit.ours.counts[fact.key]]
+        is_new = any(fact.kind is Kind.BRANCH and not unit.ours.counts[fact.key] for fact in branch)
         if skipped and is_new:
             inside = [fact for fact in work if fact.line > start]
             how = f"calls {listing(f.name for f in inside)} and then reaches" if inside else "reaches"
@@ -53,8 +55,8 @@ def _bypasses(ledger: Ledger, kept: list[Fact]) -> Iterator[tuple[float, int, st
             yield 1 + bool(inside) + (leaving.name == "continue") / 2, start, reason
 
 
-def _is_own_call(fact: Fact, ledger: Ledger) -> bool:
-    return fact.kind is Kind.CALL and not fact.noise and not ledger.old[fact.key]
+def _is_own_call(fact: Fact, unit: Comparison) -> bool:
+    return fact.kind is Kind.CALL and not fact.noise and not unit.old.counts[fact.key]
 
 
 def _carry(facts: list[Fact]) -> str:

@@ -42,7 +42,7 @@ class Namer:
 
     def own_values(self, outcome: Outcome) -> list[str]:
         """The fork's own constants and types that a function used and now does not. They tell what the code was for."""
-        head = outcome.ledger.track.head
+        head = outcome.unit.track.head
         if not head or not head.unit.is_function:
             return []
         called = {bare_name(fact.name) for fact in outcome.facts if fact.kind is Kind.CALL}
@@ -70,12 +70,12 @@ class Namer:
 
 
 def _is_new_act(fact: Fact, outcome: Outcome) -> bool:
-    is_act = fact.kind in (Kind.CALL, Kind.FIELD) and not outcome.ledger.old[fact.key]
+    is_act = fact.kind in (Kind.CALL, Kind.FIELD) and not outcome.unit.old.counts[fact.key]
     return is_act or fact.kind in RELATIONS
 
 
 def _keys(outcome: Outcome) -> Iterator[str]:
-    head = outcome.ledger.track.head
+    head = outcome.unit.track.head
     for fact in (each for each in outcome.facts if not each.noise and each.kind is not Kind.COMMENT):
         yield from (key for key in _KEY.findall(fact.key) if not (head and key in head.unit.source))
 

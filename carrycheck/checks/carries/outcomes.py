@@ -1,30 +1,24 @@
-"""What became of some facts of one unit: the step between a ledger and a finding."""
+"""What became of some facts of one unit: the step between verdicts and a finding."""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from carrycheck.checks.carries import rules
-from carrycheck.engine.explanation import Explanation
-from carrycheck.engine.history.blame import Cause, Origin
-from carrycheck.engine.ledger import Facts, Ledger, Replacement
+from carrycheck.engine import level
+from carrycheck.engine.comparison import Comparison, Facts, Side
+from carrycheck.engine.history import Cause, Origin
+from carrycheck.engine.verdicts import Audit, Verdict
 from carrycheck.git.repository import Commit
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.matching.tracks import Located
 from carrycheck.model.carry import Fate
-from carrycheck.model.facts import Fact
+from carrycheck.model.facts import Fact, telling
 from carrycheck.model.findings import Rule, Severity
-from carrycheck.model.fingerprints import fingerprint
 
-
-@dataclass(frozen=True)
-class Port:
-    """The form that some carried facts seem to have in `host`, and the explanation that says so."""
-
-    host: Located
-    new_form: Facts
-    why: Explanation
+_BY_FATE = {Fate.RETIRED: rules.RETIRED, Fate.ABSORBED: rules.ABSORBED, Fate.SUPERSEDED: rules.CHANGED}
 
 
 @dataclass(eq=False)
@@ -33,39 +27,68 @@ class Outcome:
 
     rule: Rule
     severity: Severity
-    ledger: Ledger
-    facts: list[Fact]
-    source: Located
+    unit: Comparison
+    side: Side
     tree: Snapshot
-    cause: Cause | None = None
-    author: Commit | None = None
-    replacements: list[Replacement] = field(default_factory=list)
-    note: str = ""
-    port: Port | None = None
+    verdicts: list[Verdict]  # The weightiest first.
+    facts: list[Fact]
+    cause: Cause
+    author: Commit | None
+    successors: dict[Fact, Fact] = field(default_factory=dict)
 
     @property
-    def fate(self) -> Fate | None:
-        """None for what is no carry."""
-        return rules.FATES.get(self.rule.id)
+    def source(self) -> Located:
+        return self.unit.home(self.side)
 
     @property
-    def origin(self) -> Origin | None:
-        return self.cause.origin if self.cause else None
-
-    @property
-    def fingerprints(self) -> list[str]:
-        """What a waiver is bound to. They hold no line number, and a fact that stands twice has two."""
-        keys = sorted(fact.key for fact in self.facts)
-        times = Counter(keys)
-        parts = ["\n".join(keys)] if self.is_whole else [f"{key} {n}" for key in times for n in range(times[key])]
-        return [fingerprint(self.rule.id, *self.source.address, part) for part in parts]
+    def row(self) -> level.Row:
+        return self.verdicts[0].row
 
     @property
     def is_whole(self) -> bool:
-        """The unit as such came or went."""
-        track = self.ledger.track
-        if self.source is not track.head:
-            return not track.head and not (self.source is track.base and track.old)
-        if self.rule is rules.DIVERGENCE:
-            return not track.base and not track.upstream
-        return not (track.upstream if self.rule is rules.UPSTREAM_LOST else track.base)
+        return self.verdicts[0].change.is_whole
+
+    @property
+    def undone(self) -> Facts:
+        return tuple(fact for each in self.verdicts for fact in each.change.undone)
+
+    @property
+    def new_form(self) -> tuple[Located, list[Fact]] | None:
+        """What the head has for it: code that the sync wrote, or the other side's own."""
+        evidence, head = self.verdicts[0].evidence, self.unit.track.head
+        host = evidence.port[1] if self.row is level.PORTED else None
+        if host and host.track.head:
+            return host.track.head, list(host.differing[Side.FRESH])
+        facts = (
+            evidence.own_form if self.row is level.OWN_FORM else [f for x in self.verdicts for f in x.change.written]
+        )
+        return (head, facts) if head and facts else None
+
+
+def outcomes(audit: Audit) -> Iterator[Outcome]:
+    groups: defaultdict[tuple[Comparison, Side, Rule, Severity], list[Verdict]] = defaultdict(list)
+    for each in audit.verdicts:
+        if each.level and (rule := _rule(each)):
+            groups[each.change.unit, each.change.side, rule, each.level].append(each)
+    for (unit, side, rule, severity), verdicts in groups.items():
+        verdicts.sort(key=lambda each: (each.row is not level.ORPHANS, -len(telling(each.change.facts))))
+        first, facts = verdicts[0].evidence, _in_order(fact for each in verdicts for fact in each.change.facts)
+        cause, blame = first.cause, audit.history.blame
+        if first.author and not cause.commit and blame.is_rebase:
+            cause = Cause(Origin.SYNC, blame.replayed(first.author))
+        successors = {f: now for x in verdicts for f in x.change.facts if (now := x.change.successors.get(f))}
+        tree = first.change.tree(audit.trees)
+        yield Outcome(rule, severity, unit, side, tree, verdicts, facts, cause, first.author, successors)
+
+
+def _in_order(facts: Iterable[Fact]) -> list[Fact]:
+    return sorted(facts, key=lambda fact: fact.line)
+
+
+def _rule(verdict: Verdict) -> Rule | None:
+    side, row = verdict.change.side, verdict.row
+    if not side.is_forks:
+        return rules.DIVERGENCE if side is Side.FRESH else rules.UPSTREAM_LOST
+    if side is Side.RETURNED:
+        return None if verdict.level is Severity.NOTE else rules.RESURRECTED
+    return rules.SUPERSEDED if verdict.change.found else _BY_FATE.get(row.fate, rules.LOST)

@@ -7,27 +7,30 @@ from collections.abc import Iterator
 from carrycheck.checks.carries import rules
 from carrycheck.conventions.concerns import is_about_security
 from carrycheck.conventions.roles import impact_of
-from carrycheck.engine.ledger import Ledger
-from carrycheck.engine.phrases import describe
+from carrycheck.engine.arrangement import inversions
+from carrycheck.engine.comparison import Comparison
+from carrycheck.engine.phrases import describe, listing
 from carrycheck.matching.tracks import Located
-from carrycheck.model.facts import SIGNATURE, Fact, Kind
+from carrycheck.model.facts import SIGNATURE, Fact, Kind, telling
 from carrycheck.model.findings import Finding, Impact, Place
 
 # Reading a value ahead of a check does no harm.
 _READING = ("Get", "List", "New", "Is", "Has", "Find", "Parse", "Load", "With", "String", "Deep", "Now")
 
 
-def findings(ledgers: list[Ledger]) -> Iterator[Finding]:
-    for ledger in ledgers:
-        old, base, _, head = ledger.track.versions
+def findings(units: list[Comparison]) -> Iterator[Finding]:
+    for unit in units:
+        old, base, _, head = unit.track.versions
+        if old and base and head and not head.language.is_code:
+            yield from _moved_line(unit, base, head)
         if not (old and base and head and head.language.is_code and impact_of(head.path) is Impact.PRODUCTION):
             continue
         if not (head.unit.is_function or head.language.nests_declarations):
             continue
         before, now = _lines(base), _lines(head)
         both = before.keys() & now.keys()
-        checks = [f for f in ledger.added if f.key in both and _is_check(f, head) and not ledger.upstream[f.key]]
-        calls = [f for f in base.unit.facts if f.key in both and ledger.old[f.key] and _acts(f)] if checks else []
+        checks = [f for f in unit.ours.added if f.key in both and _is_check(f, head) and not unit.theirs.counts[f.key]]
+        calls = [f for f in base.unit.facts if f.key in both and unit.old.counts[f.key] and _acts(f)] if checks else []
         for check in checks:
             if ahead := [f for f in calls if check.line < f.line and now[f.key] < now[check.key]]:
                 ours = f"early {check.name}" if check.kind is Kind.EXIT else f"call to {check.name}"
@@ -42,6 +45,32 @@ def findings(ledgers: list[Ledger]) -> Iterator[Finding]:
                     impact=Impact.PRODUCTION,
                 )
                 break
+
+
+def _moved_line(unit: Comparison, base: Located, head: Located) -> Iterator[Finding]:
+    """Lines of plain text may be a chain or a series, which runs in order."""
+    lines = [fact for fact in telling(base.unit.facts) if fact.kind is Kind.LINE and not fact.slot]
+    if (
+        impact_of(head.path) > Impact.BUILD
+        or head.language.is_data
+        or head.path.endswith("ignore")
+        or not unit.is_carried
+    ):
+        return
+    was = [key for key in unit.old.keys if unit.theirs.counts[key]]
+    if was != [key for key in unit.theirs.version.keys if unit.old.counts[key]]:
+        return  # Upstream has put them in another order.
+    for first, second in inversions(unit, lines):
+        if not all(unit.old.counts[fact.key] for fact in (first, second)):
+            ours, other, where = (second, first, "before") if unit.old.counts[first.key] else (first, second, "after")
+            yield rules.OVERTAKEN.finding(
+                head.path,
+                f'The fork\'s line "{listing([ours.name])}" now comes {where} "{listing([other.name])}".',
+                symbol=head.unit.name,
+                line=_lines(head)[ours.key],
+                impact=impact_of(head.path),
+            )
+            return
 
 
 def _lines(located: Located) -> dict[str, int]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from carrycheck.checks.carries import rules, wording
 from carrycheck.conventions.roles import impact_of, is_lock_file
-from carrycheck.engine.arithmetic import pick
+from carrycheck.engine.comparison import Version
 from carrycheck.engine.history.authors import Authors
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.matching.tracks import Located
@@ -46,7 +46,7 @@ def _beyond(one: dict[str, Located], other: dict[str, Located], head: dict[str, 
         if name not in other or other[name].unit.source != each.unit.source:
             extra = each.unit.counts - other[name].unit.counts if name in other else each.unit.counts
             now = head[name].unit.counts if name in head else {}
-            facts += pick(
-                each, {key: n for key, n in extra.items() if (now.get(key, 0) >= each.unit.counts[key]) == has}
+            facts += Version(each).pick(
+                {key: n for key, n in extra.items() if (now.get(key, 0) >= each.unit.counts[key]) == has}
             )
     return [fact for fact in facts if fact.kind is not Kind.COMMENT]

@@ -9,7 +9,7 @@ from posixpath import dirname
 from carrycheck.checks.carries import rules
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.conventions.roles import impact_of
-from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.comparison import Comparison
 from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.matching.tracks import Located, Track
 from carrycheck.matching.trees import Trees
@@ -48,10 +48,10 @@ class Case:
 class Places:
     """Where each unit is reported."""
 
-    def __init__(self, trees: Trees, ledgers: list[Ledger]) -> None:
+    def __init__(self, trees: Trees, units: list[Comparison]) -> None:
         self._trees = trees
         by_file: defaultdict[str, list[Track]] = defaultdict(list)
-        for track in (ledger.track for ledger in ledgers):
+        for track in (unit.track for unit in units):
             if track.base and track.base.path not in trees.head:
                 by_file[track.base.path].append(track)
         self.moved = {path: home for path, tracks in by_file.items() if (home := _new_home(tracks))}
@@ -69,7 +69,7 @@ class Places:
         """`unwired` are functions that lost their last use. Each goes to the cases that name it."""
         by_place: dict[tuple[Address, Rule], Case] = {}
         for outcome in outcomes:
-            address = self.address(outcome.ledger.track.latest)
+            address = self.address(outcome.unit.track.latest)
             is_back_whole = outcome.is_whole and outcome.rule is rules.RESURRECTED
             if is_back_whole or outcome.rule not in (rules.LOST, rules.RESURRECTED, rules.CHANGED):
                 address = (address[0], "")

@@ -21,8 +21,8 @@ OVERTAKEN = Rule(
     "carry-overtaken",
     "carries",
     Severity.WARNING,
-    "A check that the fork added is still there, but a call that it used to hold back now runs before it.",
-    "Move the check ahead of that call, unless the call is safe without it.",
+    "A check or a line that the fork added is still there, but in another place among upstream's steps.",
+    "Move it back, unless the order does not matter.",
 )
 RESURRECTED = Rule(
     "carry-resurrected",
@@ -44,6 +44,13 @@ TWICE = Rule(
     Severity.ERROR,
     "Upstream has taken a patch of the fork's, and the head has it twice. Where that is not sure, it is a warning.",
     "Remove the fork's copy.",
+)
+MISFIT = Rule(
+    "merge-misfit",
+    "carries",
+    Severity.ERROR,
+    "Each side is whole, and the two no longer fit: code uses a name or parameters that the other side has changed.",
+    "Change that code as its neighbours were changed.",
 )
 PATCH_STALE = Rule(
     "patch-stale",
@@ -130,6 +137,7 @@ RULES = (
     RESURRECTED,
     DOUBLED,
     TWICE,
+    MISFIT,
     PATCH_STALE,
     PATCH_ABSORBED,
     PENDING,

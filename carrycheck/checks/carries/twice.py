@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from carrycheck.checks.carries import rules, wording
 from carrycheck.conventions.roles import impact_of
-from carrycheck.engine.arithmetic import pick
-from carrycheck.engine.ledger import Ledger
+from carrycheck.engine.comparison import Comparison, Edit
 from carrycheck.engine.phrases import describe
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.matching.tracks import Located
@@ -34,40 +32,44 @@ class _Run(NamedTuple):
         return [fact.shape for fact in self.facts]
 
 
-def findings(ledgers: Sequence[Ledger], trees: Trees, told: set[str]) -> Iterator[Finding]:
+def findings(units: Sequence[Comparison], trees: Trees, told: set[str]) -> Iterator[Finding]:
     """`told` are the files that have a finding for a doubled name."""
-    for ledger in ledgers:
-        old, base, upstream, head = ledger.track.versions
+    for unit in units:
+        old, base, upstream, head = unit.track.versions
         if not (old and base and upstream and head) or head.language.is_data or head.path in (*told, *trees.conflicts):
             continue
-        if impact_of(head.path) is Impact.DOCS or not any(_is_twice(fact, ledger) for fact in telling(ledger.added)):
+        if impact_of(head.path) is Impact.DOCS or not any(_is_twice(fact, unit) for fact in telling(unit.ours.added)):
             continue
         # Two different statements may share a part, so whole lines count.
-        once = {fact.line for fact in telling(base.unit.facts) if not _is_twice(fact, ledger)}
+        once = {fact.line for fact in telling(base.unit.facts) if not _is_twice(fact, unit)}
         # What the unit had before, such as its way to exit, each side may well add for reasons of its own.
-        news = (f for f in telling(ledger.added) if not ledger.old[f.key] or _stands_doubled(f, ledger, trees))
+        news = (f for f in telling(unit.ours.added) if not unit.old.counts[f.key] or _stands_doubled(f, unit, trees))
         acting = {fact.line for fact in news if fact.kind in _ACTS} - once
-        runs = _runs(base, ledger, ledger.base, trees, trees.base) if acting else []
+        runs = _runs(base, unit.ours, trees, trees.base) if acting else []
         runs = [run for run in runs if once.isdisjoint(lines := {fact.line for fact in run.facts}) and lines & acting]
-        theirs = _runs(upstream, ledger, ledger.upstream, trees, trees.upstream) if runs else []
+        theirs = _runs(upstream, unit.theirs, trees, trees.upstream) if runs else []
         for ours in runs:
             if same := [each for each in theirs if _is_same_patch(ours, each)]:
-                yield _finding(ours, any(_is_in_place(ours, each) for each in same), base, head, trees)
+                is_new = not any(unit.old.counts[fact.key] for fact in ours.facts if fact.kind in _ACTS)
+                is_sure = (is_new and len({fact.line for fact in ours.facts}) > 1) or any(
+                    _is_in_place(ours, each) for each in same
+                )
+                yield _finding(ours, is_sure, base, head, trees)
                 break
 
 
-def _is_twice(fact: Fact, ledger: Ledger) -> bool:
-    before = ledger.old[fact.key]
+def _is_twice(fact: Fact, unit: Comparison) -> bool:
+    before = unit.old.counts[fact.key]
     return (
-        ledger.upstream[fact.key] > before
-        and ledger.head[fact.key] >= ledger.base[fact.key] + ledger.upstream[fact.key] - before
+        unit.theirs.counts[fact.key] > before
+        and unit.head.counts[fact.key] >= unit.ours.counts[fact.key] + unit.theirs.counts[fact.key] - before
     )
 
 
-def _stands_doubled(fact: Fact, ledger: Ledger, trees: Trees) -> bool:
+def _stands_doubled(fact: Fact, unit: Comparison, trees: Trees) -> bool:
     """Its line stands twice in a row, more often than on either side."""
-    _, base, upstream, head = ledger.track.versions
-    if not (base and _is_twice(fact, ledger)):
+    _, base, upstream, head = unit.track.versions
+    if not (base and _is_twice(fact, unit)):
         return False
     line = trees.lines(trees.base, base.path)[fact.line - 1].strip()
     sources = (each.unit.source.split("\n") if each else [] for each in (base, upstream, head))
@@ -75,8 +77,8 @@ def _stands_doubled(fact: Fact, ledger: Ledger, trees: Trees) -> bool:
     return now > max(ours, theirs)
 
 
-def _runs(unit: Located, ledger: Ledger, counts: Counter[str], trees: Trees, tree: Snapshot) -> list[_Run]:
-    added = {id(fact) for fact in pick(unit, counts - ledger.old, ledger.track.old)}
+def _runs(unit: Located, edit: Edit, trees: Trees, tree: Snapshot) -> list[_Run]:
+    added = set(map(id, edit.added))
     facts = [fact for fact in telling(unit.unit.facts) if fact.name != SIGNATURE and fact.kind is not Kind.IMPORT]
     groups = [(is_new, list(group)) for is_new, group in groupby(facts, lambda fact: id(fact) in added)]
     lines = trees.lines(tree, unit.path)
@@ -109,16 +111,21 @@ def _is_in_place(ours: _Run, theirs: _Run) -> bool:
 
 
 def _is_same_patch(ours: _Run, theirs: _Run) -> bool:
-    """One line that each side added at a place of its own is two patches."""
+    """One line that each side added in a block of its own is two patches, and so is one that calls nothing."""
     size, shapes = len(ours.facts), theirs.shapes
     starts = [at for at in range(len(shapes)) if shapes[at : at + size] == ours.shapes]
     is_near = ours.above == theirs.above or ours.below == theirs.below
+    is_call = any((x.kind is Kind.CALL and not x.noise) or x.shape.endswith(")") for x in ours.facts)
     is_long = len({fact.line for fact in ours.facts}) > 1
     is_conditional = bool(starts) and any(fact.kind is Kind.BRANCH for fact in theirs.facts[: starts[0]])
-    return bool(starts) and _enclosing(ours) == _enclosing(theirs) and (is_long or (is_near and not is_conditional))
+    return (
+        bool(starts)
+        and _enclosing(ours) == _enclosing(theirs)
+        and (is_long or ((is_near or is_call) and not is_conditional))
+    )
 
 
-def _finding(run: _Run, is_in_place: bool, base: Located, head: Located, trees: Trees) -> Finding:
+def _finding(run: _Run, is_sure: bool, base: Located, head: Located, trees: Trees) -> Finding:
     impact, lines = impact_of(head.path), [fact.line for fact in head.unit.facts if fact.key == run.facts[0].key]
     does_work = any(fact.kind in _ACTS and not fact.noise for fact in run.facts)
     excerpt = wording.at_lines(trees.lines(trees.base, base.path), run.facts)
@@ -127,7 +134,7 @@ def _finding(run: _Run, is_in_place: bool, base: Located, head: Located, trees: 
         f"Upstream has taken {describe(run.facts)}, and the head has it twice.",
         symbol=head.unit.name,
         line=lines[-1],
-        severity=None if is_in_place and does_work and impact is Impact.PRODUCTION else Severity.WARNING,
+        severity=None if is_sure and does_work and impact is Impact.PRODUCTION else Severity.WARNING,
         evidence=list(wording.shorten([("+", text) for text in excerpt])),
         places=(Place("also here", head.path, lines[-2]),),
         impact=impact,

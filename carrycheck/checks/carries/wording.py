@@ -8,8 +8,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from carrycheck.checks.carries import rules
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.conventions.roles import impact_of, is_vendored
-from carrycheck.engine.history.blame import Origin
-from carrycheck.engine.ledger import Replacement, Side
+from carrycheck.engine import level
+from carrycheck.engine.comparison import Side
 from carrycheck.engine.phrases import describe, listing
 from carrycheck.matching.tracks import facts_of
 from carrycheck.matching.trees import Trees
@@ -53,7 +53,7 @@ def _test_cases(facts: list[Fact]) -> list[str]:
 
 def message(outcomes: Sequence[Outcome], what: str) -> str:
     first = outcomes[0]
-    replacements = [each for outcome in outcomes for each in outcome.replacements]
+    replacements = [each for outcome in outcomes for each in outcome.successors.items()]
     if first.rule is rules.LOST and is_vendored(first.source.path):
         return f"The new vendored copy lacks {what}, which the fork had patched in."
     if first.rule is rules.LOST:
@@ -61,19 +61,19 @@ def message(outcomes: Sequence[Outcome], what: str) -> str:
         if all(fact.kind is facts[0].kind in _NOW for fact in facts) and facts:
             names = listing(dict.fromkeys(fact.name for fact in facts if fact.slot == facts[0].slot))
             return f"The sync {_NOW[facts[0].kind].format(names, listing([facts[0].slot]))}."
-        if len(replacements) == 1 == len(facts) and (change := _change(replacements[0])):
+        if len(replacements) == 1 == len(facts) and (change := _change(*replacements[0])):
             return f"The sync undid the fork's change: {change}."
-        if len(replacements) == len(facts) > 1 and all(each.is_downgrade for each in replacements):
+        if len(replacements) == len(facts) > 1 and all(
+            first.source.language.is_downgrade(*each) for each in replacements
+        ):
             return f"The sync went back to older versions in {what}."
         return f"The sync lost {what}."
     if first.rule is rules.SUPERSEDED:
-        worst = max(replacements, key=lambda each: each.is_downgrade)
         others = f", and so were {len(replacements) - 1} more" if len(replacements) > 1 else ""
-        verb = "downgraded" if worst.is_downgrade else "replaced"
-        return f"The fork's value was {verb}: {_change(worst) or what}{others}."
+        return f"The fork's value was replaced: {_change(*replacements[0]) or what}{others}."
     if first.rule is rules.UPSTREAM_LOST:
-        has_it = first.source is first.ledger.track.head
-        counterparts = facts_of(first.ledger.track.upstream) if has_it else first.ledger.opening[Side.STALE]
+        has_it = first.source is first.unit.track.head
+        counterparts = facts_of(first.unit.track.upstream) if has_it else first.unit.differing[Side.STALE]
         slots = {fact.slot for fact in counterparts} - {""}
         if all(fact.slot in slots for fact in telling(first.facts) or first.facts):
             return f"The head has the old form of {what}, which upstream changed."
@@ -82,11 +82,11 @@ def message(outcomes: Sequence[Outcome], what: str) -> str:
             if has_it
             else f"The head lacks {what}, which upstream has."
         )
-    if first.port and first.port.host is not first.ledger.track.head:
-        return f"The sync moved {what} to {first.port.host.unit.name}, in another form."
-    if first.port and first.port.why.is_doubtful:
+    if (form := first.new_form) and form[0] is not first.unit.track.head:
+        return f"The sync moved {what} to {form[0].unit.name}, in another form."
+    if first.row is level.OWN_FORM:
         return f"Upstream's own code on the same matter replaced {what}."
-    is_own = first.cause and first.cause.origin in (Origin.TARGET, Origin.SYNC_BRANCH)
+    is_own = first.cause.own_commit
     return {
         rules.RETIRED: f"The fork itself removed {what}{', on the sync branch' if first.severity != 'note' else ''}.",
         rules.RESURRECTED: f"The sync brought back {what}, which the fork had deleted.",
@@ -96,16 +96,14 @@ def message(outcomes: Sequence[Outcome], what: str) -> str:
     }[first.rule]
 
 
-def values(replacement: Replacement) -> tuple[str, str]:
-    old, new = replacement.fact, replacement.successor
+def values(old: Fact, new: Fact) -> tuple[str, str]:
     if old.kind in (Kind.LINE, Kind.DECLARATION):
         return old.name, new.name
     return (old.value, new.value) if old.slot and old.slot == new.slot else (readable(old.key), readable(new.key))
 
 
-def _change(replacement: Replacement) -> str:
-    fact, successor = replacement.fact, replacement.successor
-    old, new = (listing([value or '""']) for value in values(replacement))
+def _change(fact: Fact, successor: Fact) -> str:
+    old, new = (listing([value or '""']) for value in values(fact, successor))
     if old == new and (unset := sorted({*fact.locals} - {*successor.locals})):
         return f"the line is there, but {listing(unset)} is no longer set"
     if old == new and fact.read_as != successor.read_as:
@@ -142,11 +140,11 @@ def excerpt(outcomes: Sequence[Outcome], trees: Trees) -> Iterator[str]:
             quiet = {fact.line for fact in code if fact.is_logging}
             code = [fact for fact in code if fact.line not in quiet] or code
         rows += [(sign, text) for text in at_lines(source, code)]
-        if (now := outcome.ledger.track.head) and outcome.replacements:
-            successors = [each.successor for each in outcome.replacements if each.successor.kind is not Kind.CONTENT]
-            rows += [("+", text) for text in at_lines(trees.lines(trees.head, now.path), successors)]
-        if port := outcome.port:
-            rows += [("+", text) for text in at_lines(trees.lines(trees.head, port.host.path), port.new_form)]
+        if now := outcome.unit.track.head:
+            forms = (each for each in (*outcome.successors.values(), *outcome.undone) if each.kind is not Kind.CONTENT)
+            rows += [("+", text) for text in at_lines(trees.lines(trees.head, now.path), forms)]
+        if form := outcome.new_form:
+            rows += [("+", text) for text in at_lines(trees.lines(trees.head, form[0].path), form[1])]
     yield from shorten(list(dict.fromkeys(rows)))
 
 

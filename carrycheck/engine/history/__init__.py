@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from functools import cached_property
 
+from carrycheck.engine.changes import Change
+from carrycheck.engine.comparison import Side
 from carrycheck.engine.history import authors, pull_requests
 from carrycheck.engine.history.authors import Authors, probes
 from carrycheck.engine.history.blame import UNCOMMITTED, Blame, Cause, Origin
-from carrycheck.engine.ledger import Ledger, Side
 from carrycheck.git.repository import Commit
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.matching.tracks import Track
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import Fact
+from carrycheck.model.facts import Fact, Kind, telling
 
 __all__ = ["UNCOMMITTED", "Authors", "Cause", "History", "Origin", "probes"]
 
 _MOST_COPIED = 5000
+_MOST_CLUES = 20
 
 
 class History:
@@ -30,8 +34,6 @@ class History:
         self.authors = Authors(sync.repo, trees.base.commit, [trees.old.commit, trees.upstream.commit], paths)
         self.upstream_authors = Authors(sync.repo, trees.upstream.commit, [trees.old.commit], paths)
         self._picks: dict[Commit, Commit | None] = {}
-        self._causes: defaultdict[tuple[Track, bool], dict[str, Cause]] = defaultdict(dict)
-        self._found: dict[tuple[object, ...], Commit | None] = {}
 
     def read_ahead(self) -> None:
         """Asks git ahead of need. It reads no blob, so it can run in a thread while facts are compared."""
@@ -39,25 +41,54 @@ class History:
         for each in (self.authors, self.upstream_authors):
             each.touching("")
 
-    def causes(self, ledger: Ledger, side: Side, facts: Sequence[Fact] | None = None) -> dict[Cause, list[Fact]]:
-        """Groups facts, by default the open ones, by the commit since which the head has them as often as it does."""
-        facts = ledger.open(side) if facts is None else facts
-        known = self._causes[ledger.track, side.is_lacking]
-        if unknown := {fact.key for fact in facts} - known.keys():
-            known |= self.blame.causes(ledger.track, unknown, side.is_lacking)
-        grouped: defaultdict[Cause, list[Fact]] = defaultdict(list)
-        for fact in facts:
-            grouped[known[fact.key]].append(fact)
-        return grouped
+    def causes(self, changes: Iterable[Change]) -> dict[Change, dict[Cause, list[Fact]]]:
+        """Groups each change's facts by the commit that made the head differ in them. A file is walked once."""
+        asked: defaultdict[tuple[tuple[str, ...], bool], list[tuple[Change, list[str]]]] = defaultdict(list)
+        for change in changes:
+            paths = tuple(dict.fromkeys(each.path for each in change.unit.track.versions if each))
+            source = self._trees.lines(change.tree(self._trees), change.source.path)
+            asked[paths, change.side.is_lacking].append((change, source))
+        found = {}
+        for (paths, are_missing), group in asked.items():
+            clues = {change: _clues(change, source) for change, source in group}
+            known = self.blame.causes(paths, {line for each in clues.values() for line in each.values()}, are_missing)
+            for change, lines in clues.items():
+                causes = {number: known[line] for number, line in lines.items() if known[line].commit}
+                usual = next((cause for cause, _ in Counter(causes.values()).most_common(1)), Cause(Origin.SYNC))
+                if not causes and (change.is_whole or not lines):
+                    usual = self.blame.of_files(paths)
+                grouped = found[change] = defaultdict[Cause, list[Fact]](list)
+                numbers = list(causes)
+                for fact in change.facts:
+                    at = bisect_right(numbers, fact.line)
+                    cause = causes[numbers[at - 1]] if at else usual
+                    grouped[usual if cause.origin is usual.origin else cause].append(fact)
+        return dict(found)
 
-    def author(self, ledger: Ledger, side: Side, facts: Sequence[Fact]) -> Commit | None:
+    def author(self, change: Change) -> Commit | None:
         """The fork's commit that added missing facts, or that had removed returned ones."""
-        track, trees, source = ledger.track, self._trees, ledger.home(side) or ledger.track.latest
-        lines = probes(facts, trees.lines(trees.base if side is Side.MISSING else trees.head, source.path))
-        path = (track.base or track.old or source).path
-        if (key := (path, side, *lines)) not in self._found:
-            self._found[key] = self.authors.of(path, lines, removed=side is Side.RETURNED)
-        return self._found[key]
+        track, trees = change.unit.track, self._trees
+        lines = probes(change.facts, trees.lines(change.tree(trees), change.source.path))
+        path = (track.base or track.old or change.source).path
+        return self.authors.of(path, lines, removed=not change.side.is_lacking)
+
+    def was_removed_on_target(self, change: Change) -> bool:
+        """Since the head left the target branch."""
+        trees, source = self._trees, change.source
+        if change.side is not Side.MISSING or self.target.oid(source.path) == trees.base.oid(source.path):
+            return False
+        now = trees.find(self.target, *source.address)
+        return not (now and any(fact.key in now.unit.counts for fact in telling(change.facts) or change.facts))
+
+    def was_only_behind(self, path: str) -> bool:
+        """The base took upstream's work piecemeal, and still has this file as of the last merge."""
+        return self._last_merged is not None and self._last_merged.oid(path) == self._trees.base.oid(path)
+
+    @cached_property
+    def _last_merged(self) -> Snapshot | None:
+        repo, old = self._trees.repo, self._trees.old.commit
+        merged = repo.merge_base(old, self._trees.base.commit)
+        return repo.snapshot(merged) if merged and merged != old else None
 
     def picked_from(self, commit: Commit) -> Commit | None:
         if commit not in self._picks:
@@ -78,3 +109,12 @@ class History:
         repo, old = self._trees.repo, self._trees.old.commit
         is_merged = repo.is_ancestor(old, self._trees.base.commit)
         return self.blame.upstream_commits + ([] if is_merged else repo.commits(f"--max-count={_MOST_COPIED}", old))
+
+
+def _clues(change: Change, source: list[str]) -> dict[int, str]:
+    """The lines by which to find a change in history. The others go with the nearest one above them."""
+    facts = [fact for fact in telling(change.facts) or change.facts if fact.kind is not Kind.CONTENT]
+    numbers = sorted({fact.line for fact in facts if fact.line <= len(source)})
+    counts = Counter(source[number - 1] for number in numbers)
+    numbers = [number for number in numbers if counts[source[number - 1]] == 1] or numbers
+    return {number: source[number - 1] for number in numbers[:: 1 + len(numbers) // _MOST_CLUES]}

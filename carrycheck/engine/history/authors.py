@@ -8,8 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from operator import gt
 
-from carrycheck.cache import key_of
-from carrycheck.conventions.intent import is_undoing
+from carrycheck.conventions.commit_marks import is_undoing
 from carrycheck.errors import ParseError
 from carrycheck.git import history
 from carrycheck.git.history import Change, Changes
@@ -66,38 +65,19 @@ class Authors:
                 break
         return best or next(iter(self.touching(path)), None)
 
-    def fullest(self, path: str, lines: Sequence[str]) -> tuple[Commit, str] | None:
-        """The earliest version of a file that holds the most of these lines, with the commit that made it."""
-        best, best_score = None, 0
-        for commit, change in reversed(self._history.get(path, ())):
-            if (score := sum(map(bool, self._counts(change.after, lines)))) > best_score and change.after:
-                best, best_score = (commit, change.after), score
-            if best_score == len(lines):
-                break
-        return best
+    def first_with(self, path: str, lines: Sequence[str], fewest: int) -> Commit | None:
+        """The earliest commit whose version of a file holds so many of these lines."""
+        versions = reversed(self._history.get(path, ()))
+        return next(
+            (commit for commit, each in versions if sum(map(bool, self._counts(each.after, lines))) >= fewest), None
+        )
 
     @cached_property
     def _history(self) -> dict[str, list[tuple[Commit, Change]]]:
-        shelf, commits = self._repo.shelf, self.commits
-        if self._paths is None or not shelf.is_kept or self._repo.mount:
-            return _by_path(history.own_changes(self._repo, commits, self._paths))
-        # Kept path by path, since a push adds a few to those that are asked about.
-        span = key_of("changes", *(" ".join((commit.sha, *commit.parents)) for commit in commits))
-        keys = {path: key_of(span, path) for path in self._paths}
-        unknown = [path for path, key in keys.items() if key not in shelf]
-        found = _by_path(history.own_changes(self._repo, commits, unknown))
-        for path in unknown:
-            shelf.put(keys[path], [(commit.sha, *change) for commit, change in found.get(path, ())])
-        by_sha = {commit.sha: commit for commit in commits}
-        for path in keys.keys() - set(unknown):
-            found[path] = [(by_sha[sha], Change(*ids)) for sha, *ids in shelf.get(keys[path])]
-        return found
+        return _by_path(history.own_changes(self._repo, self.commits, self._paths))
 
     def _counts(self, oid: str | None, lines: Sequence[str]) -> list[int]:
-        def count() -> list[int]:
-            return list(map(self._read(oid).count, map(str.encode, lines)))
-
-        return self._repo.remembered(count, "counts", oid or "", *lines)
+        return list(map(self._read(oid).count, map(str.encode, lines)))
 
     def _read(self, oid: str | None) -> bytes:
         try:

@@ -2,30 +2,27 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
-from carrycheck.conventions.intent import is_a_choice, is_only_tidying
+from carrycheck.errors import ParseError
 from carrycheck.git import history
 from carrycheck.git.history import Change, Changes
 from carrycheck.git.repository import Commit
-from carrycheck.languages.registry import Outline, Unit
-from carrycheck.matching.tracks import Track
 from carrycheck.matching.trees import Trees
 
 UNCOMMITTED = "uncommitted"
 # A squashed sync changes hundreds of files to upstream's version; a commit of the fork's own may happen to match one.
 _FEWEST_UPSTREAM_FILES = 3
 _UPSTREAM_SHARE = 1 / 3
+_BLANKS = b" \t\r"
 
 
 class Origin(Enum):
     SYNC = auto()  # A merge, a commit that brings upstream's content, or no commit at all.
     REPLAY = auto()  # A commit of the base, as a rebase made it anew.
-    TIDYING = auto()  # A commit on the sync branch that says it only tidies up.
     SYNC_BRANCH = auto()  # Any other commit on the sync branch.
     TARGET = auto()  # A commit of the fork's own that has nothing to do with the sync.
 
@@ -35,6 +32,11 @@ class Cause:
     origin: Origin
     commit: Commit | None = None
 
+    @property
+    def own_commit(self) -> Commit | None:
+        """The commit, if it is one of the fork's own making."""
+        return self.commit if self.origin in (Origin.SYNC_BRANCH, Origin.TARGET) else None
+
 
 class Blame:
     def __init__(self, trees: Trees, tips: tuple[str, ...], paths: Collection[str]) -> None:
@@ -42,44 +44,58 @@ class Blame:
         self._trees = trees
         self._tips = tips or (trees.head.commit,)
         self._paths = paths
-        self._alike: dict[tuple[object, ...], Unit] = {}
 
-    def causes(self, track: Track, wanted: Collection[str], are_missing: bool) -> dict[str, Cause]:
-        """For the facts with these keys, the commit since which the head has them as often as it does."""
-        paths = list(dict.fromkeys(each.path for each in track.versions if each))
-        names = {each.unit.name for each in track.versions if each}
+    def causes(self, paths: Sequence[str], lines: Collection[str], are_missing: bool) -> dict[str, Cause]:
+        """For each line, the commit since which these files have it as often as the head does."""
+        needles = {line: b"\n%s\n" % line.encode(errors="replace").translate(None, _BLANKS) for line in lines}
 
-        def count(blobs: tuple[str | None, ...]) -> Counter[str]:
-            outlines = (self._trees.version(path, oid) for path, oid in zip(paths, blobs, strict=True) if oid)
-            found = [self._counts(each, name) for each in outlines if each for name in names if name in each.units]
-            return found[0] if len(found) == 1 else sum(found, Counter())
+        def count(blobs: tuple[str | None, ...], wanted: Collection[str]) -> dict[str, int]:
+            texts = [self._text(oid) for oid in blobs if oid]
+            return {line: sum(text.count(needles[line]) for text in texts) for line in wanted}
 
         start = tuple(self._trees.head.oid(path) for path in paths)
-        final = count(start)
+        final = count(start, lines)
         found: dict[str, Commit] = {}
         blobs_at = {self._commits[0].sha: start} if self._commits else {}
-        open_keys = dict.fromkeys(blobs_at, frozenset(wanted))
+        open_lines = dict.fromkeys(blobs_at, frozenset(lines))
         for commit in self._commits:
-            keys = open_keys.pop(commit.sha, None)
-            for parent in commit.parents if keys else ():
+            wanted = open_lines.pop(commit.sha, frozenset())
+            for parent in commit.parents if wanted else ():
                 changed, blobs, differing = self._edges[commit.sha, parent], blobs_at[commit.sha], set()
                 earlier = tuple(changed[p].before if p in changed else oid for p, oid in zip(paths, blobs, strict=True))
                 if earlier != blobs:
-                    then = count(earlier)
-                    differing = {k for k in keys or () if (then[k] > final[k] if are_missing else then[k] < final[k])}
-                for key in differing:
+                    then = count(earlier, wanted)
+                    differing = {x for x in wanted if (then[x] > final[x] if are_missing else then[x] < final[x])}
+                for line in differing:
                     # A merge only passes on what a commit further back did; a choice on the target branch wins.
-                    if key not in found or self.origin(found[key]) is not Origin.TARGET:
-                        found[key] = commit
+                    if line not in found or self.origin(found[line]) is not Origin.TARGET:
+                        found[line] = commit
                 blobs_at[parent] = earlier
-                open_keys[parent] = open_keys.get(parent, frozenset()) | ((keys or frozenset()) - differing)
-        return {key: Cause(self.origin(found.get(key)), found.get(key)) for key in wanted}
+                rest = wanted - differing if differing else wanted
+                open_lines[parent] = open_lines[parent] | rest if parent in open_lines else rest
+        return {line: Cause(self.origin(found.get(line)), found.get(line)) for line in lines}
 
-    def _counts(self, outline: Outline, name: str) -> Counter[str]:
-        """Most commits to a file change neither a given unit nor the imports that give its names their meaning."""
-        unit, preamble = outline.units[name], outline.units.get("")
-        key = (outline.language, name, unit.source, preamble and preamble.source)
-        return self._alike.setdefault(key, unit).counts
+    def of_files(self, paths: Sequence[str]) -> Cause:
+        """For content without lines: the newest commit that made a version of these files which no parent has."""
+        for commit in self._commits:
+            changed = [not self._edges[commit.sha, parent].keys().isdisjoint(paths) for parent in commit.parents]
+            if changed and all(changed):
+                return Cause(self.origin(commit), commit)
+        touching = (
+            each
+            for each in self._commits
+            for p in each.parents
+            if not self._edges[each.sha, p].keys().isdisjoint(paths)
+        )
+        return Cause(Origin.SYNC, next(touching, None))
+
+    def _text(self, oid: str) -> bytes:
+        """Without layout, and with each line between line breaks of its own."""
+        try:
+            data = self._trees.repo.objects.read(oid)
+        except ParseError:
+            return b""
+        return b"\n%s\n" % data.translate(None, _BLANKS).replace(b"\n", b"\n\n")
 
     def read_history(self) -> None:
         _ = self._edges, self._on_sync_branch, self._replayed_subjects
@@ -98,7 +114,7 @@ class Blame:
             return Origin.TARGET
         if commit.subject in self._replayed_subjects:
             return Origin.REPLAY
-        return Origin.TIDYING if is_only_tidying(commit.subject) else Origin.SYNC_BRANCH
+        return Origin.SYNC_BRANCH
 
     def replayed(self, carry: Commit) -> Commit | None:
         """The commit that a rebase made of a carry's commit."""
@@ -159,8 +175,6 @@ class Blame:
         subjects = {commit.subject for commit in self.upstream_commits}
         found = {each.sha for each in self._new if theirs.intersection(each.parents[1:]) or each.subject in subjects}
         for commit, changed in history.own_changes(self._trees.repo, self._new):
-            if is_a_choice(commit.subject):
-                continue
             brought = sum(
                 after == upstream.oid(path) != old.oid(path) and base.oid(path) in (old.oid(path), before)
                 for path, (before, after) in changed.items()

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from functools import cache
 
-from carrycheck.conventions.intent import is_only_tidying, undone_by
 from carrycheck.engine.history.authors import Authors
 from carrycheck.git import history
 from carrycheck.git.repository import Commit
@@ -40,8 +39,6 @@ class Traces:
         return Trace.NONE
 
     def _judge(self, commit: Commit) -> bool:
-        if is_only_tidying(undone_by(commit.subject) or commit.subject):
-            return False
         upstream = self._trees.old
         changed = next(history.own_changes(self._trees.repo, [commit]))[1]
         return sum(each.after == upstream.oid(path) for path, each in changed.items() if each.after) < _FILES_OF_A_SYNC

@@ -23,7 +23,7 @@ def query(source: str) -> Query:
     return Query(_GRAMMAR, source)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=4)
 def parse(data: bytes) -> Node:
     """Raises `ParseError`."""
     root = grammars.parse(Parser(_GRAMMAR), decode(data).encode()).root_node

@@ -37,7 +37,7 @@ def query(grammar: Language, source: str) -> Query:
     return Query(grammar, source)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=4)
 def parse(data: bytes) -> tuple[Node, Language]:
     """Raises `ParseError`."""
     if len(data) > _LONGEST_MEAN_LINE * (data.count(b"\n") + 10):

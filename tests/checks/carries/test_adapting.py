@@ -27,7 +27,7 @@ def pick(rules, verb, *names):
 
 @pytest.mark.parametrize(
     ("ported", "expected"),
-    [(["Strict"], [("warning", "carry-changed", "VM.lookup")]), ([], [("error", "carry-lost", "VM.lookup")])],
+    [(["Strict"], []), ([], [("error", "carry-lost", "VM.lookup")])],
 )
 def test_a_carry_ported_to_the_function_that_upstream_extracted(fork, ported, expected):
     def inline(*names):
@@ -146,12 +146,12 @@ def test_a_carry_is_lost_if_it_stays_in_the_old_copy_of_a_file_that_upstream_mov
     assert any(line.startswith("It is still in old/run.sh") for line in report.findings[0].evidence)
 
 
-@pytest.mark.parametrize(("instead", "severity"), [("", "warning"), ("listen(addr)", "error")])
-def test_an_argument_of_a_call_that_upstream_removed(fork, instead, severity):
+@pytest.mark.parametrize(("argument", "severity"), [("true", "warning"), ("withTLS()", "error")])
+def test_an_argument_of_a_call_that_upstream_removed(fork, argument, severity):
     def run(statement):
         return go(func("run(addr string)", "start()", statement, "finish()"))
 
-    trees = run("serve(addr)"), run("serve(addr, withTLS())"), run(instead), run(instead)
+    trees = run("serve(addr)"), run(f"serve(addr, {argument})"), run(""), run("")
     assert findings(fork, *trees) == [(severity, "carry-lost", "run")]
 
 
@@ -164,8 +164,10 @@ def test_an_argument_of_a_call_that_upstream_moved_away(fork):
     assert found == [("error", "carry-lost", "run")]
 
 
-@pytest.mark.parametrize(("parameter", "severity"), [("tls Config", "warning"), ("options ...Option", "error")])
-def test_a_moved_call_cannot_lose_an_argument_that_the_fork_made_required(fork, parameter, severity):
+@pytest.mark.parametrize(
+    ("parameter", "more"), [("tls Config", [("error", "merge-misfit", "open")]), ("options ...Option", [])]
+)
+def test_a_moved_call_lacks_the_forks_argument(fork, parameter, more):
     def run(statement):
         return {PATH: go(func("run(addr string)", "start()", statement, "finish()"))}
 
@@ -174,7 +176,7 @@ def test_a_moved_call_cannot_lose_an_argument_that_the_fork_made_required(fork, 
 
     moved = run("") | {"pkg/open.go": go(func("open(addr string)", "serve(addr)"))}
     trees = run("serve(addr)") | serve(), run("serve(addr, secure())") | serve(parameter), moved, serve(parameter)
-    assert findings(fork, *trees) == [(severity, "carry-lost", "run")]
+    assert findings(fork, *trees) == [("error", "carry-lost", "run"), *more]
 
 
 def test_two_carried_calls_that_became_one_local(fork):
@@ -257,7 +259,7 @@ def test_a_name_that_the_fork_exported_is_private_again(fork):
     theirs = named("errMissing", "count()")
     report = fork.sync({PATH: named("errMissing")}, {PATH: named("ErrMissing")}, {PATH: theirs}).verify("carries")
     assert [(each.severity, each.message) for each in report.findings] == [
-        ("warning", "The sync rewrote the name ErrMissing.")
+        ("error", "The sync lost the name ErrMissing.")
     ]
 
 

@@ -38,7 +38,7 @@ ROWS = {
     "pin raised by upstream": ("a.yaml", pod(A), pod(A, image="op:v1.0.5"), *[pod(A, image="op:v1.1.0")] * 2, QUIET),
     "pin downgraded": (
         *("a.yaml", pod(A), pod(A, image="op:v1.2.0"), *[pod(A, image="op:v1.1.0")] * 2),
-        [("warning", "carry-superseded")],
+        LOST,
     ),
     "a time stamp renewed": (
         "a.yaml",
@@ -53,7 +53,7 @@ ROWS = {
         "- x/op:main-6e4a",
         "- x/op:stable",
         *["- x/op:latest"] * 2,
-        QUIET,
+        LOST,
     ),
     "a listed image's tag undone": ("a.yaml", "- x/op:main", "- x/op:stable", *["- x/op:main\n- b"] * 2, LOST),
     "an owner lost": ("DOWNSTREAM_OWNERS", "- a", "- a\n- b", "- a\n- c", "- a\n- c", [("warning", "carry-lost")]),
@@ -78,7 +78,7 @@ ROWS = {
         mod(),
         mod(NET.format(1)),
         mod(),
-        [("warning", "upstream-change-lost")],
+        QUIET,
     ),
     "upstream's module held back": (
         "go.mod",
@@ -125,7 +125,7 @@ ROWS = {
     "requirement downgraded": (
         "go.mod",
         *(mod(NET.format(n)) for n in (1, 10, 9, 9)),
-        [("warning", "carry-superseded")],
+        LOST,
     ),
     "requirement reverted": ("go.mod", *(mod(NET.format(n)) for n in (1, 9, 1, 1)), LOST),
     "replace lost": (
@@ -174,7 +174,7 @@ ROWS = {
     "a comment beside kept code": ("a.sh", "a\n", "a\n# why\nc\n", "a\nb\n", "a\nb\nc\n", QUIET),
     "whole file": ("ours.yaml", None, "a: 1\n", None, None, LOST),
     "empty file": ("keep/.gitkeep", None, "", None, None, LOST),
-    "deleted file is back": ("ci.sh", "a\n", None, "b\n", "b\n", [("warning", "carry-resurrected")]),
+    "deleted file is back": ("ci.sh", "a\n", None, "b\n", "b\n", [("error", "carry-resurrected")]),
     "deleted file stays deleted": ("ci.sh", "a\n", None, "b\n", None, QUIET),
     "upstream's new file left out": ("new.yaml", None, None, "a: 1\n", None, [("error", "upstream-change-lost")]),
     "a stray file": ("tmp/role.yaml", None, None, None, "a: 1\n", [("warning", "new-divergence")]),
@@ -301,3 +301,31 @@ def test_a_sync_that_changes_nothing_gives_no_finding(tmp_path_factory, old, our
 def test_the_run_bit_of_data_is_only_a_note(fork):
     report = fork.sync({"a.gz": b"\0"}, {"a.gz": Mode("100755", b"\0")}, {"b": "1"}).verify("carries")
     assert [(each.severity, each.symbol) for each in report.findings] == [("note", "run bit")]
+
+
+LOCKS = {
+    "package-lock.json": '{{"packages": {{"node_modules/parser": {{\n "version": "{}"}}}}}}',
+    "yarn.lock": 'parser@^1.0.0:\n  version "{}"\n',
+    "pnpm-lock.yaml": "packages:\n  parser@{}:\n    resolution: x\n",
+    "Cargo.lock": '[[package]]\nname = "parser"\nversion = "{}"\n',
+    "Gemfile.lock": "GEM\n  specs:\n    parser ({})\n",
+}
+
+
+@pytest.mark.parametrize("path", LOCKS)
+@pytest.mark.parametrize(("theirs", "expected"), [("1.0.0", LOST), ("1.0.2", LOST), ("1.1.0", QUIET)])
+def test_an_upgrade_that_only_a_lock_file_had(fork, path, theirs, expected):
+    fork.sync(*({path: LOCKS[path].format(each), "N": each} for each in ("1.0.0", "1.0.9", theirs)))
+    assert [row[:2] for row in shown(fork.verify("carries")) if row[2] == path] == expected
+
+
+def test_a_lock_file_of_an_unknown_form_is_not_checked(fork):
+    report = fork.sync(*({"mix.lock": each} for each in "abc")).verify("carries")
+    assert [each.path for each in report.not_checked] == ["mix.lock"]
+
+
+@pytest.mark.parametrize(("marked_in", "expected"), [(0, [("warning", "carry-lost")]), (3, LOST)])
+def test_only_the_base_can_mark_a_file_as_generated(fork, marked_in, expected):
+    trees = [{"a.yaml": "a: 1\n"}, {"a.yaml": "a: 1\nours: strict\n"}, {"a.yaml": "a: 2\n"}, {}]
+    trees[marked_in][".gitattributes"] = "a.yaml linguist-generated\n"
+    assert [row[:2] for row in shown(fork.sync(*trees).verify("carries")) if row[2] == "a.yaml"] == expected

@@ -44,9 +44,15 @@ def test_a_removal_on_the_target_branch_is_a_note(history):
 
 @pytest.mark.parametrize(
     ("subject", "severity", "rule"),
-    [("Remove TLS", "warning", "carry-retired"), ("Fix lint", "error", "carry-lost")],
+    [
+        *(
+            (subject, "error", "carry-lost")
+            for subject in ("Remove TLS", "Fix lint", "fix tests", "drop: the listener")
+        ),
+        ("<drop>: TLS ends at the proxy", "note", "carry-retired"),
+    ],
 )
-def test_a_removal_on_the_sync_branch_is_never_quiet(history, subject, severity, rule):
+def test_only_a_mark_makes_a_removal_on_the_sync_branch_a_choice(history, subject, severity, rule):
     head = history.fork.commit(subject, THEIRS, history.merge(MERGED))
     ((got, named, commits),) = history.verify(head)
     assert (got, named) == (severity, rule)
@@ -131,11 +137,8 @@ def test_a_replayed_commit_that_drops_upstreams_change_is_the_sync(history):
     assert history.verify(head) == [("error", "upstream-change-lost", ["lost in Serve TLS"])]
 
 
-@pytest.mark.parametrize(("rebuilt", "severity"), [({"ui/app-2.js.gz": b"\0new"}, "note"), ({}, "warning")])
-def test_a_built_file_that_the_sync_branch_builds_again(fork, rebuilt, severity):
+def test_a_later_commit_that_removes_a_file_of_the_forks_own_is_a_warning(fork):
     ours = {"ui/app-1.js.gz": b"\0old", "ui/logo.txt": "logo"}
     merged = fork.sync({"a": "1"}, ours, {"a": "2"}, ours).revisions["head"]
-    head = fork.commit("Build the assets", {"ui/app-1.js.gz": None, **rebuilt}, merged)
-    assert [(each.severity, each.rule) for each in fork.verify("carries", head=head).findings] == [
-        (severity, "carry-retired")
-    ]
+    head = fork.commit("Build the assets", {"ui/app-1.js.gz": None, "ui/app-2.js.gz": b"\0new"}, merged)
+    assert [each[:2] for each in shown(fork.verify("carries", head=head))] == [("warning", "carry-retired")]

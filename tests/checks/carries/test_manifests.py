@@ -19,15 +19,15 @@ def package(**groups):
     return json.dumps({"name": "app", **groups}, indent=2) + "\n"
 
 
-LOST, DOWN = [("error", "carry-lost")], [("warning", "carry-superseded")]
+LOST = [("error", "carry-lost")]
 # The old upstream, the base, upstream, the head, and what is found.
 REQUIREMENTS = {
     "dropped": ("a", "a b", "a c", "a c", LOST),
     "spelled another way": ("a", "a My_Lib>=1.0", "a c", "my-lib>=1 a c", []),
     "a minimum back": ("a>=1", "a>=2.1", "a>=1 c", "a>=1 c", LOST),
     "overtaken": ("a>=1", "a>=2.1", "a>=2.10", "a>=2.10", []),
-    "overtaken by less": ("a>=1", "a>=9", "a>=8", "a>=8", DOWN),
-    "a candidate of it": ("a==1", "a==2.0", "a==2.0rc1", "a==2.0rc1", DOWN),
+    "overtaken by less": ("a>=1", "a>=9", "a>=8", "a>=8", LOST),
+    "a candidate of it": ("a==1", "a==2.0", "a==2.0rc1", "a==2.0rc1", LOST),
     "a later post-release": ("a==1", "a==2.0", "a==2.0.post1", "a==2.0.post1", []),
     "an epoch": ("a==1", "a==2024.1", "a==1!1.0", "a==1!1.0", []),
     "its cap went with a bump": ("a>=1", "a>=1,<3", "a>=2", "a>=2", LOST),

@@ -155,7 +155,10 @@ def test_a_carry_goes_along_when_upstream_wraps_its_neighbours(fork):
 def test_a_lost_log_line_is_a_warning_that_says_why(fork, line):
     [finding] = audit(fork, "work()", f"{line}; work()", "work()").findings
     assert finding.severity == "warning"
-    assert "It is only wording: a comment, a log line or the text of an error." in finding.evidence
+    assert (
+        "It changes no behaviour: it is wording, a signature alone, or a declaration that nothing uses."
+        in finding.evidence
+    )
 
 
 @pytest.mark.parametrize(("before", "ours", "said"), [("true", '"true"', "a string"), ('"80"', "80", "a number")])

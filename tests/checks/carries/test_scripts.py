@@ -270,8 +270,8 @@ def test_a_test_that_is_no_longer_named_as_one(fork):
 def test_a_carried_line_that_names_a_local_which_upstream_renamed(fork):
     old, theirs = "x = load() | use(x)", "y = load() | use(y)"
     report = audit(fork, "app.py", *map(run, (old, f"{old} | check(x)", f"{theirs} | check(x)", theirs)))
-    assert shown(report)[0] == ("error", "carry-lost", "app.py", "run")
-    assert "x is no longer set" in said(report)
+    assert shown(report)[0] == ("error", "merge-misfit", "app.py", "run")
+    assert "run reads x, which is no parameter or local of it" in said(report)
 
 
 def test_an_argument_that_the_fork_had_dropped(fork):
@@ -358,7 +358,7 @@ def test_upstreams_new_call_in_the_forks_way_of_importing(fork):
 
     fork.sync(*(tree(name, is_forks) for name in ("quantize", "quantize_by_block") for is_forks in (False, True)))
     report = fork.verify("carries", explain_all=True)
-    assert said(report) == "" and "imported-another-way" in [each.explanation for each in report.ledger]
+    assert said(report) == "" and "same" in [each.explanation for each in report.ledger]
 
 
 def test_a_wrapper_that_only_spread_its_properties_became_one_with_its_child(fork):

@@ -28,7 +28,7 @@ TWICE = {
         ("a()", *FEE, "b()", "c()"),
         ("a()", "b()", *FEE, "c()"),
         ("a()", *FEE, "b()", *FEE, "c()"),
-        "warning",
+        "error",
     ),
     "a call that the function had": (
         ("a()", "b()", "c()", "a()"),
@@ -47,7 +47,7 @@ TWICE = {
         ("f()", "a()", "b()", "c()"),
         ("a()", "b()", "c()", "f()"),
         ("f()", "a()", "b()", "c()", "f()"),
-        None,
+        "warning",
     ),
     "two statements with a part in common": (
         ("a()", "put(1, f())", "b()", "c()"),
@@ -134,8 +134,8 @@ def test_a_bump_that_wipes_out_a_vendored_file_of_the_forks(fork):
 
 
 def test_a_vendored_patch_that_is_removed_on_purpose(fork):
-    bumped(fork, vendoring("v1", "open()"), PATCH, {DIAL: go("open()")}, "Drop the patch to wire")
-    assert [each[:2] for each in shown(fork.verify("carries"))] == [("warning", "carry-retired")]
+    bumped(fork, vendoring("v1", "open()"), PATCH, {DIAL: go("open()")}, "<drop>: The patch to wire")
+    assert [(each.severity, each.rule) for each in fork.verify("carries").findings] == [("note", "carry-retired")]
 
 
 @pytest.mark.parametrize(("subject", "found"), [("Update wire to 1.1", 0), ("Check the peer", 1)])

@@ -215,12 +215,12 @@ def test_a_policy_that_stays_on_the_old_port_is_not_lost(fork):
 
 
 def test_a_policy_that_follows_the_port_has_lost_nothing(fork):
-    assert shown(moved_port(fork, WEB.replace("8080", "8443"))) == []
+    assert [each[:2] for each in shown(moved_port(fork, WEB.replace("8080", "8443")))] == [("warning", "carry-changed")]
 
 
 def test_a_policy_that_takes_a_port_of_its_own_has(fork):
     found = shown(moved_port(fork, WEB.replace("8080", "7000")))
-    assert {rule for severity, rule, *_ in found if severity == "error"} == {"carry-lost", "policy-lost"}
+    assert {rule for severity, rule, *_ in found if severity == "error"} == {"policy-lost"}
 
 
 @pytest.mark.parametrize(

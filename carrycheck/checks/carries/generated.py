@@ -1,0 +1,47 @@
+"""Generated files in which the sync undid a change of the fork's. They are compared by their words."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from carrycheck.checks.carries import rules, wording
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.phrases import listing
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.matching.trees import Trees
+from carrycheck.model.findings import Finding, Impact, Place, Severity
+
+# No numbers or encoded bytes, which change with each run of a generator.
+_WORD = re.compile(r"\b[A-Za-z_][a-z_]{2}[A-Za-z_]{1,60}\d{0,3}\b")
+
+
+def findings(trees: Trees, generated: Iterable[str]) -> Iterator[Finding]:
+    @cache
+    def brought(path: str) -> set[str]:
+        return words(trees.base, path) - words(trees.old, path)
+
+    def words(tree: Snapshot, path: str) -> set[str]:
+        return set(_WORD.findall(trees.text(tree, path)))
+
+    skipped = list(generated)
+    sources = [p for p in trees.changed(trees.old, trees.base) if p not in skipped and impact_of(p) <= Impact.BUILD]
+    for path in (path for path in skipped if trees.is_carried(path) and path in trees.base and path in trees.head):
+        if trees.head.oid(path) not in (trees.upstream.oid(path), trees.old.oid(path)):
+            continue  # It was generated anew.
+        if not (lost := brought(path) - words(trees.head, path)):
+            continue
+        kept = (each for each in sources if 2 * len(lost & brought(each) & words(trees.head, each)) > len(lost))
+        source = next(kept, None)
+        lines = [each.strip() for each in trees.lines(trees.base, path) if not lost.isdisjoint(_WORD.findall(each))]
+        why = f"Its source {source} still has that, so it is out of date." if source else "It is a generated file."
+        yield rules.LOST.finding(
+            path,
+            f"The sync took upstream's generated file, which lacks the fork's {listing(sorted(lost))}.",
+            severity=None if source and impact_of(path) <= Impact.DEPLOYMENT else Severity.WARNING,
+            evidence=[why, *wording.shorten([("-", each) for each in lines])],
+            remedy="Run its generator again, once its sources have the carry.",
+            places=(Place("its source", source),) if source else (),
+            impact=impact_of(path),
+        )

@@ -1,0 +1,235 @@
+"""Sorts the facts that differ into changes: those for which the head has a counterpart, and passages of the rest."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from carrycheck.engine import arrangement, nesting
+from carrycheck.engine.changes import Change, Found, passages
+from carrycheck.engine.comparison import Comparison, Facts, Side, without
+from carrycheck.engine.evidence import succession
+from carrycheck.engine.evidence.match import NewCode
+from carrycheck.engine.evidence.normalise import Pair, Spelling, is_in_place, is_only_style, pairs, regrouped, skeleton
+from carrycheck.engine.evidence.succession import Pool
+from carrycheck.engine.evidence.words import acts
+from carrycheck.matching.tracks import Located
+from carrycheck.matching.trees import Trees
+from carrycheck.model.facts import Fact, Kind, telling
+
+# For each side's additions that the head lacks, where the forms that they had replaced would be.
+_UNDONE = {Side.MISSING: Side.RETURNED, Side.UNMERGED: Side.STALE}
+
+
+class Sorter:
+    """Each fact that differs ends in one change: as one of its facts, or as the counterpart of one."""
+
+    def __init__(self, units: Sequence[Comparison], trees: Trees, spelling: Spelling, new_code: NewCode) -> None:
+        self._trees, self._spelling, self._new_code = trees, spelling, new_code
+        self._units = units
+        self._open = {unit: dict(unit.differing) for unit in units if any(unit.differing.values())}
+        # One new fact can be the form of both sides' changes, so each side has its own list of those that it used.
+        self._used: defaultdict[tuple[Comparison, Side], list[Fact]] = defaultdict(list)
+
+    def changes(self) -> Iterator[Change]:
+        for step in (self._in_conflict, self._respelt, self._moved, self._succeeded):
+            for unit in self._open:
+                for side in _UNDONE:
+                    yield from step(unit, side)
+        for unit in self._open:
+            yield from self._incidental(unit)
+            for side in _UNDONE:
+                yield from self._passages(unit, side)
+        for unit in self._units:
+            told = {fact.line for fact in self._open[unit][Side.MISSING]} if unit in self._open else set()
+            yield from arrangement.changes(unit, told, self._trees)
+
+    def unclaimed(self, changes: Iterable[Change]) -> Iterator[Change]:
+        """What only the head has, and that stands for nothing else."""
+        told = [fact for each in changes for fact in (*each.written, *each.successors.values())]
+        taken = set(map(id, told)).union(*(map(id, facts) for facts in self._used.values()))
+        for unit, sides in self._open.items():
+            if rest := tuple(fact for fact in sides[Side.FRESH] if id(fact) not in taken):
+                yield Change(unit, Side.FRESH, rest)
+
+    def _free(self, unit: Comparison, side: Side) -> Facts:
+        return without(self._open[unit][Side.FRESH], self._used[unit, side])
+
+    def _close(self, unit: Comparison, side: Side, facts: Iterable[Fact], found: Found) -> list[Change]:
+        closed = tuple(facts)
+        self._open[unit][side] = without(self._open[unit][side], closed)
+        return [Change(unit, side, closed, found)] if closed else []
+
+    def _pair(
+        self, unit: Comparison, side: Side, found: list[Pair], how: Found, host: Comparison | None = None
+    ) -> list[Change]:
+        changes = self._close(unit, side, (fact for fact, _ in found), how)
+        for change in changes:
+            change.successors, change.host = dict(found), host.track.head if host else None
+            others, undone = list(change.successors.values()), self._open[unit][_UNDONE[side]]
+            self._used[host or unit, side] += others
+            self._open[unit][_UNDONE[side]] = without(undone, others)
+        return changes
+
+    def _in_conflict(self, unit: Comparison, lacking: Side) -> Iterator[Change]:
+        if not (markers := self._trees.conflicts.get(unit.track.latest.path)):
+            return
+        tree = self._trees.base if lacking.is_forks else self._trees.upstream
+        lines, sides = self._trees.lines(tree, unit.home(lacking).path), self._open[unit]
+        undecided = (fact for fact in sides[lacking] if lines[fact.line - 1].strip() in markers.undecided)
+        yield from self._close(unit, lacking, undecided, Found.IN_CONFLICT)
+        for side in (_UNDONE[lacking], Side.FRESH):
+            inside = (fact for fact in sides[side] if any(fact.line in region for region in markers.regions))
+            yield from self._close(unit, side, inside, Found.IN_CONFLICT)
+
+    def _respelt(self, unit: Comparison, side: Side) -> Iterator[Change]:
+        sides, spelling, undone = self._open[unit], self._spelling, _UNDONE[side]
+
+        def is_same(fact: Fact, other: Fact) -> bool:
+            return is_in_place(fact, other, unit) and not (side.is_forks and nesting.is_inverted(fact, other, unit))
+
+        def in_style(fact: Fact, other: Fact) -> bool:
+            return is_only_style(fact, other, unit, side)
+
+        def is_taken(fact: Fact, other: Fact) -> bool:
+            # What the unit had before, each side may well add once more for reasons of its own.
+            if fact.key == other.key:
+                return not unit.old.counts[fact.key]
+            return in_style(fact, other) and (bool(fact.locals) or fact.shape != other.shape)
+
+        if sides[side]:
+            yield from self._pair(
+                unit, side, pairs(sides[side], self._free(unit, side), spelling.plain, is_same), Found.RESPELT
+            )
+            yield from self._pair(
+                unit, side, pairs(sides[side], sides[undone], spelling.plain, in_style), Found.RESPELT
+            )
+        if sides[side] and (gained := unit.other(side).gained):
+            yield from self._pair(unit, side, pairs(sides[side], gained, spelling.plain, is_taken), Found.OTHER_SIDE)
+        others = (*self._free(unit, side), *sides[undone])
+        if unit.track.head and telling(sides[side]) and unit.track.head.language.is_code:
+            found = pairs(sides[side], others, spelling.folded, lambda fact, other: fact.shape != other.shape)
+            yield from self._pair(unit, side, found, Found.RESPELT)
+            found = pairs(sides[side], self._free(unit, side), skeleton, partial(spelling.follows_rename, side))
+            yield from self._pair(unit, side, found, Found.RESPELT)
+            respelt = {fact.line for fact in without(unit.differing[side], sides[side])}
+            same = list(regrouped(unit, side, sides[side], respelt))
+            yield from self._pair(unit, side, pairs(same, sides[undone], lambda x: x.kind + x.name), Found.RESPELT)
+            rest = without(sides[side], (fact for fact in same if fact.kind in (Kind.CALL, Kind.ASSIGNMENT)))
+            yield from self._close(unit, side, without(sides[side], rest), Found.RESPELT)
+        for each in (side, undone, Side.FRESH):
+            code = [fact for fact in sides[each] if fact.kind is not Kind.COMMENT]
+            yield from self._close(unit, each, code if all(map(spelling.is_renaming, code)) else (), Found.RESPELT)
+
+    def _moved(self, unit: Comparison, side: Side) -> Iterator[Change]:
+        host, facts = None, self._open[unit][side]
+        for host, found in (
+            self._new_code.moved(unit, side, facts, lambda each: self._free(each, side)) if facts else ()
+        ):
+            yield from self._pair(unit, side, found, Found.MOVED, host)
+        if host and not telling(rest := self._open[unit][side]):
+            yield from self._close(unit, side, rest, Found.MOVED)
+
+    def _succeeded(self, unit: Comparison, side: Side) -> Iterator[Change]:
+        kinds: defaultdict[Found, list[Pair]] = defaultdict(list)
+        origins = Pool(unit.edit(side).removed if self._open[unit][side] else ())
+        for fact, successor in self._successors(unit, side, self._open[unit][side]).items():
+            if how := succession.judge(origins.nearest(fact), fact, successor, unit, side):
+                kinds[how].append((fact, successor))
+        for how, found in kinds.items():
+            yield from self._pair(unit, side, found, how)
+
+    def _successors(self, unit: Comparison, side: Side, facts: Facts) -> dict[Fact, Fact]:
+        if not facts or not unit.track.head:
+            return {}
+        has = unit.edit(side).counts
+        fresh = Pool(unit.differing[Side.FRESH])
+        arrived = Pool(fact for fact in unit.head.facts if unit.head.counts[fact.key] > has[fact.key])
+        origins = Pool(unit.edit(side).removed)
+
+        def are_two_entries(fact: Fact, other: Fact) -> bool:
+            """Each side added an entry of its own to one list."""
+            is_listed = fact.kind is Kind.VALUE and not fact.slot and unit.other(side).counts[other.key]
+            return bool(is_listed) and not origins.nearest(fact)
+
+        found = ((fact, fresh.nearest(fact) or arrived.nearest(fact)) for fact in facts)
+        return {fact: other for fact, other in found if other and not are_two_entries(fact, other)}
+
+    def _incidental(self, unit: Comparison) -> Iterator[Change]:
+        sides, head = self._open[unit], unit.track.head
+        has_code = any(fact.kind is not Kind.COMMENT for fact in (*unit.ours.added, *unit.ours.removed))
+        for side in Side:
+            is_the_carry = side is Side.MISSING and not has_code and head and not sides[Side.FRESH]
+            is_spare_copy = side is Side.MISSING and unit.ours.counts["declared"] > unit.head.counts["declared"] > 0
+            is_spare_copy = is_spare_copy and all(
+                unit.ours.counts[x.key] == 2 * unit.head.counts[x.key] for x in sides[side]
+            )
+            found = (
+                fact
+                for fact in sides[side]
+                if is_spare_copy
+                or (fact.kind is Kind.COMMENT and not is_the_carry)
+                or (fact.is_incidental and not (side.is_lacking and head and self._is_missed(fact, head, unit)))
+            )
+            yield from self._close(unit, side, found, Found.INCIDENTAL)
+
+    def _is_missed(self, imported: Fact, head: Located, unit: Comparison) -> bool:
+        """Its name means something else now, or nothing."""
+        trees = self._trees
+        now = next((each for each in head.unit.facts if each.slot and each.slot == imported.slot), None)
+        if now is None:
+            data = trees.read(trees.head, head.path)
+            return head.path not in trees.conflicts and head.language.needs_import(head.path, data, imported)
+        if now.key == imported.key or unit.theirs.counts[imported.key]:
+            return False
+        ours, theirs = (head.language.homes(each.name, head.path, trees.head.entries)[:1] for each in (imported, now))
+        was = head.language.homes(imported.name, unit.home(Side.MISSING).path, trees.base.entries)
+        is_upstreams = all(path in trees.old for path, _ in was) if was else imported.name.startswith(".")
+        return not (theirs and (ours == theirs or (is_upstreams and not ours)))
+
+    def _passages(self, unit: Comparison, side: Side) -> Iterator[Change]:
+        facts, back = self._open[unit][side], self._open[unit][_UNDONE[side]]
+        successors, fresh = self._successors(unit, side, facts), self._free(unit, side)
+        is_code, taken = unit.track.latest.language.is_code, list[Fact]()
+        known = set(map(id, back))
+        for passage in passages(facts) if unit.track.head and is_code else self._by_fate(facts, successors, unit):
+            change = Change(unit, side, passage, successors={f: successors[f] for f in passage if f in successors})
+            forms = list(change.successors.values())
+            change.undone = tuple(each for each in forms if id(each) in known)
+            change.written = tuple(
+                each for each in forms if not unit.other(side).counts[each.key] + (id(each) in known)
+            )
+            if unit.track.head and not unit.track.head.language.is_data:
+                # What came back beside a lost log line is a change of its own.
+                beside = (x for x in change.here(back) if not acts(x) or any(map(acts, telling(passage) or passage)))
+                change.undone = tuple(dict.fromkeys((*change.undone, *beside)))
+                change.written = tuple(dict.fromkeys((*change.written, *change.here(fresh))))
+            elif not forms:  # An entry that is named by its value, such as a port, has no successor by name.
+                paths, shapes = {fact.shape.partition(" = ")[0] for fact in passage}, {fact.shape for fact in passage}
+                beside = (x for x in change.here(fresh) if x.shape.partition(" = ")[0] in paths)
+                change.written = tuple(
+                    x for x in beside if x.shape not in shapes and not x.key.endswith(f"[] = {x.value}")
+                )
+            if unit.track.latest.path in self._trees.unpatched:
+                change.written = ()  # It is the module's own new code.
+            if not forms and [fact.name for fact in passage] == [fact.name for fact in change.undone]:
+                change.successors = dict(zip(passage, change.undone, strict=True))
+            change.is_proved = side.is_forks and any(
+                fact.shape == other.shape and nesting.is_inverted(fact, other, unit)
+                for fact in passage
+                for other in change.written
+            )
+            taken += change.undone
+            yield change
+        rest = without(back, taken)
+        whole = not unit.edit(side).version.located
+        yield from (Change(unit, _UNDONE[side], each) for each in ([rest] * bool(rest) if whole else passages(rest)))
+
+    def _by_fate(self, facts: Facts, successors: dict[Fact, Fact], unit: Comparison) -> Iterator[Facts]:
+        """Settings that stand together need not belong together, so each that has a successor is judged alone."""
+        if not unit.track.head:
+            yield from [facts] * bool(facts)
+            return
+        yield from ((fact,) for fact in facts if fact in successors)
+        yield from passages(fact for fact in facts if fact not in successors)

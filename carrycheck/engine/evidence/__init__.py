@@ -1,0 +1,141 @@
+"""All that is known of one change. Each mechanism has a module, is asked only when needed, and reads no verdict."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from carrycheck.conventions.commit_marks import is_marked_to_drop
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.changes import Change
+from carrycheck.engine.comparison import Comparison, Side
+from carrycheck.engine.evidence import upstream
+from carrycheck.engine.evidence.ground import Ground
+from carrycheck.engine.evidence.match import NewCode
+from carrycheck.engine.evidence.names import Names
+from carrycheck.engine.evidence.remerge import Remerge
+from carrycheck.engine.evidence.settings import Settings
+from carrycheck.engine.evidence.words import acts, share, words_of
+from carrycheck.engine.history import Cause, History
+from carrycheck.git.repository import Commit
+from carrycheck.matching.trees import Trees
+from carrycheck.model.facts import Fact, Kind, comment, telling
+from carrycheck.model.findings import Impact
+
+# A library call can stand for a loop, but one new line does not stand for a page.
+_LEAST_REWRITE = 0.2
+
+
+@dataclass(frozen=True)
+class Sources:
+    trees: Trees
+    new_code: NewCode
+    names: Names
+    settings: Settings
+    ground: Ground
+    remerge: Remerge
+    history: History
+
+
+class Evidence:
+    def __init__(self, change: Change, sources: Sources, cause: Cause) -> None:
+        self.change, self.sources, self.cause = change, sources, cause
+        self.side, self.found, self.unit = change.side, change.found, change.unit
+        self.impact: Impact = impact_of(change.source.path)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """Those that it brought to its unit or, with none, all that it has."""
+        words = words_of(self.change.facts)
+        return words - self.unit.old_words or words
+
+    @cached_property
+    def is_idle(self) -> bool:
+        """It is wording, a capacity or a signature. A test for an error may guard nothing but a log line."""
+        facts = self.change.facts
+        is_logged = any(fact.is_logging for fact in facts)
+        return not any(acts(fact) and not (is_logged and fact.weak) for fact in facts)
+
+    @cached_property
+    def is_common(self) -> bool:
+        """Its facts stand all over its unit, and the head does not show that this very place was undone."""
+        change = self.change
+        if change.is_proved or change.is_whole or not all(x.weak and x.kind is not Kind.IMPORT for x in change.facts):
+            return False
+        if all(fact.kind in (Kind.LINE, Kind.VALUE, Kind.REQUIREMENT) for fact in change.facts):
+            return True
+        is_touched = any(change.other.counts[fact.key] != self.unit.old.counts[fact.key] for fact in change.facts)
+        is_rewritten = bool(self.unit.differing[Side.FRESH])
+        return not change.undone and (is_touched or is_rewritten or not change.side.is_forks)
+
+    @cached_property
+    def is_hand_edit(self) -> bool:
+        """In its place the head has text that neither side has."""
+        wanted = [fact for fact in telling(self.change.facts) if acts(fact)]
+        written = [fact for fact in telling(self.change.written) if acts(fact) or not wanted]
+        return bool(written) and len(written) >= _LEAST_REWRITE * len(wanted) and not telling(self.change.undone)
+
+    @property
+    def _is_commented_out(self) -> bool:
+        trees, change = self.sources.trees, self.change
+        line = trees.lines(change.tree(trees), change.source.path)[change.facts[0].line - 1 :][:1]
+        return any(self.unit.head.counts[key] > change.edit.counts[key] for key in (comment(x, 0).key for x in line))
+
+    @cached_property
+    def port(self) -> tuple[float, Comparison | None]:
+        """The share of its words that are in code which the sync wrote, and the other unit that has them, if any."""
+        language, kinds = self.change.source.language, {fact.kind for fact in self.change.facts}
+        if not self.side.is_lacking or language.is_data or kinds & {Kind.DECORATOR, Kind.REQUIREMENT}:
+            return 0.0, None
+        if telling(self.change.undone) or self._is_commented_out or all(map(str.isdigit, self.words)):
+            return 0.0, None
+        if not language.is_code:
+            return share(self.words, words_of(self.change.written)), None
+        if kinds == {Kind.ARGUMENT} and all(fact in self.change.successors for fact in self.change.facts):
+            return 0.0, None  # The call is kept, and gets other values.
+        return self.sources.new_code.ported(self.unit, self.side, self.sources.names.own(self.change) or self.words)
+
+    @cached_property
+    def orphans(self) -> list[str]:
+        return self.sources.names.orphans(self.change) if self.side is Side.MISSING else []
+
+    @cached_property
+    def gone(self) -> list[str]:
+        return self.sources.names.gone(self.change) if self.side.is_lacking else []
+
+    @cached_property
+    def changed_callees(self) -> list[str]:
+        return self.sources.names.changed_callees(self.change)
+
+    @cached_property
+    def removed_ground(self) -> list[Fact]:
+        return self.sources.ground.removed(self.change)
+
+    @cached_property
+    def new_home(self) -> str:
+        """The file to which the other side has moved the code around it."""
+        return self.sources.ground.new_home(self.change, self.removed_ground)
+
+    @cached_property
+    def own_form(self) -> list[Fact]:
+        is_code = self.side.is_lacking and self.change.source.language.is_code
+        return upstream.own_form(self.change, self.words) if is_code else []
+
+    @cached_property
+    def taken_by(self) -> Commit | None:
+        sources = self.sources
+        return upstream.once_had(self.change, sources.trees, sources.history) if self.side is Side.MISSING else None
+
+    @cached_property
+    def author(self) -> Commit | None:
+        """The fork's commit that made the change."""
+        return self.sources.history.author(self.change) if self.side.is_forks else None
+
+    @cached_property
+    def original(self) -> Commit | None:
+        """The commit of upstream's of which that one is an early copy."""
+        return self.author and self.sources.history.picked_from(self.author)
+
+    @property
+    def is_marked_to_drop(self) -> bool:
+        return any(commit and is_marked_to_drop(commit.subject) for commit in (self.author, self.cause.own_commit))

@@ -1,0 +1,208 @@
+"""What a change's names say: one is left dangling, unused or never set, or one that it needs is gone."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from functools import cache
+from itertools import chain, permutations
+
+from carrycheck.conventions.roles import is_governance
+from carrycheck.engine.changes import Change
+from carrycheck.engine.comparison import Side
+from carrycheck.engine.evidence.words import acts, words_of
+from carrycheck.engine.word_index import WordIndex
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.likeness import likeness
+from carrycheck.matching.trees import Trees
+from carrycheck.model.facts import NAME, SIGNATURE, Fact, Kind, telling
+
+# More functions of one name than this are methods of unrelated types.
+_MOST_NAMESAKES = 8
+_TESTED = re.compile(r"^if .* after .*?(\w+)\(\)$")
+_MOST_ARGUMENTS = 50
+_DISTINCT = 8  # Unrelated code shares shorter names.
+_ALIKE = 0.6
+
+
+class Names:
+    def __init__(self, trees: Trees, index: WordIndex) -> None:
+        self._trees, self._index = trees, index
+        self._is_idle = cache(self._judge_idle)
+        self._has_other_parameters = cache(self._judge_parameters)
+
+    def own(self, change: Change) -> set[str]:
+        """The names that its side brought into the code."""
+        if not change.source.language.is_code:
+            return set()
+        return {
+            word
+            for word in words_of(change.facts)
+            if not (word.isdigit() or word.lower() in ("true", "false") or self._index.has(self._trees.old, word))
+        }
+
+    def orphans(self, change: Change) -> list[str]:
+        """The fork's names that the head still has, and that nothing uses, sets or declares without the change."""
+        trees, index = self._trees, self._index
+        left = {
+            word for word in self.own(change) if index.has(trees.head, word) and not index.has(trees.upstream, word)
+        }
+        found = {word for word in left if self._is_idle(word)}
+        for fact in change.facts:
+            if (name := bare_name(fact.name)) in left and index.is_mentioned(trees.head, name, 1):
+                is_set = fact.kind in (Kind.ASSIGNMENT, Kind.ENTRY) and fact.slot and not self._is_set(name)
+                is_declared = fact.kind in (Kind.DECLARATION, Kind.FIELD) and not self._index.is_declared(
+                    self._trees.head, name
+                )
+                found |= (
+                    {name} if (is_set and self._index.is_declared(self._trees.head, name)) or is_declared else set()
+                )
+        return sorted(found | _unbound(change))
+
+    def _judge_idle(self, name: str) -> bool:
+        return not self._index.is_mentioned(self._trees.head, name, 2) and self._index.is_declared(
+            self._trees.head, name
+        )
+
+    def _is_set(self, name: str) -> bool:
+        head, setting = (
+            self._trees.head,
+            re.compile(rb"\b%s\b(?:[\w., ]*[^\s=!<>]? ?=(?!=)|:)|&[\w.]*\b%s\b" % ((name.encode(),) * 2)),
+        )
+        return any(setting.search(self._trees.read(head, path)) for path in self._index.files(head, name))
+
+    def is_unused(self, change: Change) -> bool:
+        """A declaration that did nothing on its side, or a private one that does nothing in the head."""
+        source, trees = change.source, self._trees
+        name, language = source.unit.name, source.language
+        if not change.side.is_lacking and all(map(language.is_dependency, change.facts)):
+            return True
+        if not (change.is_whole and language.is_code) or source.unit.is_registered or language.is_test(name):
+            return False
+        if name in language.entry_points or name in language.anonymous:
+            return not any(fact.kind is Kind.CALL and acts(fact) for fact in change.facts) and name == "_"
+        if not change.side.is_lacking:
+            owner = trees.find(trees.head, source.path, name.rpartition(".")[0])
+            return not ("." in name and owner and any(fact.key.startswith("base ") for fact in owner.unit.facts))
+        return (
+            language.is_private(name)
+            and source.path in trees.head
+            and not self._index.is_mentioned(trees.head, name, 1)
+        )
+
+    def gone(self, change: Change) -> list[str]:
+        """The names that it uses, and that the other side has removed or given other parameters."""
+        if not change.source.language.is_code:
+            return []
+        trees, index = self._trees, self._index
+        other = trees.upstream if change.side.is_forks else trees.base
+        owner = change.source.unit.name.split(".")[:-1] if change.is_whole else []
+        words = (word for word in (*words_of(change.facts), *owner) if not index.has(trees.head, word))
+        found = {word for word in words if not index.has(other, word) and self._was_declared(word)}
+        return sorted(found)
+
+    def changed_callees(self, change: Change) -> list[str]:
+        """If it only passes to functions, or tests what they give: those, if their signatures differ in the head."""
+        side = self._trees.base if change.side.is_forks else self._trees.upstream
+        facts = [fact for fact in change.facts if acts(fact)] if change.source.language.is_code else []
+        tested = _TESTED.search(facts[0].key) if facts and facts[0].weak else None
+        if tested and self._has_other_parameters(tested[1], side):
+            return [tested[1]]
+        arguments = [fact for fact in facts if fact.kind in (Kind.ARGUMENT, Kind.POSITION)]
+        if len(arguments) > _MOST_ARGUMENTS or not _hold_all(arguments, facts):
+            return []
+        passed = [fact for fact in arguments if self._has_other_parameters(bare_name(fact.name), side)]
+        return sorted({bare_name(fact.name) for fact in passed}) if _hold_all(passed, facts) else []
+
+    def _was_declared(self, name: str) -> bool:
+        return self._index.is_declared(self._trees.old, name) or self._index.is_mentioned(self._trees.old, name, 3)
+
+    def _judge_parameters(self, name: str, side: Snapshot) -> bool:
+        before, after = (
+            self._index.declarations(tree, name, other) for tree, other in permutations((side, self._trees.head))
+        )
+        if not all(0 < len(each) <= _MOST_NAMESAKES for each in (before, after)):
+            return False
+        was, now = (
+            {x.unit.name: [f.shape for f in x.unit.facts if f.name == SIGNATURE] for x in xs} for xs in (before, after)
+        )
+        return any(
+            len(was[key]) != len(now[key]) or _is_shuffled(was[key], now[key]) for key in was.keys() & now.keys()
+        )
+
+    def are_upstreams_now(self, change: Change) -> bool:
+        """Upstream has all the names that the fork brought with it, or a declaration much like this one."""
+        trees, source = self._trees, change.source
+        if change.is_whole and source.language.is_code:
+            namesakes = self._index.declarations(trees.head, bare_name(source.unit.name))
+            return any(x.unit.name == source.unit.name and likeness(source.unit, x.unit) >= _ALIKE for x in namesakes)
+        own, head = {name for name in self.own(change) if len(name) >= _DISTINCT}, change.unit.track.head
+
+        def is_in_reach(name: str) -> bool:
+            users = (each.unit for each in trees.units(trees.upstream, self._index.files(trees.upstream, name)))
+            return any(name in each.source and (not head or bare_name(each.name) in head.unit.words) for each in users)
+
+        return bool(own) and all(self._index.has(trees.upstream, name) for name in own) and all(map(is_in_reach, own))
+
+    def unknown_upstream(self, change: Change) -> set[str]:
+        return {name for name in self.own(change) if not self._index.has(self._trees.upstream, name)}
+
+    def vanished(self, change: Change) -> set[str]:
+        """What it called, or the fork had declared for it, and the head names nowhere."""
+        trees, called = self._trees, {bare_name(fact.name) for fact in change.facts if fact.kind is Kind.CALL}
+        absent = (name for name in self.own(change) if not self._index.has(trees.head, name))
+        return {name for name in absent if name in called or self._index.is_declared(trees.base, name)}
+
+    def is_unwanted(self, change: Change) -> bool:
+        """Of upstream's change: the fork has deleted the declaration, the file, or all files of that folder."""
+        track, trees, path = change.unit.track, self._trees, change.source.path
+        if (track.old and not track.base) or is_governance(path):
+            return True
+        if path in trees.head or path in trees.base:
+            return False
+        if path in trees.old:
+            return not self._was_moved(path)
+        folder = posixpath.dirname(path)
+        while folder not in trees.old.folders:
+            folder = posixpath.dirname(folder)
+        theirs = trees.folder(trees.old, folder)
+        return folder not in trees.base.folders or (bool(theirs) and not any(each in trees.base for each in theirs))
+
+    def _was_moved(self, path: str) -> bool:
+        """The fork has a new file with its content, or with most of the names that it declares."""
+        trees = self._trees
+        names = [
+            bare_name(x.unit.name) for x in trees.units(trees.old, [path]) if x.language.is_code and x.unit.is_function
+        ]
+        homes = ([each.path for each in self._index.declarations(trees.base, name)] for name in names)
+        is_declared = 2 * sum(any(home not in trees.old for home in each) for each in homes) > len(names)
+        return is_declared or bool(trees.moves(trees.old, trees.base).copy_of(path))
+
+    def serves_fork(self, change: Change) -> bool:
+        """Of what upstream removed: the fork has built on it, in this unit or with its dependencies."""
+        unit, language = change.unit, change.source.language
+        if unit.ours.added and not unit.track.upstream:
+            return True
+        carried = {fact.key for fact in telling(unit.ours.added) if not unit.old.counts[fact.key]}
+        lines = {fact.line for fact in unit.head.facts if fact.key in carried}
+        return all(fact.line in lines or language.is_dependency(fact) for fact in telling(change.facts) or change.facts)
+
+
+def _unbound(change: Change) -> set[str]:
+    """Parameters that went, though the function still reads them."""
+    head = change.unit.track.head
+    if not head or all(fact.name != SIGNATURE for fact in change.facts):
+        return set()
+    read = (
+        NAME.findall(fact.key.partition("(")[2] or fact.key) for fact in change.unit.differing[Side.FRESH] if acts(fact)
+    )
+    return set(change.source.unit.locals - head.unit.locals).intersection(chain.from_iterable(read))
+
+
+def _hold_all(arguments: list[Fact], facts: list[Fact]) -> bool:
+    return all(any(each.span.holds(fact.span) for each in arguments) for fact in facts)
+
+
+def _is_shuffled(one: list[str], other: list[str]) -> bool:
+    return one != other and sorted(one) == sorted(other)

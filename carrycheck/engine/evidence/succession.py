@@ -1,0 +1,108 @@
+"""Which fact took another's place, and is it a newer version, a merge of both sides' edits, or just another value?"""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import cached_property
+
+from carrycheck.conventions import versions
+from carrycheck.engine.changes import Found
+from carrycheck.engine.comparison import Comparison, Side
+from carrycheck.languages.registry import Language
+from carrycheck.model.facts import GITLINK, Fact, Kind, readable
+
+# The share of words that two facts must have in common to be two forms of one.
+_ALIKE = 0.6
+# Past this many candidates the unit was rewritten, and looking for the nearest one is slow and tells nothing.
+_MOST_CANDIDATES = 400
+# The project's own version, which each release sets anew.
+_RELEASE = re.compile(r"(?i)(?:^|/)_?version(?:\.\w+)? | \.?_*(?:app)?version(?:_info|_tuple|major|minor|patch)?_*$")
+_DIGITS = re.compile(r"\d+")
+_DIGEST = re.compile(r"\b[0-9a-f]{40,64}\b")
+_BY_NAME_ALONE = (Kind.PERMISSION, Kind.REQUIREMENT, Kind.FIELD, Kind.IMPORT, Kind.DECLARATION)
+
+
+class Pool:
+    """Facts that may be another form of a given fact."""
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        self._facts = list(facts)
+
+    @cached_property
+    def _words(self) -> list[set[str]]:
+        return [set(fact.words) for fact in self._facts] if len(self._facts) <= _MOST_CANDIDATES else []
+
+    @cached_property
+    def _by_pattern(self) -> dict[str, Fact]:
+        return {versions.without_versions(fact.key): fact for fact in self._facts}
+
+    @cached_property
+    def _by_slot(self) -> dict[str, list[Fact]]:
+        found: dict[str, list[Fact]] = {}
+        for fact in self._facts:
+            found.setdefault(fact.slot, []).append(fact)
+        return found
+
+    def nearest(self, fact: Fact) -> Fact | None:
+        if not self._facts:
+            return None
+        if (same := self._by_pattern.get(versions.without_versions(fact.key))) and same.key != fact.key:
+            return same
+        if fact.slot and len(alike := self._by_slot.get(fact.slot, [])) == 1:
+            return alike[0] if alike[0].key != fact.key else None
+        if fact.kind in _BY_NAME_ALONE:
+            return None
+        best, best_share, words = None, _ALIKE, set(fact.words)
+        for other, theirs in zip(self._facts, self._words, strict=False):
+            if other.kind is fact.kind and other.key != fact.key and _is_same_place(fact, other):
+                share = 2 * len(words & theirs) / (len(words) + len(theirs) or 1)
+                if share > best_share or (share == best_share and not best):
+                    best, best_share = other, share
+        return best
+
+
+def _is_same_place(fact: Fact, other: Fact) -> bool:
+    """A value's path is most of its words, so two values are alike only under one path."""
+    if fact.kind in (Kind.VALUE, Kind.ENTRY):
+        return fact.key.partition(" = ")[0] == other.key.partition(" = ")[0] and " = " in fact.key
+    return fact.kind is not Kind.ARGUMENT or fact.name == other.name
+
+
+def judge(origin: Fact | None, fact: Fact, successor: Fact, unit: Comparison, side: Side) -> Found | None:
+    """For three forms of one fact: the one that a side replaced, that side's, and the head's."""
+    place, language = unit.track.latest, unit.track.latest.language
+    is_release = _RELEASE.search(f"{place.path} {place.unit.name or fact.name}")
+    if is_release and _DIGITS.sub("", fact.shape) == _DIGITS.sub("", successor.shape):
+        return Found.UNORDERED
+    is_back = origin and origin.key == successor.key
+    if not only_version_differs(fact, successor, language):
+        is_gitlink = fact.kind is Kind.CONTENT and fact.read_as == GITLINK
+        if is_back:
+            return None
+        return Found.UNORDERED if is_gitlink else Found.MERGED_LINE if _holds_edit(origin, fact, successor) else None
+    if language.is_downgrade(fact, successor):
+        return None
+    if language.is_downgrade(successor, fact):
+        return None if is_back and side.is_forks and not fact.weak else Found.NEWER
+    # A digest gives way to a later one, but a tag that the fork chose, such as `stable`, is its own.
+    is_overwritten = unit.theirs.counts[successor.key] and not all(_DIGEST.search(x.key) for x in (fact, successor))
+    return None if side.is_forks and (is_back or is_overwritten) else Found.UNORDERED
+
+
+def only_version_differs(one: Fact, other: Fact, language: Language) -> bool:
+    if one.kind is Kind.REQUIREMENT and one.slot == other.slot and all(map(language.sets_version, (one, other))):
+        return True
+    before, after = (versions.without_versions(readable(each.key)) for each in (one, other))
+    return readable(one.key) != readable(other.key) and one.kind is not Kind.CONTENT and before == after
+
+
+def _holds_edit(origin: Fact | None, fact: Fact, successor: Fact) -> bool:
+    """The head's form has the words that the side added, and none that it took."""
+    if not origin and fact.kind not in (Kind.LINE, Kind.COMMENT):
+        return False
+    before, ours, now = (Counter(form.words if form else ()) for form in (origin, fact, successor))
+    added, taken = ours - before, before - ours
+    has_added = all(now[word] >= ours[word] for word in added)
+    return bool(added or taken) and has_added and all(now[word] <= ours[word] for word in taken)

@@ -1,0 +1,189 @@
+"""Parts that no longer fit: nothing is lost, but one side's code relies on what the other side has changed."""
+
+from __future__ import annotations
+
+import builtins
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cache, partial
+from itertools import islice, takewhile
+from posixpath import splitext
+
+from carrycheck.conventions.roles import is_generated
+from carrycheck.engine.comparison import Side
+from carrycheck.engine.verdicts import Audit
+from carrycheck.engine.word_index import is_program
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.tracks import Located, facts_of
+from carrycheck.model.facts import LOCAL, NAME, Fact, Kind
+
+# Libraries and other types have shorter names too.
+_DISTINCT = 6
+_BODY = re.compile(r"(?<=[{:])(?<![(,] \{)(?<!\(\{) *\n")  # The end of a function's heading.
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_FREE_NAME = re.compile(rf"(?<![\w.{LOCAL}])[A-Za-z_]\w*\b(?!=(?!=)| = )")
+_GLOBALS = {*dir(builtins), "window", "document", "event", "location", "name", "history", "process", "module", "self"}
+
+
+class Mismatch(Enum):
+    PARAMETERS = auto()  # The fork changed how many a function takes.
+    NAME = auto()  # The fork renamed or removed a declaration.
+    LOCAL = auto()  # A function reads a parameter or local that it does not have.
+
+
+@dataclass(frozen=True)
+class Misfit:
+    kind: Mismatch
+    name: str
+    cause: Located
+    uses: tuple[tuple[Located, int], ...]  # In the head, with their lines.
+
+
+def misfits(audit: Audit) -> Iterator[Misfit]:
+    trees = audit.trees
+    carried = (path for path in trees.changed(trees.old, trees.base) if path in trees.old and is_program(path))
+    for path in (path for path in carried if not is_generated(trees.read(trees.old, path), path)):
+        for was in trees.units(trees.old, [path]):
+            ours = trees.find(trees.base, *was.address)
+            if was.unit.name in was.language.anonymous or (ours and ours.unit.source == was.unit.source):
+                continue
+            if ours and was.unit.is_function:
+                yield from _with_other_parameters(audit, was, ours)
+            else:
+                fields = [
+                    {x.name for x in facts_of(each) if x.slot.startswith("field ")} for each in (was, ours) if ours
+                ]
+                for name in sorted(fields[0] - fields[1]) if ours else [bare_name(was.unit.name)]:
+                    yield from _without_declaration(audit, was, name)
+    yield from _unbound(audit)
+
+
+def _with_other_parameters(audit: Audit, was: Located, ours: Located) -> Iterator[Misfit]:
+    trees, name, required = audit.trees, bare_name(ours.unit.name), ours.language.required_parameters
+    heading = [_BODY.split(each.language.code_of(each.unit.source), 1)[0] for each in (was, ours)]
+    if heading[0].split() == heading[1].split() or not (now := trees.find(trees.head, *ours.address)):
+        return
+    before, after = required(was.unit), required(now.unit)
+    is_lenient = ours.language.nests_declarations or "..." in heading[1]  # It takes more than it requires.
+    if before == after or after != required(ours.unit) or (is_lenient and before > after):
+        return
+    before -= "self" in ours.unit.source.partition(")")[0] and ours.language.nests_declarations
+    is_unique = cache(partial(_is_unique, now, audit))
+    uses = [
+        (user, call.line)
+        for user in _new_users(audit, name)
+        if _may_call(user, now, audit)
+        for call, number in _calls(user, name)
+        if number == before and _is_call_of(call, user, now, audit, is_unique) and not _was_there(call, user, audit)
+    ]
+    yield from [Misfit(Mismatch.PARAMETERS, name, now, tuple(uses))] * bool(uses)
+
+
+def _new_users(audit: Audit, name: str) -> Iterator[Located]:
+    trees = audit.trees
+    paths = (path for path in audit.index.files(trees.head, name) if trees.head.oid(path) != trees.base.oid(path))
+    for each in trees.units(trees.head, (path for path in paths if path not in trees.conflicts)):
+        ours = name in each.unit.source and trees.find(trees.base, *each.address)
+        if name in each.unit.source and not (ours and ours.unit.source == each.unit.source):
+            yield each
+
+
+def _calls(user: Located | None, name: str) -> Iterator[tuple[Fact, int]]:
+    """Each call of that name whose number of arguments is known."""
+    facts = facts_of(user)
+    for at, call in enumerate(facts):
+        if call.kind is Kind.CALL and bare_name(call.name) == name:
+            passed = list(takewhile(lambda fact: fact.kind is Kind.ARGUMENT, islice(facts, at + 1, None)))
+            is_spread = any("..." in fact.key or "(*" in fact.key for fact in passed)
+            if not is_spread and not (len(passed) == 1 and passed[0].key.endswith("())")):
+                yield call, len(passed)
+
+
+def _may_call(user: Located, function: Located, audit: Audit) -> bool:
+    """A short method is known only by the fork's own edits to calls of it in the same file."""
+    name = bare_name(function.unit.name)
+    is_distinct = name == function.unit.name or len(name) >= 2 * _DISTINCT
+    return (
+        f"{name}(" in user.unit.source
+        and not name.startswith("__")
+        and (is_distinct or audit.trees.is_carried(user.path))
+    )
+
+
+def _is_unique(function: Located, audit: Audit) -> bool:
+    return len(audit.index.declarations(audit.trees.head, bare_name(function.unit.name))) == 1
+
+
+def _is_call_of(call: Fact, user: Located, function: Located, audit: Audit, is_unique: Callable[[], bool]) -> bool:
+    """There are no types, so a method must have no namesake, or the fork's calls of it must be spelt the same."""
+    trees, language, (qualifier, _, name) = audit.trees, function.language, call.name.rpartition(".")
+    if name == function.unit.name:
+        if qualifier:
+            return qualifier in splitext(function.path)[0].split("/")[-2:]
+        is_beside = language.namespace(user.path) == language.namespace(function.path)
+        return is_beside or (language.nests_declarations and is_unique())
+
+    def numbers(tree: Snapshot) -> set[int]:
+        callers = (each for each in trees.units(tree, [user.path]) if f"{name}(" in each.unit.source)
+        return {number for each in callers for other, number in _calls(each, name) if other.shape == call.shape}
+
+    if ours := numbers(trees.base):
+        return bool(before := numbers(trees.old)) and before.isdisjoint(ours)
+    return bool(qualifier) and len(name) >= 2 * _DISTINCT and is_unique()
+
+
+def _was_there(call: Fact, user: Located, audit: Audit) -> bool:
+    """Then the fork had given it the argument, and that loss has a finding of its own."""
+    old = audit.trees.find(audit.trees.old, *user.address)
+    return bool(old and old.unit.counts[call.key] >= user.unit.counts[call.key])
+
+
+def _without_declaration(audit: Audit, was: Located, name: str) -> Iterator[Misfit]:
+    trees, index = audit.trees, audit.index
+    if len(name) < _DISTINCT or index.has(trees.base, name) or not index.is_mentioned(trees.head, name, 1):
+        return
+    if index.is_declared(trees.head, name) or not index.is_declared(trees.upstream, name):
+        return
+    uses = [
+        (user, fact.line)
+        for user in _new_users(audit, name)
+        if user.language is was.language and name not in user.unit.locals
+        for fact in user.unit.facts
+        if fact.kind is not Kind.COMMENT and name in NAME.findall(_STRING.sub("", fact.key))
+    ]
+    unchanged = (path for path in index.reach(was) if len({tree.oid(path) for tree in trees.all}) == 1)
+    if uses and not any(name.encode() in trees.read(trees.head, path) for path in unchanged):
+        yield Misfit(Mismatch.NAME, name, was, tuple(dict.fromkeys(uses)))
+
+
+def _unbound(audit: Audit) -> Iterator[Misfit]:
+    """With no compiler, that shows only at run time."""
+    trees, locals_ = audit.trees, dict[str, set[str]]()
+    scripts = [x for x in audit.units if x.track.latest.language.nests_declarations and x.track.latest.unit.is_function]
+    for unit in scripts:
+        read = (each.unit.locals for each in unit.track.versions if each and each.unit.is_read)
+        locals_.setdefault(unit.track.latest.path, set()).update(*read)
+    for unit in (each for each in scripts if each.differing[Side.FRESH]):
+        head = unit.track.latest
+        free = [(x, fact) for fact in unit.differing[Side.FRESH] for x in _free_names(fact) if x in locals_[head.path]]
+        outer = [each.unit for each in trees.units(trees.head, [head.path] if free else ())]
+        known = _GLOBALS.union(head.unit.locals, *(each.words if not each.name else [each.name] for each in outer))
+        known.update(
+            x for each in unit.track.versions[:3] if free for fact in facts_of(each) for x in _free_names(fact)
+        )
+        is_open = "import *" in trees.text(trees.head, head.path) or head.path in trees.conflicts
+        for name in () if is_open else Counter(name for name, _ in free if name not in known):
+            yield Misfit(Mismatch.LOCAL, name, head, tuple(dict.fromkeys((head, f.line) for x, f in free if x == name)))
+
+
+def _free_names(fact: Fact) -> list[str]:
+    is_code = fact.kind in (Kind.CALL, Kind.ARGUMENT, Kind.BRANCH, Kind.EXIT, Kind.ASSIGNMENT)
+    return (
+        _FREE_NAME.findall(_STRING.sub("", fact.key).partition(" " if fact.kind is not Kind.ARGUMENT else "(")[2])
+        if is_code
+        else []
+    )

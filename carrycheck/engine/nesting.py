@@ -1,0 +1,164 @@
+"""Carried code that is still there, but no longer under the same conditions."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+
+from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.comparison import Comparison, Side
+from carrycheck.matching.tracks import Located, facts_of
+from carrycheck.model.facts import NAME, SIGNATURE, Fact, Guard, Kind, telling
+from carrycheck.model.findings import Impact
+
+_NEGATION = re.compile(r"!|\bnot\b")
+_ALTERNATIVE = re.compile(r" or(?: after |$)")
+_ACTS = (Kind.CALL, Kind.ARGUMENT, Kind.ASSIGNMENT, Kind.VALUE, Kind.PERMISSION, Kind.LINE)
+
+
+class _Nesting:
+    def __init__(self, located: Located | None) -> None:
+        self.facts = facts_of(located)
+        self.conditions = [fact for fact in self.facts if fact.reach]
+        named = {key for fact in self.facts for key, _ in fact.guards}
+        self.guards = {fact.key: fact for fact in self.facts if fact.key in named}
+        self._is_script = located is not None and located.language.nests_declarations
+        self.counts = Counter(map(self._identity, self.facts))
+
+    def _identity(self, fact: Fact) -> str:
+        """An exit's key names its innermost condition, which is the very thing in question."""
+        return fact.shape if fact.kind is Kind.EXIT and self._is_script else fact.key
+
+    @cached_property
+    def once(self) -> dict[str, Fact]:
+        """What acts, and is known in another version because it stands once."""
+        found: dict[str, Fact | None] = {}
+        for fact in self.facts:
+            is_known = fact.name != SIGNATURE if fact.kind is Kind.ARGUMENT else not fact.weak
+            is_watched = self._is_script and (fact.kind is Kind.EXIT or fact.is_logging)
+            if (fact.kind in _ACTS and not fact.noise and is_known) or is_watched:
+                key = self._identity(fact)
+                found[key] = None if key in found else fact
+        return {key: fact for key, fact in found.items() if fact}
+
+    def around(self, fact: Fact | None) -> dict[Guard, Fact]:
+        found = {guard: self.guards[guard[0]] for guard in fact.guards if guard[0] in self.guards} if fact else {}
+        for condition in self.conditions if fact else ():
+            first, last, end = condition.reach or (0, 0, 0)
+            if fact and first <= (offset := fact.line - condition.line) <= end:
+                found[condition.key, offset <= last] = condition
+        return found
+
+    def under(self, condition: Fact) -> tuple[set[str], set[str]]:
+        """The shapes of what runs where it holds, and of the other conditions for that."""
+        guarded = [fact for fact in self.facts if self.around(fact).get((condition.key, True)) == condition]
+        others = self.around(guarded[0]).values() if guarded else ()
+        return {fact.shape for fact in guarded if fact.kind is not Kind.COMMENT}, {each.shape for each in others}
+
+    def leaves_before(self, guard: Guard, fact: Fact) -> bool:
+        """The opposite case ends in an exit above the fact, which is as good as the guard."""
+        exits = (each for each in self.facts if each.kind is Kind.EXIT and each.line < fact.line)
+        return any(self.around(each).keys() - self.around(fact) == {(guard[0], not guard[1])} for each in exits)
+
+    def held(self, guard: Guard) -> set[str]:
+        return {key for key, fact in self.once.items() if guard in self.around(fact)}
+
+
+def regrouped(unit: Comparison) -> list[Fact]:
+    track = unit.track
+    # Where indentation alone can do it, a merge does it to tests and samples too.
+    if impact_of(track.latest.path) > Impact.BUILD and not track.latest.language.nests_declarations:
+        return []
+    old, base, upstream, head = map(_Nesting, track.versions)
+    found = []
+    for key in base.once.keys() & head.once.keys() if head.conditions or head.guards or base.guards else ():
+        fact, ours, now = base.once[key], base.around(base.once[key]), head.around(head.once[key])
+        if ours.keys() == now.keys() or old.counts[key] > 1 or upstream.counts[key] > 1:
+            continue
+        before, theirs = old.around(old.once.get(key)), upstream.around(upstream.once.get(key))
+        is_own = not old.counts[key]
+        if is_own and upstream.counts[key] and theirs.keys() == now.keys():
+            continue  # Upstream has taken it, in its own place.
+        gone = (guard for guard in ours if guard not in now and guard not in before)
+        left = [ours[guard] for guard in gone if not head.leaves_before(guard, head.once[key])]
+        left = [each for each in left if unit.head.counts[each.key] >= unit.ours.counts[each.key]]
+        # Upstream may have taken all of a block out of its condition, or put it under one. The carry went along.
+        left = [each for each in left if not _has_shifted(each, old, upstream)]
+        # So it did where upstream put a new arm before the one that holds it.
+        along = {guard for key, _ in ours if key in upstream.guards for guard in upstream.around(upstream.guards[key])}
+        known = along | ours.keys()
+        entered = [now[guard] for guard in now if guard not in known and (is_own or guard in before)]
+        # A condition that came back around upstream's code is told as that.
+        entered = [each for each in entered if is_own or each not in unit.differing[Side.RETURNED]]
+        entered = [each for each in entered if _confines(each, fact, unit) and not _has_shifted(each, old, upstream)]
+        if left:
+            found.append(fact._replace(kind=Kind.UNGUARDED, slot=left[-1].name))
+        elif entered and ours.keys() <= now.keys():
+            found.append(fact._replace(kind=Kind.CONFINED, slot=entered[-1].name))
+    found += _recurring(unit, old, base, upstream, head) if base.guards else ()
+    calls = {(fact.line, fact.name): fact._replace(weak=False) for fact in sorted(found, key=_position, reverse=True)}
+    return sorted(calls.values(), key=_position)
+
+
+def is_inverted(ours: Fact, now: Fact, unit: Comparison) -> bool:
+    """A condition may be turned round together with its branches. Without them it does the opposite."""
+    if ours.kind is not Kind.BRANCH or _sense(ours) == _sense(now):
+        return False
+    return _Nesting(unit.track.base).under(ours) == _Nesting(unit.track.head).under(now) != (set(), set())
+
+
+def _sense(condition: Fact) -> tuple[int, bool]:
+    """Whether it is negated, and whether it is one of several alternatives."""
+    return len(_NEGATION.findall(condition.key)) % 2, bool(_ALTERNATIVE.search(condition.key))
+
+
+def _recurring(unit: Comparison, *versions: _Nesting) -> Iterator[Fact]:
+    """A call that stands several times is as often in the head as it should be, but less often under one condition."""
+    old, base, upstream, _ = versions
+    before, ours, theirs, now = (
+        Counter((fact.key, guard) for fact in each.facts if fact.kind is Kind.CALL for guard in set(fact.guards))
+        for each in versions
+    )
+    for key, guard in (ours - before) & (ours - now):
+        condition, total = (
+            base.guards.get(guard[0]),
+            unit.ours.counts[key] + unit.theirs.counts[key] - unit.old.counts[key],
+        )
+        is_upstreams_doing = unit.theirs.counts[key] != unit.old.counts[key] or theirs[key, guard] != before[key, guard]
+        if not condition or is_upstreams_doing or key in base.once or unit.head.counts[key] != total:
+            continue
+        if unit.head.counts[condition.key] >= unit.ours.counts[condition.key] and not _has_shifted(
+            condition, old, upstream
+        ):
+            fact = next(each for each in reversed(base.facts) if each.key == key and guard in each.guards)
+            yield from [fact._replace(kind=Kind.UNGUARDED, slot=condition.name)] * (not fact.noise and not fact.weak)
+
+
+def _position(fact: Fact) -> tuple[int, int, str]:
+    return fact.line, fact.extent[0], fact.key
+
+
+def _has_shifted(condition: Fact, old: _Nesting, upstream: _Nesting) -> bool:
+    """Upstream moved code of its own across this condition's edge."""
+    shared = old.once.keys() & upstream.once.keys()
+    guards = ((condition.key, True), (condition.key, False))
+    return any((old.held(guard) ^ upstream.held(guard)) & shared for guard in guards)
+
+
+def _confines(condition: Fact, fact: Fact, unit: Comparison) -> bool:
+    """Not if the sync wrote the condition, or if it is a new one about a value that the carry uses."""
+    if unit.ours.counts[condition.key]:
+        # In `a && f()`, the call was under `a` all along.
+        tests = (each for each in facts_of(unit.track.base) if each.key == condition.key and each.reach)
+        was_joined = any(each.reach and 0 <= fact.line - each.line < each.reach[0] for each in tests)
+        return not was_joined and unit.head.counts[condition.key] == unit.ours.counts[condition.key]
+    line = (each for each in facts_of(unit.track.base) if each.line == fact.line)
+    used = {name for each in line for name in each.locals}
+    subject = NAME.findall(condition.name)
+    return (
+        bool(unit.theirs.counts[condition.key])
+        and not telling(unit.differing[Side.FRESH])
+        and not ("nil" in subject and used & {*subject})
+    )

@@ -1,0 +1,79 @@
+"""Functions that hold a carry and are still defined, but that nothing uses any more."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from carrycheck.engine.comparison import Side
+from carrycheck.engine.evidence.words import words_of
+from carrycheck.engine.verdicts import Audit
+from carrycheck.engine.word_index import is_program
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.tracks import Located
+from carrycheck.model.carry import Fate
+from carrycheck.model.facts import NAME, telling
+
+
+@dataclass(frozen=True)
+class Unwired:
+    function: Located  # In the head.
+    caller: Located  # In the base.
+
+
+def unwired(audit: Audit) -> Iterator[Unwired]:
+    trees, index = audit.trees, audit.index
+    for function in dict.fromkeys(_suspects(audit)):
+        name, unit = bare_name(function.unit.name), function.unit
+        if not unit.is_function or unit.is_registered or name in function.language.entry_points:
+            continue
+        # From the cheapest search to the dearest, which only a function that is about to be reported needs.
+        others = any(path != function.path for path in index.files(trees.head, name))
+        if others or _user(audit, trees.head, function, [function.path]):
+            continue
+        caller = _user(audit, trees.base, function, index.files(trees.base, name))
+        if caller and _holds_carry(audit, function):
+            elsewhere = index.reach(function) if trees.find(trees.old, *function.address) else []
+            yield from [] if _user(audit, trees.head, function, elsewhere) else [Unwired(function, caller)]
+
+
+def _suspects(audit: Audit) -> Iterator[Located]:
+    """Those of upstream's that the fork has patched, and those of the fork's that missing code had named."""
+    trees = audit.trees
+    yield from (
+        x.track.head
+        for x in audit.units
+        if x.track.head and x.track.old and x.is_carried and is_program(x.track.head.path)
+    )
+    yield from (
+        each for each, fate in audit.settled if fate is Fate.KEPT and each.path in trees.old and is_program(each.path)
+    )
+    for each in trees.units(
+        trees.head, (path for path in audit.files.settled if path in trees.old and is_program(path))
+    ):
+        if (theirs := trees.find(trees.upstream, *each.address)) and theirs.unit.source != each.unit.source:
+            yield each
+    missing = (fact for x in audit.units if is_program(x.track.latest.path) for fact in x.differing[Side.MISSING])
+    for name in sorted(words_of(missing)):
+        if not audit.index.has(trees.upstream, name):
+            yield from audit.index.declarations(trees.head, name)
+
+
+def _holds_carry(audit: Audit, function: Located) -> bool:
+    """It does more than upstream's form of it."""
+    trees = audit.trees
+    theirs = trees.find(trees.upstream, *function.address)
+    if not theirs and trees.find(trees.old, *function.address):
+        return False  # Upstream has removed it with its callers, and it only lies about.
+    return not theirs or any(not theirs.unit.shapes[f.shape] for f in telling(function.unit.facts) if not f.noise)
+
+
+def _user(audit: Audit, tree: Snapshot, function: Located, paths: Iterable[str]) -> Located | None:
+    """Methods go by name alone, so an interface counts as a use. A mock or a wrapper of the same name does not."""
+    name, trees = bare_name(function.unit.name), audit.trees
+    for each in trees.units(tree, (path for path in paths if name.encode() in trees.read(tree, path))):
+        is_naming = name in each.unit.source and bare_name(each.unit.name) != name
+        if is_naming and name in NAME.findall(each.language.code_of(each.unit.source)):
+            return each
+    return None

@@ -1,0 +1,15 @@
+import pytest
+
+from carrycheck.conventions import commit_marks
+
+
+@pytest.mark.parametrize(
+    ("test", "held", "not_held"),
+    [
+        (commit_marks.is_undoing, 'Revert "Add a sidecar"', "Handle a reverted job"),
+        (commit_marks.is_marked_to_drop, "UPSTREAM: <drop>: Pin a tool", "drop: upstream's usage reporting"),
+        (commit_marks.is_marked_as_carry, "CARRY: Add a sidecar", "Add a sidecar"),
+    ],
+)
+def test_subjects(test, held, not_held):
+    assert test(held) and not test(not_held)
