@@ -19,6 +19,7 @@ from carrycheck.git.refs import Refs
 from carrycheck.git.repository import Repository
 from carrycheck.model.carry import Carry
 from carrycheck.model.findings import LedgerLine
+from carrycheck.prose import listed
 from carrycheck.waivers.binding import with_facts
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from carrycheck.config.editing import Document
     from carrycheck.git.snapshot import Snapshot
     from carrycheck.model.inventory import Across, Inventory
+    from carrycheck.model.merges import Merged
     from carrycheck.model.repairs import Restoration
     from carrycheck.waivers.revising import Edit
 
@@ -228,6 +230,49 @@ def plan(
         report = collect(waivers.heed([*sync.notes, *harvest.results, *misfits.ahead(sync)], settings))
         web_url = inputs.web_url(repository)
         return replace(report, revisions=sync.revisions, crashes=tuple(harvest.crashes), web_url=web_url)
+
+
+def sync(scope: Scope, *, dry_run: bool = False, check_with: str | None = None) -> Merged:
+    """Merges the scope's `upstream` into its `base`, and leaves the merge under way. `dry_run` writes objects only."""
+    from carrycheck import syncing
+    from carrycheck.git import merge_state
+
+    with Repository(scope.repo, scope.upstream_prefix) as repository:
+        if not dry_run:
+            merge_state.check_clean(repository)
+        named = {"upstream": None, **scope.revisions}
+        ahead, _ = inputs.gather_ahead(repository, named, Path(scope.config) if scope.config else None)
+        with checks.Context(ahead, cache=scope.cache).caching("sync"):
+            return syncing.run(ahead, dry_run, check_with)
+
+
+def continue_sync(scope: Scope, *, check_with: str | None = None) -> tuple[Report, str]:
+    """Audits the merge under way, and commits it. With the report comes what kept it from that, if anything."""
+    from carrycheck.git import merge_state
+    from carrycheck.git.command import Command
+    from carrycheck.syncing import OLD_UPSTREAM
+
+    with Repository(scope.repo, scope.upstream_prefix) as repository:
+        base, upstream, message = merge_state.under_way(repository)
+        if left := merge_state.unresolved(repository):
+            return Report(), f"{listed(left, 5)} must be resolved and staged first."
+        head, recorded = merge_state.drafted(repository), OLD_UPSTREAM.search(message)
+        old = scope.revisions.get("old_upstream") or (recorded[1].decode() if recorded else None)
+        named = {"old_upstream": old, "base": base, "upstream": upstream, "head": head}
+        report = _run(replace(scope, revisions=named, only=("carries", "declared"))).report
+        if report.failed or report.crashes:
+            return report, "the audit found errors. Mend them, as with `carrycheck restore --apply`, or waive them."
+        if check_with and (said := Command(repository, check_with).complaints(repository.snapshot(head))):
+            return report, "\n".join([f"`{check_with}` fails.", *said.values()][:20])
+        merge_state.end(repository, head)
+        return report, ""
+
+
+def abort_sync(scope: Scope) -> None:
+    from carrycheck.git import merge_state
+
+    with Repository(scope.repo) as repository:
+        merge_state.abort(repository)
 
 
 def inventory(

@@ -1,7 +1,7 @@
 """The flags that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -12,13 +12,19 @@ from carrycheck.report import FORMATS
 THRESHOLDS = {"error": Severity.ERROR, "warning": Severity.WARNING, "never": None}
 
 
-def _known_formats(values: list[str] | None) -> list[str] | None:
-    for value in values or ():
-        if value.partition("=")[0] not in FORMATS or value.endswith("="):
-            raise typer.BadParameter(f"{value!r} is none of {', '.join(FORMATS)}, alone or as FORMAT=FILE.")
-    if sum("=" not in value for value in values or ()) > 1:
-        raise typer.BadParameter("Only one format can go to the output. Give the others a file: FORMAT=FILE.")
-    return values
+def formats_among(*names: str) -> Any:
+    """The `--format` option."""
+
+    def known(values: list[str] | None) -> list[str] | None:
+        for value in values or ():
+            if value.partition("=")[0] not in names or value.endswith("="):
+                raise typer.BadParameter(f"{value!r} is none of {', '.join(names)}, alone or as FORMAT=FILE.")
+        if sum("=" not in value for value in values or ()) > 1:
+            raise typer.BadParameter("Only one format can go to the output. Give the others a file: FORMAT=FILE.")
+        return values
+
+    words = f"{', '.join(names)}. Repeat it with files to write several."
+    return typer.Option("--format", metavar="F[=FILE]", callback=known, help=words)
 
 
 def _known_threshold(value: str | None) -> str | None:
@@ -28,15 +34,7 @@ def _known_threshold(value: str | None) -> str | None:
 
 
 _FAIL_ON = typer.Option("--fail-on", metavar="LEVEL", callback=_known_threshold, help="error, warning or never.")
-Formats = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--format",
-        metavar="F[=FILE]",
-        callback=_known_formats,
-        help=f"{', '.join(FORMATS)}. Repeat it with files to write several.",
-    ),
-]
+Formats = Annotated[list[str] | None, formats_among(*FORMATS)]
 Output = Annotated[Path | None, typer.Option("--output", metavar="FILE", help="Write the report here, not to stdout.")]
 FailOn = Annotated[str, _FAIL_ON]
 SavedFailOn = Annotated[str | None, _FAIL_ON]

@@ -21,19 +21,9 @@ from carrycheck.cli.flags import (
     Upstream,
     UpstreamPrefix,
     UpstreamUrl,
+    formats_among,
 )
 from carrycheck.cli.output import check_writable, write_after
-
-_FORMS = ("patch", "json")
-
-
-def _known(values: list[str] | None) -> list[str] | None:
-    for value in values or ():
-        if value.partition("=")[0] not in _FORMS or value.endswith("="):
-            raise typer.BadParameter(f"{value!r} is neither patch nor json, alone or as FORMAT=FILE.")
-    if sum("=" not in value for value in values or ()) > 1:
-        raise typer.BadParameter("Only one format can go to stdout. Give the other a file: FORMAT=FILE.")
-    return values
 
 
 def command(
@@ -47,10 +37,7 @@ def command(
     upstream_url: UpstreamUrl = None,
     upstream_prefix: UpstreamPrefix = None,
     only: Annotated[list[str] | None, typer.Option(metavar="ID", help="A finding or a carry. Repeatable.")] = None,
-    formats: Annotated[
-        list[str] | None,
-        typer.Option("--format", metavar="F[=FILE]", callback=_known, help="patch or json. Repeat it with files."),
-    ] = None,
+    formats: Annotated[list[str] | None, formats_among("patch", "json")] = None,
     apply: Annotated[bool, typer.Option("--apply", help="Write the repairs to the working tree.")] = False,
     branch: Annotated[str | None, typer.Option(metavar="NAME", help="Commit them on a new branch, by carry.")] = None,
     check_with: CheckWith = None,

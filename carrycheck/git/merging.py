@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 from posixpath import splitext
@@ -12,8 +13,10 @@ from carrycheck.git import process
 from carrycheck.git.process import GitError
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.model.findings import Credit
 
 _MOST_PATH_BYTES = 30_000  # Keeps the command line short enough for every system.
+_MOST_PATHS = 400
 _MOST_CONFLICTS = 127  # `git merge-file` exits with their number, up to this.
 
 
@@ -46,3 +49,30 @@ def renames(repo: Repository, old: Snapshot, new: Snapshot, gone: Collection[str
     prefix = repo.mount.prefix if repo.mount and fields[1:2] and fields[1] not in old else ""
     pairs = ((prefix + was, prefix + now) for was, now in zip(fields[1::3], fields[2::3], strict=False))
     return {was: now for was, now in pairs if was in gone and now in new}
+
+
+def changed_lines(
+    repo: Repository, old: Snapshot, new: Snapshot, paths: Collection[str]
+) -> dict[str, list[tuple[Credit, set[str]]]]:
+    """By file, the commits between two trees, newest first, with the stripped lines that they added or removed."""
+    prefix, found = repo.mount.prefix if repo.mount else "", defaultdict(list)
+    options = (
+        "--no-merges",
+        "--format=%x00%H %s",
+        "-p",
+        "-U0",
+        "--no-renames",
+        "--no-ext-diff",
+        "--no-textconv",
+        "--no-prefix",
+    )
+    names = sorted(path.removeprefix(prefix) for path in paths)[:_MOST_PATHS]
+    # A clone that lacks some content stops git, and what came before that is still of use.
+    log = repo.git("log", *options, f"{old.commit}..{new.commit}", "--", *names, ok=(0, 128)) if names else ""
+    for entry in f"\n{log}".split("\n\0")[1:]:
+        heading, *patches = entry.split("\ndiff --git ")
+        sha, _, subject = heading.partition("\n")[0].partition(" ")
+        for both, *lines in (patch.split("\n") for patch in patches):
+            changed = {line[1:].strip() for line in lines if line.startswith(("+", "-"))}
+            found[prefix + both[: len(both) // 2]].append((Credit("upstream", sha, subject), changed))
+    return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from carrycheck.git.snapshot import Snapshot
@@ -10,10 +11,11 @@ from carrycheck.languages.registry import bare_name
 from carrycheck.languages.structure import Node, Site
 from carrycheck.languages.structures import structure_of
 from carrycheck.matching.tracker import Tracker
-from carrycheck.matching.tracks import Located, Track
+from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.merge import files
-from carrycheck.merge.conflicts import Conflict, Piece
+from carrycheck.merge.conflicts import Conflict, Piece, conflicts_in, side
+from carrycheck.merge.nodes import Merger
 from carrycheck.merge.renames import new_locals
 
 
@@ -26,26 +28,51 @@ class Move(NamedTuple):
     by_upstream: bool
 
 
-def moved_tracks(trees: Trees, paths: Iterable[str]) -> list[Track]:
+class Arrival(NamedTuple):
+    """`merged` is to stand in place of `text`, or else `whole`, where that is in doubt."""
+
+    text: bytes
+    merged: list[Piece]
+    whole: Conflict
+    donor: Site
+
+
+class MergedMove(NamedTuple):
+    old: bytes
+    changed: bytes
+    arrival: Arrival
+
+
+def moves(trees: Trees, paths: Iterable[str]) -> Iterator[Move]:
     """Of the units of these files that one side changed and the other no longer has there."""
-    tracker = Tracker(trees)
-    rows = [
-        row
-        for row in tracker.rows(paths)
-        if row[0] and bool(row[1]) != bool(row[2]) and _differ(row[0], row[1] or row[2])
-    ]
-    return tracker.followed(rows, lambda *_: None)
-
-
-def _differ(old: Located, new: Located | None) -> bool:
-    return bool(new) and old.unit.name not in old.language.anonymous and old.unit.source != (new or old).unit.source
-
-
-def moves(tracks: Iterable[Track]) -> Iterator[Move]:
-    for old, ours, theirs, _ in (track.versions for track in tracks):
+    tracker, rows = Tracker(trees), []
+    for row in tracker.rows(paths):
+        old, kept = row[0], row[1] or row[2]
+        if old and kept and not (row[1] and row[2]) and old.unit.name not in old.language.anonymous:
+            tokens = structure_of(old.path).tokens
+            rows += [row] * (len({tokens(each.unit.source.encode("utf-8", "replace")) for each in (old, kept)}) > 1)
+    for old, ours, theirs, _ in (track.versions for track in tracker.followed(rows, lambda *_: None)):
         if old and ours and theirs and ours.address != theirs.address:
             by_upstream = ours.address == old.address
             yield Move(old, *((ours, theirs) if by_upstream else (theirs, ours)), by_upstream)
+
+
+def merged(trees: Trees, move: Move) -> MergedMove | None:
+    donor, mover = (trees.base, trees.upstream) if move.by_upstream else (trees.upstream, trees.base)
+    units = (move.old, move.changed, move.moved)
+    texts = [
+        files.plain(trees.read(tree, each.path)) for tree, each in zip((trees.old, donor, mover), units, strict=True)
+    ]
+    found = map(node_of, (*units, *units[:2]), (*texts, *donated(trees, move, donor, mover)))
+    if len(nodes := [each for each in found if each]) < len(texts) + 2:
+        return None
+    was, changed, moved, *adapted = nodes
+    whole = Conflict(changed.text, was.text, moved.text)
+    pieces: list[Piece] = [whole, *Merger().merge(adapted[0], adapted[1], moved)]
+    if not move.by_upstream:
+        pieces = [e._replace(ours=e.theirs, theirs=e.ours) if isinstance(e, Conflict) else e for e in pieces]
+    arrival = Arrival(moved.text, pieces[1:], conflicts_in(pieces)[0], Site(donor, move.changed.path))
+    return MergedMove(was.text, changed.text, arrival)
 
 
 def node_of(located: Located, data: bytes) -> Node | None:
@@ -72,6 +99,8 @@ def donated(trees: Trees, move: Move, donor: Snapshot, target: Snapshot) -> tupl
 
 def spliced(pieces: list[Piece], text: bytes, new: list[Piece]) -> list[Piece] | None:
     """With `new` in place of a text that stands once, and outside any conflict."""
+    runs = (list(run) for _, run in groupby(pieces, lambda each: isinstance(each, Conflict)))
+    pieces = [each for run in runs for each in (run if conflicts_in(run) else [side(run, "ours")])]
     if sum((each if isinstance(each, bytes) else each.ours + each.theirs).count(text) for each in pieces) != 1:
         return None
     for at, piece in enumerate(pieces):

@@ -41,6 +41,14 @@ def stored(repo: Repository, data: bytes, like: Entry) -> Entry:
     return Entry(like.mode, oid)
 
 
+def content(repo: Repository, entry: Entry | None) -> bytes:
+    """What is absent, is no file or cannot be read holds nothing."""
+    try:
+        return repo.objects.read(entry.oid) if entry and entry.is_file else b""
+    except ParseError:
+        return b""
+
+
 def by_git(repo: Repository, old: Snapshot, ours: Snapshot, theirs: Snapshot) -> dict[str, Versions]:
     """Each path at which the result may differ from their tree."""
     found = {each.path: each for each in _versions(repo, old, ours, theirs)}

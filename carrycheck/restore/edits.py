@@ -105,7 +105,9 @@ class Editor:
             ):
                 places[donor, source.path, track.head.path, track][is_surplus].add(number)
             elif is_surplus:
-                places[donor, source.path if source else path, path, None][1].add(number)
+                known = (each.path for each in lines if not each.is_surplus and self._home(donor, each.path) == path)
+                origin = source.path if source else path if path in donor else next(known, path)
+                places[donor, origin, path, None][1].add(number)
             else:
                 places[donor, path, self._home(donor, path), None][0].add(number)
         for (donor, path, _, _), (wanted, _) in places.items():

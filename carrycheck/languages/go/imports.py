@@ -15,9 +15,13 @@ from carrycheck.languages.go.facts.declarations import blanked
 from carrycheck.languages.go.program import Declaration, Program
 from carrycheck.languages.go.scopes import Scopes
 from carrycheck.languages.structure import Files, Site
+from carrycheck.model.facts import NAME
 
 _CODE_BEGINS = re.compile(rb"\n(?:func|type|var|const)\b|\Z")
 _SPEC = re.compile(rb'(?m)^(import |\t)(?:([\w.]+) )?"([^"\n]+)".*\n')
+_DECLARES = re.compile(rb"\n(?:func|type|var|const) (\w+(?:, \w+)*)")
+_SPECS = re.compile(rb"(?s)\n(?:type|var|const) \(.*?\n\)")
+_SPEC_NAMES = re.compile(rb"\n[ \t]+(\w+(?:, \w+)*)")
 _GROUP = re.compile(rb'(?m)(?:^\t(?:[\w.]+ )?"[^"\n]+".*\n)+')
 # A name, perhaps with what qualifies it. A key in a literal is no reference.
 _REFERENCE = re.compile(r"(?<![\w.])(?<!func )(?:(\w+)\.)?([A-Za-z_]\w*+)(?!:[^=])")
@@ -29,11 +33,25 @@ class WholeProgram(Program):
     """Names are also looked for in tests, and in files for other platforms."""
 
     def member(self, folder: str, name: str, owner: str = "") -> Declaration | None:
+        if not owner and name not in top_names(self, folder):
+            return None
         if (key := (folder, name, owner)) not in self._members and not super().member(*key):
             paths = (path for path in self.package(folder) if self._may_hold_member(path, name, owner))
             found = (each for each in self.declared(name, paths, compiled=False) if each.owner == owner)
             self._members[key] = next(found, None)
         return self._members[key]
+
+
+@lru_cache(maxsize=1024)
+def top_names(program: Program, folder: str) -> set[str]:
+    """A quick look at what a package declares."""
+    paths = (path for path in program.package(folder) if program.sources.read(path))
+    return {name for path in paths for name in program.sources.tree.parsed(path, _top_names)}
+
+
+def _top_names(data: bytes) -> list[str]:
+    specs = b"\n".join((*_DECLARES.findall(data), *(each for group in _SPECS.findall(data) for each in _SPEC_NAMES.findall(group))))
+    return NAME.findall(specs.decode("utf-8", "replace"))
 
 
 @lru_cache(maxsize=8)
@@ -99,8 +117,10 @@ def requalified(data: bytes, donor: Site, target: Site, homes: Collection[str]) 
             return f"{qualifier}.{name}"
         folder = before.folder_of(then[qualifier], dirname(donor.path)) if qualifier else dirname(donor.path)
         prefix = aliases.get(then.get(qualifier, ""), qualifier)
-        was = before.member(folder, name) if folder is not None else None
-        if was and (qualifier or not after.member(own, name)):
+        has_stayed = folder is not None and folder != own and qualifier and name in top_names(after, folder)
+        has_stayed = has_stayed or (not qualifier and name in top_names(after, own))
+        was = before.member(folder, name) if folder is not None and not has_stayed else None
+        if was:
             found = [
                 (home, spelt)
                 for home in prefixes
@@ -142,14 +162,17 @@ def mended(data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
     (header, code), program, own = _split(data), program_of(target.files), dirname(target.path)
     text, sides = blanked(code.decode()), [each.data for each in (target, *donors)]
     used = dict(_QUALIFIED.findall(text))
-    doubtful = {name for name, _, _ in imported(data)} ^ used.keys()
-    doubtful |= {name for name in used if re.search(rf"\b{name}(?:, \w+)* :=|[(,] ?{name} [*\[\w]", text)}
+    offered = {name: spec for each in reversed(sides) for name, _, spec in imported(each)}
+    packages = {*offered, *(name for name, _, _ in imported(data)), *map(basename, program.sources.packages)}
+    earlier = {name for each in sides for name, _ in _QUALIFIED.findall(each.decode("utf-8", "replace"))} - offered.keys()
+    used = {name: member for name, member in used.items() if name in packages - earlier}
+    doubtful = used.keys() - {name for name, _, _ in imported(data)}
+    doubtful |= {name for name in used if re.search(rf"{name}(?:(?:, \w+)* :=| [*\[\w])", text)}
     used = {name: member for name, member in used.items() if name not in doubtful or _is_free(data, name)}
     for name, path, spec in imported(data):
         is_known = any(f"{name}.".encode() in _split(each)[1] for each in sides)
         if name not in used and name not in "_." and (is_known or program.folder_of(path, own) == own):
             header = re.sub(rb"(?m)^(?:import |\t|\t//.*\n\t)" + re.escape(spec), b"", header, count=1)
-    offered = {name: spec for each in reversed(sides) for name, _, spec in imported(each)}
     for name in sorted(used.keys() - {name for name, _, _ in imported(data)}):
         homes = (each for each in program.sources.packages if basename(each) == name and each != own)
         found = [] if name in offered else [each for each in homes if program.member(each, used[name])]

@@ -33,7 +33,7 @@ class _Go(ParsedStructure):
     }
     with_commas = ("argument_list", "parameter_list", "literal_value", "expression_list", "type_parameter_list")
     unbracketed = ("statement_list",)
-    atoms = ("interpreted_string_literal", "raw_string_literal")
+    atoms = ("interpreted_string_literal", "raw_string_literal", "import_spec")
 
     def root(self, data: bytes) -> tree_sitter.Node:
         if (file := syntax.parse(data)).source != data:

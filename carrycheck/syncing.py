@@ -1,0 +1,125 @@
+"""`sync`: the merge, told file by file, and written as a merge that git can go on with."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from posixpath import basename
+
+from carrycheck.conventions.roles import vendored_root
+from carrycheck.engine import vendored
+from carrycheck.engine.inventory import inventory
+from carrycheck.errors import CarrycheckError
+from carrycheck.files import decode
+from carrycheck.git import merge_state, merging, writing
+from carrycheck.git.command import Command
+from carrycheck.git.sync import Sync
+from carrycheck.matching.trees import Trees
+from carrycheck.merge.conflicts import Conflict, marked, unmarked
+from carrycheck.merge.plain import at_merge_base
+from carrycheck.merge.trees import File, Merge
+from carrycheck.model.findings import NotChecked, Remark
+from carrycheck.model.inventory import CarriedUnit
+from carrycheck.model.merges import Merged, MergedFile, OpenConflict, Outcome
+
+OLD_UPSTREAM = re.compile(rb"(?m)^Old-upstream: ([0-9a-f]{40,64})$")
+_MOST_LISTED = 100  # Under each heading of a commit message.
+
+
+def run(sync: Sync, dry_run: bool, check_with: str | None) -> Merged:
+    repo, old, base, upstream = sync.repo, sync.old_upstream, sync.base, sync.upstream
+    assert old and base and upstream
+    if not dry_run and base.commit != repo.find("HEAD"):
+        raise CarrycheckError("The base is not checked out. Check it out, or pass --dry-run.")
+    trees = Trees(repo, old, base, upstream, upstream)
+    roots = {vendored_root(path) for path in base.differs_from(old) if old.oid(path) != upstream.oid(path)}
+    for root in sorted(filter(None, roots)):
+        trees.unpatched.update(vendored.patches(trees, root))
+    merge = Merge(trees)
+    gaps = [*(_checked(merge, Command(repo, check_with)) if check_with else ()), *trees.not_checked.values()]
+    tree, remarks = merge.tree(), tuple(each.text for each in sync.notes if isinstance(each, Remark))
+    is_written = not dry_run and old is not upstream
+    done = Merged(
+        writing.write_tree(repo, tree), tuple(_files(merge, trees)), sync.revisions, tuple(gaps), remarks, is_written
+    )
+    if is_written:
+        stages = {path: each.stages for path, each in merge.files.items() if each.conflict}
+        merge_state.begin(repo, tree, upstream.commit, stages, _message(done))
+    return done
+
+
+def _checked(merge: Merge, command: Command) -> Iterator[NotChecked]:
+    """What this merge resolved and the command names goes back to a conflict. If it names none, all does."""
+    if any(each.status is not Outcome.RESOLVED for each in merge.files.values()):
+        yield NotChecked("", f"`{command.line}` did not run, since files are left to do. Give it to `sync --continue`.")
+    elif said := command.complaints(merge.tree()).values():
+        own = [each for each in merge.files.values() if each.result and each.differs_from_git]
+        named = [each for each in own if any(basename(each.path) in line for line in said)]
+        for file in named or own or [each for each in merge.files.values() if each.result and each.is_text]:
+            line = next((line for line in said if basename(file.path) in line), next(iter(said)))
+            merge.take_back(file, f"With it merged, `{command.line}` says: {line}")
+        if not any(each.conflict for each in merge.files.values()):
+            yield NotChecked("", f"`{command.line}` fails, though no file needed a merge: {next(iter(said))}")
+
+
+def _files(merge: Merge, trees: Trees) -> Iterator[MergedFile]:
+    by_git, (old, base, upstream, _) = at_merge_base(trees, merge.by_git), trees.all
+    conflicted = [each for each in merge.files.values() if each.conflict]
+    origins = {
+        path for each in conflicted for path in (each.origin, *(arrival.donor.path for arrival in each.arrivals))
+    }
+    carries = inventory(trees.repo, base, old, origins).carries if origins else ()
+    commits = merging.changed_lines(trees.repo, old, upstream, {*origins, *(each.path for each in conflicted)})
+
+    def told(file: File, line: int | None, conflict: Conflict) -> OpenConflict:
+        ours, theirs = (_lines(side) ^ _lines(conflict.old) for side in (conflict.ours, conflict.theirs))
+        paths = (file.origin, *(each.donor.path for each in file.arrivals), file.path)
+        known = [each for each in carries if each.path in paths and each.commits]
+        carry = max(known, key=lambda each: len(ours & _carried_lines(each, trees)), default=None)
+        found = [each for path in paths for each in commits.get(path, ())]
+        commit = max(found, key=lambda each: len(theirs & each[1]), default=(None,))[0]
+        return OpenConflict(line, carry.commits[0].subject if carry else "", commit)
+
+    for path in sorted({*merge.files, *by_git}):
+        file, git = merge.file(path), by_git.get(path)
+        git_conflicts, git_result = (bool(git.conflict), git.result) if git else (False, upstream.entries.get(path))
+        if git_conflicts or file.status is not Outcome.RESOLVED or file.result != git_result:
+            how = file.how or "It is merged from the old upstream, where git would start from another commit."
+            places = [told(file, *each) for each in _conflicts(merge.read(file.result))] if file.conflict else []
+            places = places or [told(file, None, Conflict(b"", b"", b""))] * bool(file.conflict)
+            is_absorbed = (
+                file.status is Outcome.RESOLVED and file.is_text and not file.texts and file.result == file.theirs
+            )
+            yield MergedFile(path, file.status, how, git_conflicts, is_absorbed, tuple(places))
+
+
+def _conflicts(data: bytes) -> Iterator[tuple[int, Conflict]]:
+    line = 1
+    for piece in unmarked(data):
+        if isinstance(piece, Conflict):
+            yield line, piece
+        line += marked([piece]).count(b"\n")
+
+
+def _lines(text: bytes) -> set[str]:
+    return {line.strip() for line in decode(text).split("\n")}
+
+
+def _carried_lines(carry: CarriedUnit, trees: Trees) -> set[str]:
+    source = trees.lines(trees.base if carry.added else trees.old, carry.path)
+    return {source[fact.line - 1].strip() for fact in carry.added or carry.removed if fact.line <= len(source)}
+
+
+def _message(done: Merged) -> str:
+    resolved = done.having(Outcome.RESOLVED)
+    groups = {
+        "Resolved": [each for each in resolved if not each.is_absorbed],
+        "Absorbed by upstream": [each for each in resolved if each.is_absorbed],
+        "Left to regenerate": done.having(Outcome.REGENERATE),
+        "Left to resolve by hand": done.having(Outcome.CONFLICT),
+    }
+    lines = [f"Merge upstream {done.revisions['upstream'].name}"]
+    for title, group in (each for each in groups.items() if each[1]):
+        lines += ["", f"{title}:", *(f"- {each.path}" for each in group[:_MOST_LISTED])]
+        lines += [f"- and {len(group) - _MOST_LISTED} more"] * (len(group) > _MOST_LISTED)
+    return writing.inert(*lines, "", f"Old-upstream: {done.revisions['old_upstream'].sha}")
