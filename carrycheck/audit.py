@@ -242,8 +242,7 @@ def sync(scope: Scope, *, dry_run: bool = False, check_with: str | None = None) 
             merge_state.check_clean(repository)
         named = {"upstream": None, **scope.revisions}
         ahead, _ = inputs.gather_ahead(repository, named, Path(scope.config) if scope.config else None)
-        with checks.Context(ahead, cache=scope.cache).caching("sync"):
-            return syncing.run(ahead, dry_run, check_with)
+        return syncing.run(ahead, dry_run, check_with)
 
 
 def continue_sync(scope: Scope, *, check_with: str | None = None) -> tuple[Report, str]:

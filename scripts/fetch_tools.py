@@ -5,7 +5,7 @@ import shutil
 import sys
 from pathlib import Path
 
-PACKAGES = {"helm": "kubernetes-helm", "kustomize": "kustomize", "actionlint": "actionlint"}
+PACKAGES = {"helm": "kubernetes-helm", "kustomize": "kustomize", "actionlint": "actionlint", "go": "go-nocgo"}
 
 
 async def install(folder, packages):

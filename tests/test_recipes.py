@@ -12,6 +12,7 @@ import yaml
 
 from fixtures import build_sample
 from fixtures.build_sample import git
+from tests.forge.server import TOKEN
 from tests.support import ROOT
 
 RECIPES = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text())
@@ -118,3 +119,24 @@ def test_it_opens_no_issue_after_a_squashed_sync(job):
     squashed = git(job.origin, "commit-tree", "HEAD^{tree}", "-p", job.base, "-m", "Sync with upstream")
     git(job.origin, "branch", "squashed", squashed)
     assert scheduled_plan(job, squashed) == ""
+
+
+@pytest.mark.parametrize(("theirs", "is_draft"), [("a: 1\nnew: 1\n", False), ("a: 1\ntls: false\n", True)])
+def test_the_scheduled_sync(fork, forge, tmp_path, theirs, is_draft):
+    fork.sync({"deploy/a.yaml": "a: 1\n"}, {"deploy/a.yaml": "a: 1\ntls: true\n"}, {"deploy/a.yaml": theirs})
+    fork.git("branch", "--delete", "--force", "sync")
+    fork.git("clone", "--quiet", "--bare", "--single-branch", "--branch=v1.1.0", ".", upstream := tmp_path / "upstream")
+    script = recipe("SYNC_TOKEN")["jobs"]["sync"]["steps"][-1]["run"]
+    env = {"TOKEN": TOKEN, "GITHUB_API_URL": forge.url, "GITHUB_REPOSITORY": "o/r", "GITHUB_REF_NAME": "main"}
+    env |= {"RUNNER_TEMP": str(tmp_path), "no_proxy": "127.0.0.1"}
+    for day in ("first", "second"):
+        fork.git("clone", "--quiet", ".", tmp_path / day)
+        command = ["bash", "-ec", script.replace("https://github.com/OWNER/PROJECT", str(upstream))]
+        subprocess.run(command, cwd=tmp_path / day, env=os.environ | env, check=True)
+    [pull] = forge.pulls
+    assert (pull["head"], pull["draft"], "- [ ] <code>deploy/a.yaml" in pull["body"]) == (
+        "sync/v1.1.0",
+        is_draft,
+        is_draft,
+    )
+    assert "tls: true" in fork.git("show", "sync/v1.1.0:deploy/a.yaml")

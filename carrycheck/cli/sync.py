@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from carrycheck.cli.flags import CheckWith, ConfigFile, NoCache, OldUpstream, Repo, UpstreamPrefix, formats_among
+from carrycheck.cli.flags import CheckWith, ConfigFile, OldUpstream, Repo, UpstreamPrefix, formats_among
 from carrycheck.cli.output import check_writable, finish, say, write_after
 from carrycheck.errors import CarrycheckError
 
@@ -25,7 +25,6 @@ def command(
     formats: Annotated[list[str] | None, formats_among("terminal", "markdown", "json")] = None,
     go_on: Annotated[bool, typer.Option("--continue", help="Audit the merge under way, and commit it.")] = False,
     abort: Annotated[bool, typer.Option("--abort", help="Give up the merge under way.")] = False,
-    no_cache: NoCache = False,
 ) -> None:
     """Merge upstream with the carries kept, as `git merge --no-commit` would leave it."""
     from carrycheck import audit
@@ -38,7 +37,7 @@ def command(
     pairs += [("terminal", "")] * all(file for _, file in pairs)
     check_writable(file for _, file in pairs)
     named = {"old_upstream": old_upstream, "base": base, "upstream": upstream}
-    scope = audit.Scope(repo, named, config, upstream_prefix=upstream_prefix, parallel=True, cache=not no_cache)
+    scope = audit.Scope(repo, named, config, upstream_prefix=upstream_prefix, parallel=True)
     if abort:
         audit.abort_sync(scope)
     elif go_on:

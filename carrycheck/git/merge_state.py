@@ -77,6 +77,8 @@ def begin(
             process.run(root, "read-tree", "-m", "-u", head.commit, oid, env=env)
             writing.stage(root, rows, len(oid), env)
         except GitError as error:
+            if "index.lock" not in str(error):  # Then the lock is ours, and a git that was killed has left it.
+                (repo.git_dir / "index.lock").unlink(missing_ok=True)
             raise CarrycheckError(f"{_undo(repo, new)} {error}") from error
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from rapidfuzz.distance import Prefix
@@ -28,6 +29,12 @@ def conflicts_in(pieces: Iterable[Piece]) -> list[Conflict]:
 def side(pieces: Iterable[Piece], name: str) -> bytes:
     """The text with every conflict settled for one side."""
     return b"".join(getattr(each, name) if isinstance(each, Conflict) else each for each in pieces)
+
+
+def joined(pieces: Iterable[Piece]) -> list[Piece]:
+    """With one text between any two conflicts."""
+    runs = (list(run) for _, run in groupby(pieces, lambda each: isinstance(each, Conflict)))
+    return [each for run in runs for each in (run if conflicts_in(run) else [side(run, "ours")])]
 
 
 def by_lines(pieces: Iterable[Piece]) -> Iterator[Piece]:

@@ -12,6 +12,7 @@ from carrycheck.errors import ParseError
 from carrycheck.languages.registry import language_of
 from carrycheck.languages.structure import Node
 from carrycheck.languages.structures import structure_of
+from carrycheck.merge import extractions
 from carrycheck.merge.conflicts import Conflict, Piece, by_lines, marked
 from carrycheck.merge.nodes import Merger
 
@@ -48,14 +49,15 @@ def parsed(path: str, versions: Sequence[bytes]) -> list[Node]:
     """Plain versions of a file, all by their grammar or else all by lines."""
     structure = structure_of(path)
     with suppress(ParseError):
-        return [structure.parse(each) for each in versions]
+        return [structure.parse(each or b"\n") for each in versions]
     return [structure.as_lines(each) for each in versions]
 
 
 def merged(path: str, old: bytes, ours: bytes, theirs: bytes) -> list[Piece]:
     """Of plain versions."""
     try:
-        return Merger().merge(*parsed(path, structure_of(path).comparable([old, ours, theirs])))
+        pieces = Merger().merge(*parsed(path, structure_of(path).comparable([old, ours, theirs])))
+        return extractions.followed(structure_of(path), pieces, old) if language_of(path).is_code else pieces
     except RecursionError:
         return [Conflict(ours, old, theirs)]
 

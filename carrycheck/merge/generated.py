@@ -7,6 +7,7 @@ import shlex
 from posixpath import basename, dirname, join
 
 from carrycheck.conventions.roles import is_bulky, is_generated, is_lock_file, vendored_root
+from carrycheck.git.attributes import is_marked_generated
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import language_of
 from carrycheck.matching.trees import Trees
@@ -39,7 +40,7 @@ def command_for(trees: Trees, tree: Snapshot, path: str, content: bytes) -> str 
     if is_lock_file(path):
         return _within(folder, _LOCKED_BY.get(basename(path), ""))
     is_schema = is_bulky(content) and language_of(path).is_data and b"\nkind: CustomResourceDefinition" in content
-    if root or not (is_generated(content, path) or is_schema):
+    if root or not (is_generated(content, path) or is_schema or is_marked_generated(trees.base, path)):
         return None
     named = _GENERATOR.search(content)
     tool = named[1].rpartition(b"/")[2].lower() if named else b"controller-gen" if is_schema else b"\0"

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from carrycheck.languages.structure import Node, Order
 from carrycheck.merge.pairing import ALIKE, Pairs, common, likeness, paired
 
-_FEWEST_TOKENS = 12  # Two sides may well add the same shorter statement, each for a reason of its own.
+_FEWEST_WORDS = 5  # Two sides may well add the same shorter statement, each for a reason of its own.
 
 
 class Slot(NamedTuple):
@@ -156,7 +156,9 @@ class Lists:
         starts = {node.tokens: (edit, at) for edit in theirs for at, node in enumerate(edit.new)}
         for edit in (each for each in lone if each.is_ours and each.new and theirs):
             said, (other, at) = [each.tokens for each in edit.new], starts.get(edit.new[0].tokens, (edit, 0))
-            is_telling = sum(len(each) for each in said if each not in known) >= _FEWEST_TOKENS
+            is_telling = (
+                len({word for each in edit.new if each.tokens not in known for word in each.words}) >= _FEWEST_WORDS
+            )
             if other is not edit and is_telling and said == [each.tokens for each in other.new[at : at + len(said)]]:
                 self._twins |= zip(other.new[at:], edit.new, strict=False)
         self._absorbed = set(self._twins.values())
@@ -245,4 +247,4 @@ def _is_in_order(pairs: Pairs) -> bool:
 
 def _is_sorted(nodes: Sequence[Node]) -> bool:
     keys = [_key(each) for each in nodes if each.is_item]
-    return len(keys) > 1 and all(keys) and keys == sorted(keys)
+    return bool(keys[1:]) and len(keys) > 1 + nodes[-2].starts_line and all(keys) and keys == sorted(keys)

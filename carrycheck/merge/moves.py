@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from typing import NamedTuple
 
 from carrycheck.git.snapshot import Snapshot
@@ -14,7 +13,7 @@ from carrycheck.matching.tracker import Tracker
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.merge import files
-from carrycheck.merge.conflicts import Conflict, Piece, conflicts_in, side
+from carrycheck.merge.conflicts import Conflict, Piece, conflicts_in, joined
 from carrycheck.merge.nodes import Merger
 from carrycheck.merge.renames import new_locals
 
@@ -99,8 +98,7 @@ def donated(trees: Trees, move: Move, donor: Snapshot, target: Snapshot) -> tupl
 
 def spliced(pieces: list[Piece], text: bytes, new: list[Piece]) -> list[Piece] | None:
     """With `new` in place of a text that stands once, and outside any conflict."""
-    runs = (list(run) for _, run in groupby(pieces, lambda each: isinstance(each, Conflict)))
-    pieces = [each for run in runs for each in (run if conflicts_in(run) else [side(run, "ours")])]
+    pieces = joined(pieces)
     if sum((each if isinstance(each, bytes) else each.ours + each.theirs).count(text) for each in pieces) != 1:
         return None
     for at, piece in enumerate(pieces):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from carrycheck.languages.structure import TEXT, Node, Order
-from carrycheck.merge.conflicts import Conflict, Piece, conflicts_in, side
+from carrycheck.languages.structure import TEXT, Node, Order, Structure
+from carrycheck.merge.conflicts import Conflict, Piece, by_lines, conflicts_in, side
 from carrycheck.merge.lists import Clash, Lists, Slot
 
 _MOST_LINES_BY_WORDS = 3  # In a longer statement, words that are alike say little about what belongs together.
@@ -24,7 +24,7 @@ class Merger:
 
     def by_parts(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
         pieces = self.merge_children(old, ours, theirs) if _opens(old, ours, theirs) else None
-        if pieces is not None and not conflicts_in(pieces):
+        if pieces is not None and (not conflicts_in(pieces) or any(each.is_final for each in conflicts_in(pieces))):
             return pieces
         if ours.tokens == theirs.tokens or (old and old.tokens == ours.tokens and old.children):
             return [theirs.text]
@@ -32,11 +32,7 @@ class Merger:
             return [_in_place(ours, theirs)]
         if newer := theirs.structure.newer(ours, theirs):
             return [_in_place(newer, theirs)]
-        if (
-            old
-            and not any(each.is_final for each in conflicts_in(pieces or ()))
-            and (flat := self._flat(old, ours, theirs))
-        ):
+        if old and (flat := self._flat(old, ours, theirs)):
             return flat
         return pieces or [Conflict(_in_place(ours, theirs), _in_place(old, theirs), theirs.text, is_final=not old)]
 
@@ -49,10 +45,9 @@ class Merger:
         ):
             return None
         if not any(each.children for each in (old, ours, theirs)):  # A string of several lines.
-            return _Lines().merge(*(TEXT.as_lines(text) for text in texts))
+            return merged_lines(TEXT, *texts)
         if theirs.order is Order.STEPS:
-            roots = [structure.as_lines(b"\n" * (text[:1] != b"\n") + text) for text in texts]
-            pieces = _Lines().merge(*roots)
+            pieces = merged_lines(structure, *(b"\n" * (text[:1] != b"\n") + text for text in texts))
             return None if conflicts_in(pieces) else [side(pieces, "ours")[texts[2][:1] != b"\n" :]]
         if (
             lines < _MOST_LINES_BY_WORDS
@@ -61,7 +56,9 @@ class Merger:
             and not structure.is_data
         ):
             pieces = Merger().merge(*(structure.as_words(text, 0, len(text)) for text in texts))
-            return None if conflicts_in(pieces) else pieces
+            # A word that both sides brought in may have been taken for two.
+            twice = {*ours.words} & {*theirs.words} - {*old.words}
+            return None if conflicts_in(pieces) or twice else pieces
         return None
 
     def slots(
@@ -96,6 +93,8 @@ class Merger:
                     else b""
                 ]
             tail = _trivia([each.tail if each else None for each in slot], slot)
+            if not slot.old and slot.ours and slot.theirs and conflicts_in(body) and b"\n" not in slot.theirs.text:
+                lead, body = [], [Conflict(side(lead + body, "ours"), b"", side(lead + body, "theirs"), True)]
             pieces += [*lead, *body, layout.comma(at), *tail]
         return pieces
 
@@ -147,11 +146,15 @@ class Layout:
             return gap + own
         return gap + own
 
-    def comma(self, at: int) -> bytes:
+    def comma(self, at: int) -> Piece:
         slot = self._slots[at]
         if not self._theirs.has_commas or isinstance(slot, Clash) or not _any(slot).is_item:
             return b""
         marks = [each.comma for items in self._items.values() for each in items if each.comma]
+        if at + 1 == self._last and isinstance(last := self._slots[self._last], Clash) and not all(last):
+            mark, end = marks[0] if marks else b",", self._model[-1].comma if self._model else b""
+            old, ours, theirs = (mark if run else end for run in last)
+            return mark if mark == end else Conflict(ours, old, theirs)
         if at == self._last:
             return self._model[-1].comma if self._model else _any(slot).comma
         return _any(slot).comma or (marks[0] if marks else b",")
@@ -178,6 +181,10 @@ class _Lines(Merger):
             else:
                 pieces.append(theirs.structure.shifted(our_text + their_text, *shifts.pop()))
         return pieces
+
+
+def merged_lines(structure: Structure, *versions: bytes) -> list[Piece]:
+    return _Lines().merge(*map(structure.as_lines, versions))
 
 
 def _neighbours(slots: Sequence[Slot | Clash]) -> list[Slot | None]:
@@ -235,7 +242,7 @@ def _trivia(versions: Sequence[bytes | None], slot: Slot) -> list[Piece]:
     pieces = _Lines().merge(*(TEXT.as_lines(each, Order.LIST) for each in (old or b"", ours, theirs)))
     if not conflicts_in(pieces):
         return pieces
-    if any(_any(slot).structure.directive.search(b"".join(each[:3])) for each in conflicts_in(pieces)):
+    if any(_any(slot).structure.directive.search(b"".join(each[:3])) for each in conflicts_in(by_lines(pieces))):
         return [Conflict(ours, old or b"", theirs, is_final=True)]
     return [b"".join(_union(old or b"", ours, theirs))]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from posixpath import splitext
 
 from carrycheck.conventions.names import closeness, name_words
@@ -23,6 +23,7 @@ from carrycheck.model.facts import NAME, WORD
 
 _MOST_HOMES = 12  # Hundreds of files may declare a method called `String`.
 _ALIKE = 0.6  # The share of facts that a renamed declaration keeps.
+_MOST_COMPARED = 10  # Tokens of the declaration of a local.
 _FEWEST_FACTS = 3  # Smaller declarations look alike by chance.
 
 
@@ -95,7 +96,9 @@ class Renames:
         if homes or language.namespace(path) != language.namespace(place):
             donor = Site(self._other, path)
             versions = [structure.adapted(each, donor, sites[1], homes) for each in versions]
-        for was, now in self._functions(path, place, words) if old and sites[1].data else ():
+        for was, now in (
+            self._functions(path, place, words) if self._side.oid(place) not in (None, trees.old.oid(path)) else ()
+        ):
             if (own := trees.find(self._other, *was.address)) and (
                 names := new_locals(structure, was.unit, own.unit, now.unit)
             ):
@@ -162,7 +165,11 @@ def new_locals(structure: Structure, old: Unit, other: Unit, side: Unit) -> dict
     for name in gone & {*before}:
         votes = Counter(became[at] for at in became if before[at] == name)
         new = became.get(before.index(name), b"").decode("utf-8", "replace")
-        if len(votes) == 1 and new in side.locals and new not in old.words | other.words:
+        # It must hold the same: what follows its first mention, up to any call, is as it was.
+        start = before.index(name)
+        rest = list(takewhile(lambda token: token not in b"(){}", before[start + 1 : start + _MOST_COMPARED]))
+        is_same = all(became.get(at, token) == token or token in gone for at, token in enumerate(rest, start + 1))
+        if len(votes) == 1 and new in side.locals and new not in old.words | other.words and is_same:
             names[name] = new.encode()
     return names
 

@@ -119,8 +119,14 @@ def _finished(file: File, trees: Trees, pieces: list[Piece], sides: list[bytes])
         return pieces, ""
     own = Site(trees.base, file.path if file.path in trees.base else file.origin)
     donors, structure = [*(each.donor for each in file.arrivals), own], structure_of(file.path)
+    theirs = Site(trees.upstream, file.path)
+    donors += [theirs] * (file.ours == file.old)
     try:
-        data = structure.finished(side(pieces, "ours"), Site(trees.upstream, file.path) if file.theirs else own, donors)
+        data = structure.finished(
+            side(pieces, "ours"),
+            Site(trees.base, file.path) if file.ours == file.old and file.texts else theirs,
+            donors,
+        )
         known = [*file.versions(trees.repo)[1:], *(each.donor.data for each in file.arrivals)]
         return [data], files.fault(file.path, data, sides) or next((e.reason for e in structure.slips(data, known)), "")
     except (Unreadable, RecursionError) as error:

@@ -12,6 +12,7 @@ from carrycheck.files import decode, is_binary
 from carrycheck.git.snapshot import Entry, Snapshot
 from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.languages.structure import Site
+from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.merge import files, generated, moves
 from carrycheck.merge.conflicts import Conflict, conflicts_in, unmarked
@@ -168,9 +169,15 @@ class Merge:
 
     def _hold_back_callers(self) -> None:
         """Where both sides changed a signature and its function is in conflict, a merged call of it is a guess."""
-        names = {name for each in self.files.values() if each.conflict and each.is_text for name in self._undecided(each)}
-        call = re.compile(rb"\b(%s)\(" % b"|".join(re.escape(name.encode("utf-8", "replace")) for name in sorted(names)))
-        for file in (e for e in self.files.values() if names and not e.conflict and e.git and e.git.conflict and e.is_text):
+        names = {
+            name for each in self.files.values() if each.conflict and each.is_text for name in self._undecided(each)
+        }
+        call = re.compile(
+            rb"\b(%s)\(" % b"|".join(re.escape(name.encode("utf-8", "replace")) for name in sorted(names))
+        )
+        for file in (
+            e for e in self.files.values() if names and not e.conflict and e.git and e.git.conflict and e.is_text
+        ):
             merged, sides = self.read(file.result), self.read(file.ours) + self.read(file.theirs)
             if found := call.search(b"\n".join(sorted(_own_lines(sides, merged)))):
                 self.take_back(file, f"Both sides changed a call of {decode(found[1])}, which is in conflict itself.")
@@ -178,9 +185,9 @@ class Merge:
     def _undecided(self, file: File) -> Iterator[str]:
         conflicts, trees = conflicts_in(unmarked(self.read(file.result))), self._trees
         for old in (each for each in trees.units(self._old, [file.origin]) if each.unit.is_function):
-            versions = [old, *filter(None, (trees.find(tree, file.path, old.unit.name) for tree in trees.all[1:3]))]
-            headings = {trees.lines(tree, e.path)[e.unit.line - 1].strip() for tree, e in zip(trees.all, versions, strict=False)}
-            if len(headings) == len(file.stages):
+            versions = [old, *(each for tree in trees.all[1:3] if (each := trees.find(tree, *old.address)))]
+            is_contested = len({each.unit.source for each in versions}) == len(file.stages)
+            if is_contested and len({_heading(each) for each in versions}) == len(file.stages):
                 sources = [{line.strip() for line in each.unit.source.split("\n")} for each in versions]
                 runs = ({line.strip() for line in decode(b"".join(each[:3])).split("\n")} for each in conflicts)
                 yield from [bare_name(old.unit.name)] * any(run <= {""}.union(*sources) for run in runs)
@@ -197,3 +204,8 @@ class Merge:
 
 def _own_lines(old: bytes, new: bytes) -> set[bytes]:
     return {*new.split(b"\n")} - {*old.split(b"\n")}
+
+
+def _heading(function: Located) -> str:
+    name, code = bare_name(function.unit.name), function.language.code_of(function.unit.source)
+    return "".join(code.partition(f"{name}(")[2].partition("{\n")[0].partition(":\n")[0].split())

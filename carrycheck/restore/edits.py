@@ -17,7 +17,7 @@ from carrycheck.languages.structures import structure_of
 from carrycheck.matching.tracker import Tracker
 from carrycheck.matching.tracks import Located, Track
 from carrycheck.matching.trees import Trees
-from carrycheck.merge import files, moves
+from carrycheck.merge import extractions, files, moves
 from carrycheck.merge.conflicts import Piece, by_lines, conflicts_in, side
 from carrycheck.merge.files import Encoding
 from carrycheck.merge.pairing import common
@@ -189,7 +189,8 @@ class Editor:
         merger = Selective(Rows(ours, numbers), Rows(head, unwanted), undisputed, WIDE in wanted)
         if not (track and source and track.head):
             was, mine, now = files.parsed(home, [old or head, ours, head])
-            return merger.merge(was, mine, now)
+            pieces = merger.merge(was, mine, now)
+            return extractions.followed(structure_of(home), pieces, old) if trees.language(home).is_code else pieces
         before = moves.node_of(track.head, files.plain(trees.head.read(home)))
         donated, place = moves.node_of(source, ours), before and _again(before, files.parsed(home, [head])[0])
         if not (donated and place):

@@ -118,3 +118,34 @@ def test_a_commit_that_a_rebase_dropped_is_named(fork):
     upstream = fork.commit("Release 1.1", {"deploy/a.yaml": "a: 2\n"}, old, ref="refs/tags/v1.1.0")
     head = fork.commit("Name the owners", {"OWNERS": "approvers: []\n"}, upstream)
     assert f"git cherry-pick {base[:12]}" in run(fork, "--head", head).stderr
+
+
+def test_apply_keeps_a_files_mode(lost):
+    (file := lost.path / "deploy/a.yaml").chmod(0o600)
+    assert (run(lost, "--apply").returncode, file.stat().st_mode & 0o777) == (0, 0o600)
+
+
+def test_exit_2_means_that_nothing_was_written(lost):
+    assert run(lost, "--apply", "--format", "json=absent/repairs.json").returncode == 2
+    assert lost.git("status", "--porcelain") == ""
+    done = run(lost, "--apply", "--format", "json=/dev/full")
+    assert (done.returncode, "was changed all the same" in done.stderr) == (1, True)
+
+
+def test_a_repair_that_breaks_the_users_command_is_left_out(lost):
+    done = run(lost, "--check-with", "! grep tls deploy/a.yaml")
+    assert (done.returncode, "tls" in done.stdout, "+c: 1" in done.stdout) == (1, False, True)
+
+
+def test_a_branch_heeds_the_users_configuration_and_quotes_inertly(fork, tmp_path, monkeypatch):
+    old = fork.commit("Release 1.0", OLD, ref="refs/tags/v1.0.0")
+    base = fork.commit("Café [skip ci] fixes #12 for @ann", {"deploy/c.yaml": "c: 1\n"}, old, ref="refs/heads/main")
+    upstream = fork.commit("Release 1.1", {"deploy/a.yaml": "a: 2\n"}, old, ref="refs/tags/v1.1.0")
+    head = fork.commit("Merge upstream", {}, base, upstream, tree_of=upstream)
+    settings = "[user]\nname = Ann\n[safe]\nbareRepository = explicit\n[i18n]\ncommitEncoding = ISO-8859-1\n"
+    (file := tmp_path / "gitconfig").write_text(settings)
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_CONFIG_GLOBAL", str(file))
+        patch.delenv("GIT_AUTHOR_NAME")
+        assert run(fork, "--head", head, "--branch", "mended").returncode == 0
+    assert fork.git("log", "-1", "--format=%an %s", "mended") == "Ann Restore: Café (skip ci) fixes no. 12 for (at)ann"

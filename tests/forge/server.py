@@ -60,6 +60,9 @@ class Handler(BaseHTTPRequestHandler):
             return 422, {}, {}
         if path == "/user":
             return 200, {"username" if is_gitlab else "login": forge.user}, {}
+        if (self.command, path) == ("POST", "/repos/o/r/pulls"):
+            forge.pulls.append(body)
+            return 201, body, {}
         if path == "/repos/o/r/pulls":
             return 200, forge.pulls, {}
         if (self.command, path) == ("GET", thread):

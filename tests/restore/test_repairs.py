@@ -81,6 +81,13 @@ ROWS = {
         go("one(c)", "two(c)", "three(c)", END, signature="Start(c Config) error"),
         go("one(c)", "two(c)", "audit(c)", "three(c)", END, signature="Start(c Config) error"),
     ),
+    "into a function that upstream cut out": (
+        "a.go",
+        go("pod := build(c)", "create(pod)", END),
+        go("pod := build(c)", "inject(pod)", "create(pod)", END),
+        go("place(c)", END, after="\nfunc place(c Config) {\n\tpod := build(c)\n\tcreate(pod)\n}\n"),
+        go("place(c)", END, after="\nfunc place(c Config) {\n\tpod := build(c)\n\tinject(pod)\n\tcreate(pod)\n}\n"),
+    ),
     "an option beside upstream's": (
         "a.go",
         go("return New(c, WithA())"),

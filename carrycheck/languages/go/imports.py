@@ -50,7 +50,9 @@ def top_names(program: Program, folder: str) -> set[str]:
 
 
 def _top_names(data: bytes) -> list[str]:
-    specs = b"\n".join((*_DECLARES.findall(data), *(each for group in _SPECS.findall(data) for each in _SPEC_NAMES.findall(group))))
+    specs = b"\n".join(
+        (*_DECLARES.findall(data), *(each for group in _SPECS.findall(data) for each in _SPEC_NAMES.findall(group)))
+    )
     return NAME.findall(specs.decode("utf-8", "replace"))
 
 
@@ -164,7 +166,9 @@ def mended(data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
     used = dict(_QUALIFIED.findall(text))
     offered = {name: spec for each in reversed(sides) for name, _, spec in imported(each)}
     packages = {*offered, *(name for name, _, _ in imported(data)), *map(basename, program.sources.packages)}
-    earlier = {name for each in sides for name, _ in _QUALIFIED.findall(each.decode("utf-8", "replace"))} - offered.keys()
+    earlier = {
+        name for each in sides for name, _ in _QUALIFIED.findall(each.decode("utf-8", "replace"))
+    } - offered.keys()
     used = {name: member for name, member in used.items() if name in packages - earlier}
     doubtful = used.keys() - {name for name, _, _ in imported(data)}
     doubtful |= {name for name in used if re.search(rf"{name}(?:(?:, \w+)* :=| [*\[\w])", text)}

@@ -1,0 +1,238 @@
+"""Each row is one text in which marks say who has which line, as in the tests of `restore`."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as some
+
+from carrycheck.merge import files
+from carrycheck.merge.conflicts import conflicts_in, unmarked
+from carrycheck.merge.files import Encoding
+from tests.restore.test_script_repairs import versions
+
+
+def merged(path, *texts):
+    raw = [each if isinstance(each, bytes) else each.encode() for each in texts]
+    return Encoding.merged(*raw).written(files.merged(path, *map(files.plain, raw)))
+
+
+RESOLVED = {
+    "arguments.go": """
+        . package a
+        . func f() {
+        !   dial(c, "http")
+        ~   dial(c, "https")
+        ^   dial(ctx, c, "http")
+        =   dial(ctx, c, "https")
+        . }
+        """,
+    "imports, fields, keys and functions.go": """
+        . package a
+        . import (
+        .   "a"
+        >   "b"
+        +   "c"
+        . )
+        . type T struct {
+        >   Theirs int
+        +   Ours int
+        . }
+        . var t = T{
+        >   Theirs: 1,
+        +   Ours: 2,
+        . }
+        > func theirs() {}
+        + func ours() {}
+        """,
+    "a comment beside a change.go": """
+        . package a
+        . func f() {
+        .   one()
+        <   two()
+        >   three(1)
+        !   four() // Old.
+        ~   four() // Ours.
+        ^   four(4) // Old.
+        =   four(4) // Ours.
+        . }
+        """,
+    "a block around what upstream changed.py": """
+        . def f():
+        .     one()
+        !     send(a)
+        +     if ok:
+        ~         send(a)
+        ^     send(a, b)
+        =         send(a, b)
+        .     two()
+        """,
+    "a patch that upstream took, and extended.py": """
+        . def f():
+        .     one()
+        ~     check(a)
+        >     check(a)
+        >     more(a)
+        """,
+    "keywords and names.py": """
+        ! from a import b
+        ~ from a import b, c
+        ^ from a import b, d
+        = from a import b, c, d
+        . get(
+        .     url,
+        >     stream=True,
+        +     verify=ca,
+        . )
+        """,
+    "members and attributes.tsx": """
+        . interface A {
+        .   a: string;
+        >   b: string;
+        +   c: string;
+        . }
+        ! const x = <A a="1" />;
+        ~ const x = <A a="1" ours="2" />;
+        ^ const x = <A a="2" />;
+        = const x = <A a="2" ours="2" />;
+        """,
+    "keys and named entries.yaml": """
+        . env:
+        . - name: A
+        -   value: old
+        +   value: ours # Why.
+        > - name: B
+        >   value: b
+        + - name: C
+        +   value: c
+        > theirs: 1
+        + ours: 1
+        """,
+    "commas.json": """
+        . {
+        !   "a": 1
+        ~   "a": 1,
+        ^   "a": 1,
+        ^   "b": 2
+        =   "a": 1,
+        =   "b": 2,
+        +   "c": 3
+        . }
+        """,
+    "tables.toml": """
+        . [a]
+        > x = 1
+        + y = 2
+        > [b]
+        + [c]
+        """,
+    "go.mod": """
+        . module m
+        . require (
+        !   a.io/a v1.0.0
+        ~   a.io/a v1.3.0
+        ^   a.io/a v1.2.0
+        =   a.io/a v1.3.0
+        >   a.io/b v1.0.0
+        +   a.io/c v1.0.0
+        . )
+        """,
+    "Dockerfile": """
+        ! FROM golang:1.22 AS build
+        ~ FROM --platform=x golang:1.22 AS build
+        ^ FROM golang:1.22 AS builder
+        = FROM --platform=x golang:1.22 AS builder
+        - RUN make
+        + RUN make fips
+        """,
+    "Makefile": """
+        . all:
+        . \tbuild
+        > vet:
+        > \tgo vet
+        + sign:
+        + \tcosign
+        """,
+    ".gitignore": """
+        . bin
+        > theirs
+        + ours
+        """,
+}
+
+
+@pytest.mark.parametrize("path", RESOLVED)
+def test_it_is_resolved(path):
+    *texts, right = versions(RESOLVED[path])
+    assert merged(path, *texts).decode() == right
+
+
+GO = "package a\n\nfunc f() {{\n\tone()\n{}\ttwo()\n}}\n"
+# The path, a frame, and what the old upstream, the fork and upstream have in it. That is all that the conflict holds.
+CONFLICTS = {
+    "one value": ("a.go", GO, "\tn := 1\n", "\tn := 2\n", "\tn := 3\n"),
+    "two statements at one place": ("a.go", GO, "", "\tlock()\n", "\tsend()\n"),
+    "two arguments at one place": ("a.go", GO, "\tg(a)\n", "\tg(a, b)\n", "\tg(a, c)\n"),
+    "one word in two roles": ("a.go", GO, "\tg(a.L, k)\n", "\tg(h.F(c.L, a.X), k)\n", "\tg(c.L, k)\n"),
+    "changed and deleted": ("a.go", GO, "\tg(a, b)\n", "\tg(a, c)\n", ""),
+    "two words at one place": ("Makefile", "{}A = 1\n", "R ?=\n", "R ?= a.io\n", "R ?= b.io\n"),
+    "one key": ("a.yaml", "a:\n  b: 1\n{}", "", "  c: 1\n", "  c: 2\n"),
+    "one image": ("Dockerfile", "{}RUN a\n", "FROM go:1\n", "FROM ubi/go:1\n", "FROM go:2\n"),
+    "a build constraint": ("a.go", "{}\npackage a\n", "//go:build a\n", "//go:build b\n", "//go:build c\n"),
+    "two steps": ("a.yaml", "steps:\n- run: a\n{}- run: z\n", "", "- run: ours\n", "- uses: theirs\n"),
+}
+
+
+@pytest.mark.parametrize(("path", "frame", "old", "ours", "theirs"), CONFLICTS.values(), ids=CONFLICTS)
+def test_a_conflict_is_as_small_as_it_can_be(path, frame, old, ours, theirs):
+    marked = f"<<<<<<< fork\n{ours}||||||| old upstream\n{old}=======\n{theirs}>>>>>>> upstream\n"
+    assert merged(path, *map(frame.format, (old, ours, theirs))).decode() == frame.format(marked)
+
+
+def test_blank_lines_and_comments_make_no_conflict():
+    texts = "\t// Old.\n\tg()\n\th()\n", "\n\t// Ours.\n\tg()\n\n\th()\n", "\t// Theirs.\n\tg(1)\n"
+    assert merged("a.go", *map(GO.format, texts)).decode() == GO.format("\t// Theirs.\n\t// Ours.\n\tg(1)\n")
+
+
+def test_line_ends_and_a_byte_order_mark_stay():
+    texts = (f"\ufeffa: {a}\r\nb: {b}" for a, b in ((1, 1), (2, 1), (1, 2)))
+    assert merged("a.yaml", *texts).decode() == "\ufeffa: 2\r\nb: 2"
+
+
+# For each language, a file from some entries. An entry is a key and a value.
+WRITERS = {
+    "a.go": lambda rows: "package a\n\nfunc f() {\n" + "".join(f"\t{k}(c, {v})\n" for k, v in rows) + "}\n",
+    "b.go": lambda rows: "package a\n\nvar t = T{" + ", ".join(f"{k}: {v}" for k, v in rows) + "}\n",
+    "a.py": lambda rows: "class A:\n    x = 1\n" + "".join(f"\n    def {k}(self):\n        {v}()\n" for k, v in rows),
+    "a.ts": lambda rows: "const a = {\n" + "".join(f"  {k}: {v}, // Note.\n" for k, v in rows) + "};\n",
+    "a.yaml": lambda rows: "env:\n- name: a\n" + "".join(f"- name: {k}\n  value: {v}\n" for k, v in rows),
+    "a.json": lambda rows: "{\n" + ",\n".join(f'  "{k}": "{v}"' for k, v in rows) + "\n}\n",
+    "a.toml": lambda rows: "[a]\n" + "".join(f'{k} = "{v}"\n' for k, v in rows),
+    "Makefile": lambda rows: "".join(f"{k}:\n\trun {v}\n\n" for k, v in rows),
+    "a.sh": lambda rows: "".join(f"{k} --flag {v}\n" for k, v in rows),
+}
+OLD = [(f"key{n}", f"old{n}") for n in range(5)]
+EDITS = some.lists(some.tuples(some.sampled_from(("add", "change", "delete")), some.integers(0, 5)), max_size=3)
+
+
+def edited(edits, who):
+    rows = list(OLD)
+    for number, (what, at) in enumerate(edits):
+        word = f"{who}{number}"
+        new = {"add": [(f"{word}key", word), *rows[at : at + 1]], "change": [(k, word) for k, _ in rows[at : at + 1]]}
+        rows[at : at + 1] = new.get(what, [])
+    return rows
+
+
+@pytest.mark.parametrize("path", WRITERS)
+@given(ours=EDITS, theirs=EDITS)
+def test_no_word_of_either_side_is_lost(path, ours, theirs):
+    old, ours, theirs = map(WRITERS[path], (OLD, edited(ours, "ours"), edited(theirs, "theirs")))
+    for trio in ((old, ours, ours), (old, ours, old), (old, old, ours)):
+        assert merged(path, *trio).decode() == ours
+    result = merged(path, old, ours, theirs)
+    added = re.findall(r"(?:ours|theirs)\d\w*", ours + theirs)
+    assert sorted(re.findall(r"(?:ours|theirs)\d\w*", result.decode())) == sorted(added) or (
+        conflicts_in(unmarked(result)) and set(added) <= set(re.findall(r"\w+", result.decode()))
+    )
+    assert conflicts_in(unmarked(result)) or not files.fault(path, result, [ours.encode(), theirs.encode()])

@@ -1,0 +1,201 @@
+"""Merges of whole repositories. The Go that comes out is built by the real compiler."""
+
+import os
+import subprocess
+
+import pytest
+
+from carrycheck import audit
+from tests.support import Mode
+
+MODULE = {"go.mod": "module example.com/app\n\ngo 1.21\n"}
+FETCH = "\nfunc Fetch(url string) string {\n\tbody := get(url)\n\tnote(body)\n\tnote(url)\n\treturn body\n}\n"
+HELPERS = "\nfunc get(url string) string { return url }\n\nfunc note(string) {}\n"
+TRIMMED = FETCH.replace("\tnote(url)\n", "\tbody = strings.TrimSpace(body)\n\tnote(url)\n")
+CUT = "\nfunc Fetch(url string) string {\n\treturn load(url)\n}\n"
+STRINGS = '\nimport "strings"\n'
+
+
+def builds(folder):
+    env = os.environ | {"GOTOOLCHAIN": "local", "GOFLAGS": "-buildvcs=false", "GOPROXY": "off", "CGO_ENABLED": "0"}
+    done = subprocess.run(["go", "vet", "./..."], cwd=folder, env=env, capture_output=True, text=True)
+    layout = subprocess.run(["gofmt", "-l", "."], cwd=folder, capture_output=True, text=True)
+    assert (done.stderr, layout.stdout) == ("", "")
+
+
+def synced(fork, old, base, upstream):
+    """The status of each file that is told of, and the files afterwards."""
+    fork.sync(old, base, upstream).git("checkout", "--quiet", "--force", "main")
+    done = audit.sync(audit.Scope(fork.path, {"upstream": "v1.1.0", "old_upstream": "v1.0.0"}))
+    return {each.path: each.status for each in done.files}, lambda path: (fork.path / path).read_text()
+
+
+def package(text, name="app"):
+    return f"package {name}\n{text}"
+
+
+def test_a_carry_follows_its_function_into_another_file(fork):
+    old = MODULE | {"a.go": package(FETCH + HELPERS)}
+    upstream = {"a.go": package(HELPERS), "b.go": package(FETCH.replace("body", "reply"))}
+    told, read = synced(fork, old, {"a.go": package(STRINGS + TRIMMED + HELPERS)}, upstream)
+    assert told == {"a.go": "resolved", "b.go": "resolved"}
+    assert read("b.go") == package(STRINGS + TRIMMED.replace("body", "reply"))
+    builds(fork.path)
+
+
+def test_upstreams_change_follows_a_function_that_the_fork_moved(fork):
+    old, base = MODULE | {"a.go": package(FETCH + HELPERS)}, {"a.go": package(HELPERS), "b.go": package(FETCH)}
+    _, read = synced(fork, old, base, {"a.go": package(STRINGS + TRIMMED + HELPERS)})
+    assert read("b.go") == package(STRINGS + TRIMMED)
+    builds(fork.path)
+
+
+USER = '\nimport "example.com/app/{0}"\n\nvar {1} = {2}("a")\n'
+LIBRARY = MODULE | {"web/a.go": package(FETCH + HELPERS, "web")}
+# The fork's files, upstream's, and a file with a text that it must then have.
+FOLLOWED = {
+    "a function that upstream renamed": (
+        {"own.go": package(USER.format("web", "own", "web.Fetch"))},
+        {"web/a.go": package(FETCH.replace("Fetch", "Load") + HELPERS, "web")},
+        ("own.go", "web.Load("),
+    ),
+    "a function that the fork renamed": (
+        {"web/a.go": package(FETCH.replace("Fetch", "Load") + HELPERS, "web")},
+        {"new.go": package(USER.format("web", "theirs", "web.Fetch"))},
+        ("new.go", "web.Load("),
+    ),
+    "a package that upstream moved": (
+        {"own.go": package(USER.format("web", "own", "web.Fetch"))},
+        {"web/a.go": None, "pkg/web/a.go": LIBRARY["web/a.go"]},
+        ("own.go", '"example.com/app/pkg/web"'),
+    ),
+    "a function that upstream moved to another package": (
+        {"own.go": package(USER.format("web", "own", "web.Fetch"))},
+        {"web/a.go": package(HELPERS, "web"), "client/b.go": package(FETCH + HELPERS, "client")},
+        ("own.go", "client.Fetch("),
+    ),
+    "the fork's module path": (
+        {"go.mod": MODULE["go.mod"].replace("example.com", "fork.example")},
+        {"new.go": package(USER.format("web", "theirs", "web.Fetch"))},
+        ("new.go", '"fork.example/app/web"'),
+    ),
+    "a local that upstream renamed": (
+        {"web/a.go": package(STRINGS + TRIMMED + HELPERS, "web")},
+        {"web/a.go": package(FETCH.replace("body", "reply") + HELPERS, "web")},
+        ("web/a.go", "reply = strings.TrimSpace(reply)"),
+    ),
+    "a function that upstream took, into another file": (
+        {"web/own.go": package("\nfunc Limit() int { return 1 }\n\nvar own = Limit()\n", "web")},
+        {"web/b.go": package("\nfunc Limit() int { return 1 }\n", "web")},
+        ("web/own.go", "package web\n\nvar own"),
+    ),
+    "statements that upstream cut out": (
+        {"web/a.go": package(STRINGS + TRIMMED + HELPERS, "web")},
+        {"web/a.go": package(CUT + HELPERS + FETCH.replace("Fetch", "load"), "web")},
+        ("web/a.go", TRIMMED.replace("Fetch", "load")),
+    ),
+}
+
+
+@pytest.mark.parametrize(("base", "upstream", "expected"), FOLLOWED.values(), ids=FOLLOWED)
+def test_it_follows(fork, base, upstream, expected):
+    told, read = synced(fork, LIBRARY, base, upstream)
+    assert told[expected[0]] == "resolved" and expected[1] in read(expected[0])
+    builds(fork.path)
+
+
+@pytest.mark.parametrize("path", ["a_test.go", "b_test.go"])
+def test_two_tests_of_one_name_both_survive(fork, path):
+    test = package('\nimport "testing"\n\nfunc TestAuth(t *testing.T) {{\n\t{}\n}}\n')
+    ours, theirs = 't.Log("ours", 1, 2)', 'if t.Failed() {\n\t\tt.Skip("theirs")\n\t}'
+    _, read = synced(fork, MODULE, {"a_test.go": test.format(ours)}, {path: test.format(theirs)})
+    assert f"TestAuthFork(t *testing.T) {{\n\t{ours}" in read("a_test.go") and theirs in read(path)
+    builds(fork.path)
+
+
+def test_a_patch_that_upstream_put_elsewhere_stands_once(fork):
+    patch, old = '\tif url == "" {\n\t\treturn get("default")\n\t}\n', FETCH + HELPERS
+    ours, theirs = old.replace("\tbody :=", patch + "\tbody :="), old.replace("\treturn body", patch + "\treturn body")
+    told, read = synced(fork, *({"a.go": package(each)} for each in (old, ours, theirs)))
+    assert (told, read("a.go")) == ({"a.go": "resolved"}, package(theirs))
+
+
+def test_what_would_not_build_is_a_conflict(fork):
+    old = package("\nfunc f() {\n\tn := size()\n\tuse(n)\n\tlast()\n}\n")
+    ours, theirs = old.replace("\tlast()", "\taudit(n)\n\tlast()"), old.replace("\tn := size()\n\tuse(n)\n", "")
+    told, read = synced(fork, *({"a.go": each} for each in (old, ours, theirs)))
+    assert told == {"a.go": "conflict"} and "audit(n)" in read("a.go")
+
+
+def test_where_git_is_clean_the_result_is_gits(fork):
+    old = {"a.go": package(FETCH + HELPERS), "run.sh": "a\nb\nc\n", "gone": "1\n"}
+    base = {
+        "a.go": package("\n\n// Odd   layout.\n" + FETCH + HELPERS),
+        "run.sh": Mode("100755", "a\nb\nc\n"),
+        "gone": None,
+    }
+    told, _ = synced(fork, old, base, {"a.go": package(FETCH + HELPERS + "var  x = 1"), "run.sh": "a\nb\nd\n"})
+    tree = fork.git("write-tree")
+    fork.git("merge", "--abort")
+    fork.git("merge", "--no-commit", "v1.1.0")
+    assert (told, tree) == ({}, fork.git("write-tree"))
+
+
+LINES = "".join(f"line number {n}\n" for n in range(9))
+# The old upstream's, the fork's and upstream's files.
+AS_GIT_LEAVES_THEM = {
+    "changed and deleted": ({"a": "1\n"}, {"a": "2\n"}, {"a": None}),
+    "deleted and changed": ({"a": "1\n"}, {"a": None}, {"a": "2\n"}),
+    "added twice": ({}, {"a.sh": "1\n"}, {"a.sh": "2\n"}),
+    "binary": ({"a": b"\0a"}, {"a": b"\0b"}, {"a": b"\0c"}),
+    "a link": tuple({"a": Mode("120000", target)} for target in "xyz"),
+    "a submodule": tuple({"a": Mode("160000", digit * 40)} for digit in "123"),
+    "deleted and renamed": ({"a": LINES}, {"a": None}, {"a": None, "b": LINES + "more\n"}),
+}
+
+
+@pytest.mark.parametrize(("old", "base", "upstream"), AS_GIT_LEAVES_THEM.values(), ids=AS_GIT_LEAVES_THEM)
+def test_the_index_has_gits_stages(fork, old, base, upstream):
+    told, _ = synced(fork, old | {"README": "1\n"}, base, upstream)
+    stages = fork.git("ls-files", "--unmerged")
+    fork.git("merge", "--abort")
+    fork.git("merge", "v1.1.0", check=False)
+    assert (list(told.values()), stages) == (["conflict"], fork.git("ls-files", "--unmerged"))
+
+
+def test_a_file_in_the_way_of_a_folder(fork):
+    told, read = synced(fork, {"README": "1\n"}, {"a": "ours\n"}, {"a/b": "theirs\n"})
+    assert (told["a~fork"], read("a~fork"), read("a/b")) == ("conflict", "ours\n", "theirs\n")
+
+
+def test_a_generated_or_lock_file_names_its_command(fork):
+    header = "// Code generated by mockgen. DO NOT EDIT.\n\npackage a\n\nconst a = "
+    trees = [{"mock.go": f"{header}{n}\n", "api/go.sum": f"{n}\n"} for n in range(3)]
+    fork.sync(trees[0] | {"Makefile": "generate:\n\tmockgen\n"}, *trees[1:])
+    done = audit.sync(audit.Scope(fork.path, {"upstream": "v1.1.0", "base": "main"}), dry_run=True)
+    assert [(each.status, each.how.split("`")[1]) for each in done.files] == [
+        ("regenerate", "cd api && go mod tidy"),
+        ("regenerate", "make generate"),
+    ]
+
+
+def test_upstreams_work_comes_in_after_a_reverted_sync(fork):
+    old = fork.commit("Release 1.0", {"a": "1\n", "b": "1\n", "c": "1\n"}, ref="refs/tags/v1.0.0")
+    base = fork.commit("Add the carry", {"own": "1\n"}, old)
+    first = fork.commit("Release 1.1", {"a": "2\n", "b": "2\n"}, old, ref="refs/tags/v1.1.0")
+    merge = fork.commit("Merge v1.1.0", {"a": "2\n", "b": "2\n"}, base, first)
+    fork.commit('Revert "Merge v1.1.0"', {}, merge, tree_of=base, ref="refs/heads/main")
+    fork.commit("Release 1.2", {"c": "2\n"}, first, ref="refs/tags/v1.2.0")
+    done = audit.sync(audit.Scope(fork.path, {"upstream": "v1.2.0", "base": "main"}), dry_run=True)
+    assert [fork.git("show", f"{done.tree}:{path}") for path in ("a", "c", "own")] == ["2", "2", "1"]
+    assert [each.path for each in done.files] == ["a", "b"]
+
+
+def test_restored_go_builds(fork):
+    own = "\nfunc limit(text string) string { return strings.TrimSpace(text) }\n"
+    base = package(STRINGS + FETCH.replace("\tnote(url)", "\tbody = limit(body)\n\tnote(url)") + HELPERS + own)
+    upstream = {"a.go": package(HELPERS), "b.go": package(FETCH.replace("body", "reply"))}
+    fork.sync(MODULE | {"a.go": package(FETCH + HELPERS)}, {"a.go": base}, upstream).git("checkout", "-qf", "sync")
+    assert not audit.restore(audit.Scope(fork.path, fork.revisions), apply=True).manual
+    assert "reply = limit(reply)" in (fork.path / "b.go").read_text()
+    builds(fork.path)
