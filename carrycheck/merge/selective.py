@@ -90,7 +90,7 @@ class Selective(_Whole):
         now = {old[i]: theirs[j] for i, j in to_theirs.items()}
         nested = b"\0".join(token for each in their_new for token in each.tokens)
         rows = list(self._chosen(old, ours, to_ours, now, partial, parent.order, nested))
-        extra = {each for each in their_new if self._is_surplus(each)} - {*partial.values()}
+        extra = {each for each in their_new if self._is_surplus(each) and self._is_stale(each)} - {*partial.values()}
         # What we deleted and they changed goes, if it is named and we have nothing in its place.
         gone = {
             x
@@ -103,7 +103,10 @@ class Selective(_Whole):
         return super().slots(was, mine, [each for each in theirs if each not in extra], parent)  # type: ignore[arg-type]
 
     def _is_stale(self, node: Node) -> bool:
-        return node in self._unwanted and (node.text + node.comma).partition(b"\n")[0] not in self._undisputed
+        """It is named, and is not the third side's work."""
+        end = node.source.find(b"\n", node.first)
+        line = node.source[node.source.rfind(b"\n", 0, node.first) + 1 : end].strip()
+        return node in self._unwanted and line not in self._undisputed
 
     def _is_surplus(self, node: Node) -> bool:
         if node not in self._unwanted or not (node.is_item and node.starts_line):
