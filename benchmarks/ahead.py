@@ -12,10 +12,9 @@ import argparse
 import json
 import sys
 
-from benchmarks.scale import measure, median
+from benchmarks.scale import COMMAND, measure, median
 
 LOSSES = ("carry-lost", "carry-unwired", "carry-resurrected")
-COMMAND = (sys.executable, "-m", "carrycheck")
 
 
 def race(ours: list[str], other: list[str], limit: float, rounds: int) -> tuple[bool, bytes, bytes]:
@@ -28,7 +27,7 @@ def race(ours: list[str], other: list[str], limit: float, rounds: int) -> tuple[
 
 def plan(repository: str, revisions: list[str], rounds: int) -> bool:
     old, base, upstream, head = revisions
-    flags = ["--no-cache", "--repo", repository, "--old-upstream", old, "--base", base]
+    flags = ["--repo", repository, "--old-upstream", old, "--base", base]
     holds, *outputs = race(
         ["plan", upstream, *flags], ["verify", *flags, "--upstream", upstream, "--head", head], 1, rounds
     )

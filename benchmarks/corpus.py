@@ -1,6 +1,6 @@
 """Scores `verify` on the model-labelled places of real syncs in benchmarks/corpus/.
 
-    python -m benchmarks.corpus --clones DIR [--tool EXE] [--only TEXT] [--reports DIR [--reuse]] [-v [--half NAME]]
+    python -m benchmarks.corpus --clones DIR [--only TEXT] [--half NAME] [--reports DIR [--reuse]] [-v] [--rows]
 
 DIR holds a clone of each fork as OWNER+NAME or OWNER+NAME/repo. A place is a declaration, or a whole file when its
 symbol is empty. Its label is `lost` (the behaviour is gone, and nothing shows that it was meant), `dropped` (gone, and
@@ -20,6 +20,8 @@ from pathlib import Path
 
 CORPUS = Path(__file__).with_suffix("")
 TREES = ("old_upstream", "base", "upstream", "head")
+LABELS = ("lost", "dropped", "harmless")
+LEVELS = ("error", "warning", "note", "none")
 HALVES = ("tuning", "held out")
 
 
@@ -59,19 +61,20 @@ def verify(tool, clones, case):
         borrow(clones, case, folder)
         revisions = [f"--{tree.replace('_', '-')}={case[tree]}" for tree in TREES]
         command = [tool, "verify", "--repo", folder, "--check", "carries", "--format", "json", *revisions]
-        done = subprocess.run(command, capture_output=True, text=True)
+        done = subprocess.run([*command, "--explain-all"], capture_output=True, text=True)
     if done.returncode not in (0, 1) or not done.stdout:
         raise RuntimeError(f"exit {done.returncode}: {done.stderr.strip()[-300:]}")
     return done.stdout
 
 
-def findings(args, case):
+def report_of(args, case):
     kept = args.reports and args.reports / f"{case['name']}.json"
     text = kept.read_text() if kept and args.reuse and kept.exists() else verify(args.tool, args.clones, case)
     if kept:
         kept.parent.mkdir(parents=True, exist_ok=True)
         kept.write_text(text)
-    return [finding for finding in json.loads(text)["findings"] if finding["check"] == "carries"]
+    report = json.loads(text)
+    return [finding for finding in report["findings"] if finding["check"] == "carries"], report.get("ledger", [])
 
 
 def is_at(finding, place):
@@ -102,6 +105,28 @@ def score(case, found):
     return counts, wrong
 
 
+def rows(case, found, ledger):
+    """For each place outside tests: its worst level, the row of the table that gave it, and its label."""
+    by_id = {finding["id"]: finding for finding in found}
+
+    def level(line):
+        told = by_id.get(line["finding"], {}).get("severity", "none")
+        return "warning" if told == "error" and line["explanation"] else told
+
+    for place in (each for each in case["places"] if not each.get("test")):
+        lines = (each for each in ledger if is_at(each, place) or is_at(by_id.get(each["finding"], each), place))
+        counts = Counter((level(each), each["row"] or each["explanation"]) for each in lines if each["side"] != "fresh")
+        worst = min(counts, key=lambda key: (LEVELS.index(key[0]), key[1] == "incidental", -counts[key]), default=None)
+        yield *(worst or ("none", "nothing differs")), place["label"]
+
+
+def print_rows(counts):
+    print(f"{'':30}", *(f"{label:>9}" for label in LABELS))
+    for level, name in sorted({key[:2] for key in counts}, key=lambda key: (LEVELS.index(key[0]), key[1])):
+        print(f"{level:8} {name:21}", *(f"{counts[level, name, label]:9}" for label in LABELS))
+    print()
+
+
 def share(part, whole):
     return f"{part:3}/{whole:<3} {f'{part / whole:.0%}' if whole else '-':>4}"
 
@@ -120,6 +145,7 @@ def main():
     parser.add_argument("--reports", type=Path, help="keep the JSON reports here")
     parser.add_argument("--reuse", action="store_true", help="read a kept report in place of running the tool")
     parser.add_argument("-v", "--verbose", action="store_true", help="list each place that was judged wrongly")
+    parser.add_argument("--rows", action="store_true", help="count the labels for each row of the table of levels")
     args = parser.parse_args()
     forks = defaultdict(list)
     for case in load():
@@ -128,20 +154,24 @@ def main():
     totals, failed = defaultdict(Counter), False
     print(f"{'':42} places  sound errors  lost, found   unlabelled")
     for name in [args.half] if args.half else HALVES:
+        by_row = Counter()
         for fork in (fork for fork in forks if half(fork) == name):
             counts, lines = Counter(), []
             for case in forks[fork]:
                 try:
-                    found = findings(args, case)
+                    found, ledger = report_of(args, case)
                 except RuntimeError as error:
                     print(f"{case['name']}: {error}", file=sys.stderr)
-                    found, failed = [], True
+                    found, ledger, failed = [], [], True
                 more, wrong = score(case, found)
                 counts += more
+                by_row.update(rows(case, found, ledger))
                 lines += wrong
             print(row(fork, counts), *(lines if args.verbose else ()), sep="\n", flush=True)
             totals[name] += counts
         print(row(f"== {name}", totals[name]), end="\n\n")
+        if args.rows:
+            print_rows(by_row)
     print(row("== all", sum(totals.values(), Counter())))
     sys.exit(2 if failed else 0)
 

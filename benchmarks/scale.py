@@ -1,10 +1,9 @@
-"""Shows how time and memory grow: with ten times the carried files, and with ten times the untouched ones.
+"""Time and memory: how they grow on built syncs, and what each command takes on a real one.
 
-    python -m benchmarks.scale [--carried N] [--untouched N]
+    python -m benchmarks.scale [--carried N] [--untouched N] [--commits N]
     python -m benchmarks.scale --real REPOSITORY OLD_UPSTREAM BASE UPSTREAM HEAD
 
-The first builds syncs as real repositories. The second times a given sync beside `git range-diff`: with an empty
-cache, and again after a push. Neither touches the user's cache or the given repository.
+Memory is the peak of the proportional set size, summed over all processes, git's included. That needs Linux.
 """
 
 from __future__ import annotations
@@ -12,58 +11,53 @@ from __future__ import annotations
 import argparse
 import json
 import os
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import suppress
 from pathlib import Path
-from subprocess import PIPE
 from typing import NamedTuple
-from unittest import mock
 
-from tests.support import IDENTITY, ROOT, Fork
+import psutil
 
-FLAGS = ("--old-upstream", "--base", "--upstream", "--head")
+from tests.support import ROOT, Fork
+
+COMMAND = (sys.executable, "-m", "carrycheck")
 LOST_EVERY = 11  # Not ten, so that every language has losses.
-MOST_FOR_CARRIED = 10
-MOST_FOR_UNTOUCHED = 2
-PEER, COLD, WARM, RESTORE = "git range-diff", "verify, cold", "verify, after a push", "restore, cold"
-GOALS = ((COLD, PEER, 0.7), (WARM, PEER, 0.4), (RESTORE, COLD, 2.5))
+MOST_GROWTH = {"carried files": 10, "untouched files": 2, "history": 1.5}
+MOST_OF_PEER = 0.7
+MOST_MEGABYTES = 500
 
 
 class Cost(NamedTuple):
     seconds: float
     cpu_seconds: float  # Of all processes, git's included.
-    megabytes: float  # The peak of the largest one.
 
     def row(self, label: str) -> str:
-        return f"{label:<34}{self.seconds:>7.2f} s{self.cpu_seconds:>7.2f} s CPU{self.megabytes:>7.0f} MB"
+        return f"{label:<50}{self.seconds:>7.2f} s{self.cpu_seconds:>7.2f} s CPU"
 
 
 def measure(*command: str | Path) -> tuple[Cost, bytes]:
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=PIPE, cwd=ROOT) as process:
-        output = process.stdout.read() if process.stdout else b""
-        _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1):
-        sys.exit(f"{' '.join(map(str, command))} failed.")
-    megabytes = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes), output
+    before, start = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
+    done = subprocess.run(command, capture_output=True, cwd=ROOT)
+    if done.returncode not in (0, 1):
+        sys.exit(f"{' '.join(map(str, command))} failed: {done.stderr.decode()}")
+    return Cost(
+        time.perf_counter() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    ), done.stdout
 
 
-def verify(*flags: str | Path) -> tuple[Cost, bytes]:
-    return measure(sys.executable, "-m", "carrycheck", "verify", "--format", "json", *flags)
-
-
-@contextmanager
-def empty_cache() -> Iterator[None]:
-    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, XDG_CACHE_HOME=folder):
-        yield
+def megabytes(*command: str | Path) -> float:
+    """In a run of its own, since to look slows it down."""
+    peak, process = 0, psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=ROOT)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_full_info().pss for each in (process, *process.children(recursive=True))))
+        time.sleep(0.02)
+    return peak / 2**20
 
 
 def median(costs: list[Cost]) -> Cost:
@@ -90,102 +84,96 @@ def file(area: str, number: int, *, carried: bool = False, updated: bool = False
     return f"{folder}/{name}.sh", "".join(f"{step} --name {name}\n" for step in steps)
 
 
-def build(folder: Path, carried: int, untouched: int) -> tuple[list[str | Path], set[str]]:
+def build(folder: Path, carried: int, untouched: int, commits: int) -> tuple[list[str | Path], set[str]]:
     """The flags of a sync in which both sides changed every carried file, and the files whose carry it loses."""
-    numbers = range(carried)
+    fork, numbers = Fork(folder), range(carried)
     lost = {number for number in numbers if number % LOST_EVERY == 0}
-    fork = Fork(folder).sync(
-        dict([*(file("core", n) for n in numbers), *(file("rest", n) for n in range(untouched))]),
-        base=dict(file("core", n, carried=True) for n in numbers),
-        upstream=dict(file("core", n, updated=True) for n in numbers),
-        head=dict(file("core", n, carried=n not in lost, updated=True) for n in numbers),
-    )
+
+    def line(subject: str, final: dict[str, str], *parents: str) -> str:
+        """So many commits that each edit one file, and then the final text."""
+        start, paths = fork.commit(subject, final, *parents), [file("core", number)[0] for number in numbers]
+        script = []
+        for step in range(commits):
+            path, stamp = paths[step // 2 % carried], 1_700_000_000 + 60 * len(fork.files)
+            text = fork.files[start][path] + "\n" * (1 + step) * (step % 2 == 0 and step + 1 < commits)
+            script += [f"commit refs/steps\ncommitter Maintainers <maintainers@example.com> {stamp} +0000"]
+            script += [f"data <<END\n{subject}, step {step}\nEND", *[f"from {start}"] * (step == 0)]
+            script += [f"M 100644 inline {path}\ndata {len(text)}\n{text}"]
+        fork.git("fast-import", "--quiet", "--force", stdin="\n".join(script).encode())
+        fork.files[tip := fork.git("rev-parse", "refs/steps")] = fork.files[start]
+        return tip
+
+    files = [*(file("core", n) for n in numbers), *(file("rest", n) for n in range(untouched))]
+    old = line("Release 1.0", dict(files))
+    base = line("Add the carry", dict(file("core", n, carried=True) for n in numbers), old)
+    upstream = line("Release 1.1", dict(file("core", n, updated=True) for n in numbers), old)
+    merged = dict(file("core", n, carried=n not in lost, updated=True) for n in numbers)
+    head = fork.commit("Merge upstream", merged, base, upstream, tree_of=upstream)
+    fork.revisions = {"old_upstream": old, "base": base, "upstream": upstream, "head": head}
     return fork.flags, {file("core", number)[0] for number in lost}
 
 
-def synthetic(carried: int, untouched: int, rounds: int) -> bool:
-    costs = []
-    for sizes in ((carried, untouched), (10 * carried, untouched), (carried, 10 * untouched)):
+def synthetic(sizes: list[int], rounds: int) -> bool:
+    def cost(*sizes: int) -> tuple[float, float]:
         with tempfile.TemporaryDirectory() as folder:
-            flags, lost = built_apart(Path(folder, "fork"), *sizes)
-            runs = [empty_cache()(verify)(*flags) for _ in range(rounds)]
+            flags, lost = build(Path(folder, "fork"), *sizes)
+            command = (*COMMAND, "verify", "--format", "json", *flags)
+            runs, memory = [measure(*command) for _ in range(rounds)], megabytes(*command)
         found = {each["path"] for each in json.loads(runs[0][1])["findings"] if each["rule"] == "carry-lost"}
         if found != lost:  # A run that skips the work is fast too.
             sys.exit(f"These losses were missed or invented: {sorted(found ^ lost)}")
-        costs.append(median([cost for cost, _ in runs]))
-        print(costs[-1].row("{:,} carried, {:,} untouched".format(*sizes)), flush=True)
-    holds = True
-    for label, cost, most in (("carried", costs[1], MOST_FOR_CARRIED), ("untouched", costs[2], MOST_FOR_UNTOUCHED)):
-        wall, cpu, memory = (large / small for large, small in zip(cost, costs[0], strict=True))
-        print(f"Ten times the {label} files: {wall:.1f}x time, {cpu:.1f}x CPU, {memory:.1f}x memory; at most {most}x")
+        usual = median([each for each, _ in runs])
+        print(usual.row("{:,} carried, {:,} untouched, {:,} commits".format(*sizes)), f"{memory:6.0f} MB", flush=True)
+        return usual.seconds, memory
+
+    first, holds = cost(*sizes), True
+    for at, (label, most) in enumerate(MOST_GROWTH.items()):
+        grown = cost(*sizes[:at], 10 * sizes[at], *sizes[at + 1 :])
+        wall, memory = (large / small for large, small in zip(grown, first, strict=True))
+        print(f"Ten times the {label}: {wall:.1f}x time, {memory:.1f}x memory; at most {most}x")
         holds = holds and max(wall, memory) <= most
     return holds
 
 
-def built_apart(folder: Path, carried: int, untouched: int) -> tuple[list[str | Path], set[str]]:
-    """In another process, since a program's peak memory starts at the size of the one that starts it."""
-    with ProcessPoolExecutor(1) as pool:
-        return pool.submit(build, folder, carried, untouched).result()
-
-
-def pushed(repository: Path, revisions: list[str], scratch: Path) -> tuple[Path, str]:
-    """A clone that borrows the objects, and in it the head after a commit that edits three carried files."""
-
-    def git(*args: str | Path, stdin: bytes = b"", folder: Path = scratch / "clone") -> bytes:
-        env = os.environ | IDENTITY | {"GIT_INDEX_FILE": str(scratch / "index")}
-        return subprocess.run(["git", "-C", folder, *args], input=stdin, env=env, check=True, stdout=PIPE).stdout
-
-    git("clone", "--quiet", "--mirror", "--shared", repository, scratch / "clone", folder=scratch)
-    upstream, head = revisions[2:]
-    carried = git("diff", "--name-only", "-z", "--diff-filter=M", upstream, head).decode().split("\0")
-    git("read-tree", head)
-    for path in [path for path in carried if path.endswith((".go", ".py", ".ts", ".yaml"))][-3:]:
-        comment = b"// Reviewed.\n" if path.endswith((".go", ".ts")) else b"# Reviewed.\n"
-        blob = git("hash-object", "-w", "--stdin", stdin=git("show", f"{head}:{path}") + comment).decode().strip()
-        git("update-index", "--cacheinfo", "100644", blob, path)
-    tree = git("write-tree", "--missing-ok").decode().strip()
-    return scratch / "clone", git("commit-tree", tree, "-p", head, "-m", "Address the review").decode().strip()
-
-
-def real(repository: str, revisions: list[str], rounds: int) -> bool:
-    ranges = ("..".join(revisions[:2]), "..".join(revisions[2:]))
-    runs: defaultdict[str, list[Cost]] = defaultdict(list)
-    with tempfile.TemporaryDirectory() as scratch:
-        clone, later = pushed(Path(repository).absolute(), revisions, Path(scratch))
-        flags = ["--repo", clone, *(word for pair in zip(FLAGS, revisions, strict=True) for word in pair)]
-        after_push = [*flags[:-1], later]
-        expected = verify(*after_push, "--no-cache")[1]
-        for _ in range(rounds):
-            with empty_cache():
-                runs[COLD].append(verify(*flags)[0])
-                runs[PEER].append(measure("git", "-C", clone, "range-diff", *ranges)[0])
-                cost, report = verify(*after_push)
-                runs[WARM].append(cost)
-            if report != expected:
-                sys.exit("The cache changed the report.")
-            with empty_cache():
-                runs[RESTORE].append(measure(sys.executable, "-m", "carrycheck", "restore", *flags)[0])
-    for label, costs in runs.items():
-        print(median(costs).row(label))
-    holds = True
-    for label, other, most in GOALS:
-        ratio = statistics.median(a.seconds / b.seconds for a, b in zip(runs[label], runs[other], strict=True))
-        print(f"{label}: {ratio:.2f} of {other}; the goal is at most {most}")
-        holds = holds and ratio <= most
-    return holds
+def real(repository: Path, revisions: list[str], rounds: int) -> bool:
+    """In a clone that borrows the objects, since `init` and `sync` write."""
+    old, base, upstream, head = revisions
+    with tempfile.TemporaryDirectory() as clone:
+        measure("git", "clone", "--quiet", "--no-checkout", "--shared", repository.absolute(), clone)
+        before = ("--repo", clone, "--old-upstream", old, "--base", base)
+        sync, release = (*before, "--upstream", upstream, "--head", head), ("--repo", clone, "--head", head)
+        commands = {
+            "git range-diff": ("git", "-C", clone, "range-diff", f"{old}..{base}", f"{upstream}..{head}"),
+            "verify": (*COMMAND, "verify", *sync),
+            "plan": (*COMMAND, "plan", upstream, *before),
+            "sync": (*COMMAND, "sync", upstream, "--dry-run", *before),
+            "restore": (*COMMAND, "restore", *sync),
+            "list": (*COMMAND, "list", *release, "--upstream", upstream),
+            "init": (*COMMAND, "init", *release, "--upstream", upstream, "--output", "-"),
+            "crd": (*COMMAND, "verify", "--check", "crd", *sync),
+            "network": (*COMMAND, "verify", "--check", "network", *sync),
+        }
+        runs = [{label: measure(*command)[0] for label, command in commands.items()} for _ in range(rounds)]
+        memory = {label: megabytes(*command) for label, command in commands.items()}
+    for label in commands:
+        print(median([run[label] for run in runs]).row(label), f"{memory[label]:6.0f} MB")
+    ratio = statistics.median(run["verify"].seconds / run["git range-diff"].seconds for run in runs)
+    print(f"verify: {ratio:.2f} of git range-diff; at most {MOST_OF_PEER}")
+    return ratio <= MOST_OF_PEER and max(list(memory.values())[1:]) <= MOST_MEGABYTES
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--carried", type=int, default=200)
     parser.add_argument("--untouched", type=int, default=2000)
+    parser.add_argument("--commits", type=int, default=200, help="before the old upstream, and on each side")
     parser.add_argument("--rounds", type=int, default=3, help="each figure is the median of so many runs")
     parser.add_argument("--real", nargs=5, metavar=("REPOSITORY", "OLD_UPSTREAM", "BASE", "UPSTREAM", "HEAD"))
     options = parser.parse_args()
-    print(f"{len(os.sched_getaffinity(0)) if hasattr(os, 'sched_getaffinity') else os.cpu_count()} cores", flush=True)
+    print(f"{len(os.sched_getaffinity(0))} cores", flush=True)
     if options.real:
-        return 0 if real(options.real[0], options.real[1:], options.rounds) else 1
-    return 0 if synthetic(options.carried, options.untouched, options.rounds) else 1
+        return 0 if real(Path(options.real[0]), options.real[1:], options.rounds) else 1
+    return 0 if synthetic([options.carried, options.untouched, options.commits], options.rounds) else 1
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def test_from_a_shallow_checkout_to_a_failed_gate_and_on_to_a_green_one(forge, t
     files = {"EVENT_PATH": "event.json", "OUTPUT": "output", "STEP_SUMMARY": "summary.md", "ACTION_PATH": "action"}
     env = {f"GITHUB_{name}": str(tmp_path / file) for name, file in files.items()}
     env |= {"RUNNER_TEMP": str(tmp_path), "GITHUB_EVENT_NAME": "pull_request", "GITHUB_REPOSITORY": "o/r"}
-    env |= {"GITHUB_API_URL": forge.url, "XDG_CACHE_HOME": str(tmp_path / "cache"), "PIP_NO_CACHE_DIR": "1"}
+    env |= {"GITHUB_API_URL": forge.url, "PIP_NO_CACHE_DIR": "1"}
     install, verify = ACTION["runs"]["steps"]
 
     check_out_pull_request(origin, checkout, tmp_path / "event.json")
@@ -64,8 +64,6 @@ def test_from_a_shallow_checkout_to_a_failed_gate_and_on_to_a_green_one(forge, t
     assert json.loads((tmp_path / outputs["report"]).read_text())["revisions"]["head"] == git(
         origin, "rev-parse", "HEAD"
     )
-
-    assert not (tmp_path / "cache").exists()
 
     build_sample.fix(origin)
     check_out_pull_request(origin, checkout, tmp_path / "event.json")

@@ -187,6 +187,7 @@ class LedgerLine:
     finding: str | None = None
     explanation: str | None = None
     reason: str = ""
+    row: str = ""  # Of the table, also for an error, which has no explanation.
 
 
 Result = Finding | NotChecked | Remark | Tally | Hotspot | Carry | LedgerLine

@@ -16,9 +16,9 @@ def lines(audit: Audit, drafts: Sequence[Draft]) -> Iterator[LedgerLine]:
     for verdict, fact in sorted(rows, key=lambda row: (row[0].change.source.address, row[0].change.side, row[1].line)):
         change, why = verdict.change, " ".join(reason(verdict)) + _counterpart(verdict, fact)
         # A fact in an error is reported. Any other has the row that kept it from being one.
-        row = None if verdict.level is Severity.ERROR else verdict.row.name
-        said = readable(fact.key).strip()
-        yield LedgerLine(*change.source.address, fact.line, change.side, said, told.get(verdict), row, why)
+        excuse = None if verdict.level is Severity.ERROR else verdict.row.name
+        place, said = (*change.source.address, fact.line, change.side), readable(fact.key).strip()
+        yield LedgerLine(*place, said, told.get(verdict), excuse, why, verdict.row.name)
     for path in audit.files.generated:
         yield LedgerLine(path, "", None, "file", "", None, "generated", "It is generated, and judged by its source.")
     for path in audit.files.locks:
