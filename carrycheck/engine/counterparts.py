@@ -11,7 +11,16 @@ from carrycheck.engine.changes import Change, Found, passages
 from carrycheck.engine.comparison import Comparison, Facts, Side, without
 from carrycheck.engine.evidence import succession
 from carrycheck.engine.evidence.match import NewCode
-from carrycheck.engine.evidence.normalise import Pair, Spelling, is_in_place, is_only_style, pairs, regrouped, skeleton
+from carrycheck.engine.evidence.normalise import (
+    Pair,
+    Spelling,
+    is_in_place,
+    is_only_style,
+    pairs,
+    regrouped,
+    rewrapped,
+    skeleton,
+)
 from carrycheck.engine.evidence.succession import Pool
 from carrycheck.engine.evidence.words import acts
 from carrycheck.matching.tracks import Located
@@ -20,6 +29,7 @@ from carrycheck.model.facts import Fact, Kind, telling
 
 # For each side's additions that the head lacks, where the forms that they had replaced would be.
 _UNDONE = {Side.MISSING: Side.RETURNED, Side.UNMERGED: Side.STALE}
+_MOST_REWRAPPED = 1000
 
 
 class Sorter:
@@ -33,7 +43,7 @@ class Sorter:
         self._used: defaultdict[tuple[Comparison, Side], list[Fact]] = defaultdict(list)
 
     def changes(self) -> Iterator[Change]:
-        for step in (self._in_conflict, self._respelt, self._moved, self._succeeded):
+        for step in (self._in_conflict, self._respelt, self._rewrapped, self._moved, self._succeeded):
             for unit in self._open:
                 for side in _UNDONE:
                     yield from step(unit, side)
@@ -122,6 +132,18 @@ class Sorter:
             code = [fact for fact in sides[each] if fact.kind is not Kind.COMMENT]
             yield from self._close(unit, each, code if all(map(spelling.is_renaming, code)) else (), Found.RESPELT)
 
+    def _rewrapped(self, unit: Comparison, side: Side) -> Iterator[Change]:
+        lines, has = [fact for fact in self._open[unit][side] if fact.kind is Kind.LINE], unit.edit(side).counts
+        if 0 < len(lines) <= _MOST_REWRAPPED:
+            arrived = [
+                fact
+                for fact in unit.head.facts
+                if fact.kind is Kind.LINE and unit.head.counts[fact.key] > has[fact.key]
+            ]
+            for run, found in rewrapped((*passages(lines), *zip(lines)), arrived):
+                self._used[unit, side] += found
+                yield from self._close(unit, side, (x for x in run if x in self._open[unit][side]), Found.RESPELT)
+
     def _moved(self, unit: Comparison, side: Side) -> Iterator[Change]:
         host, facts = None, self._open[unit][side]
         for host, found in (
@@ -139,6 +161,9 @@ class Sorter:
                 kinds[how].append((fact, successor))
         for how, found in kinds.items():
             yield from self._pair(unit, side, found, how)
+        if side.is_forks and succession.is_release_number(unit):  # The parts of a tuple have no slots.
+            for each in (side, _UNDONE[side]):
+                yield from self._close(unit, each, self._open[unit][each], Found.INCIDENTAL)
 
     def _successors(self, unit: Comparison, side: Side, facts: Facts) -> dict[Fact, Fact]:
         if not facts or not unit.track.head:

@@ -81,13 +81,14 @@ def _lacks_ground(e: Evidence) -> bool:
     if e.changed_callees or e.sources.ground.was_only_moved(change):
         return True
     is_homeless = bool(e.unit.track.old) and not change.other.version.located
-    if not (e.gone or e.removed_ground or is_homeless):
+    if not (e.gone or (e.removed_ground and not telling(change.undone)) or is_homeless):
         return False
     if not e.side.is_forks:
         return True
     is_value = any(
         f.slot == now.slot != "" or not change.source.language.is_code for f, now in change.successors.items()
     )
+    is_value = is_value or any(fact.kind is Kind.REQUIREMENT for fact in change.facts)
     is_feature = names.vanished(change) if e.gone or is_homeless else names.unknown_upstream(change)
     return not (is_value or is_feature or e.new_home)
 
@@ -119,7 +120,7 @@ UNDECIDED = Row(
 )
 INCIDENTAL = Row(
     "incidental",
-    "It is a comment beside code, an import that follows its use, or too common to tell.",
+    "It is a comment beside code, an import that follows its use, a release number, or too common to tell.",
     lambda e: e.found is Found.INCIDENTAL or (not e.found and e.is_common),
     None,
     Fate.KEPT,
@@ -170,7 +171,7 @@ ORPHANS = Row("orphans", "It leaves a name of the fork's dangling, unused or nev
 REARRANGED = Row(
     "rearranged",
     "The head has its words, in an arrangement that means something else.",
-    lambda e: e.change.is_proved and not e.changed_callees,
+    lambda e: e.change.is_proved and not (e.changed_callees or e.removed_ground),
     ERROR,
 )
 PORTED = Row(
@@ -181,7 +182,13 @@ PORTED = Row(
     Fate.SUPERSEDED,
     NOTE,
 )
-REWORKED = Row("reworked", "Upstream took it, and has reworked it since.", lambda e: e.taken_by, NOTE, Fate.ABSORBED)
+REWORKED = Row(
+    "reworked",
+    "Upstream took it, and has reworked it since.",
+    lambda e: not telling(e.change.undone) and e.taken_by,
+    NOTE,
+    Fate.ABSORBED,
+)
 OWN_FORM = Row(
     "own-form",
     "{other} has built the same thing in its own way: port what is missing, or drop it.",

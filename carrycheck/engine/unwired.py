@@ -13,7 +13,7 @@ from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.tracks import Located
 from carrycheck.model.carry import Fate
-from carrycheck.model.facts import NAME, telling
+from carrycheck.model.facts import NAME, Kind, telling
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ def unwired(audit: Audit) -> Iterator[Unwired]:
         if others or _user(audit, trees.head, function, [function.path]):
             continue
         caller = _user(audit, trees.base, function, index.files(trees.base, name))
-        if caller and _holds_carry(audit, function):
+        if caller and not _only_imports(caller, name) and _holds_carry(audit, function):
             elsewhere = index.reach(function) if trees.find(trees.old, *function.address) else []
             yield from [] if _user(audit, trees.head, function, elsewhere) else [Unwired(function, caller)]
 
@@ -58,6 +58,11 @@ def _suspects(audit: Audit) -> Iterator[Located]:
     for name in sorted(words_of(missing)):
         if not audit.index.has(trees.upstream, name):
             yield from audit.index.declarations(trees.head, name)
+
+
+def _only_imports(user: Located, name: str) -> bool:
+    naming = [fact for fact in user.unit.facts if name in fact.key]
+    return bool(naming) and all(fact.kind is Kind.IMPORT for fact in naming)
 
 
 def _holds_carry(audit: Audit, function: Located) -> bool:

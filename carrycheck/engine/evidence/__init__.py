@@ -71,6 +71,11 @@ class Evidence:
     @cached_property
     def is_hand_edit(self) -> bool:
         """In its place the head has text that neither side has."""
+        if all(
+            fact.kind is Kind.IMPORT and self.change.successors.get(fact) in self.change.written
+            for fact in self.change.facts
+        ):
+            return True
         wanted = [fact for fact in telling(self.change.facts) if acts(fact)]
         written = [fact for fact in telling(self.change.written) if acts(fact) or not wanted]
         return bool(written) and len(written) >= _LEAST_REWRITE * len(wanted) and not telling(self.change.undone)
@@ -90,14 +95,16 @@ class Evidence:
         if telling(self.change.undone) or self._is_commented_out or all(map(str.isdigit, self.words)):
             return 0.0, None
         if not language.is_code:
-            return share(self.words, words_of(self.change.written)), None
+            return float(share(self.words, words_of(self.change.written)) == 1), None
         if kinds == {Kind.ARGUMENT} and all(fact in self.change.successors for fact in self.change.facts):
             return 0.0, None  # The call is kept, and gets other values.
         return self.sources.new_code.ported(self.unit, self.side, self.sources.names.own(self.change) or self.words)
 
     @cached_property
     def orphans(self) -> list[str]:
-        return self.sources.names.orphans(self.change) if self.side is Side.MISSING else []
+        names = self.sources.names
+        found = names.orphans(self.change) if self.side is Side.MISSING else []
+        return [name for name in found if not names.twins(name)]
 
     @cached_property
     def gone(self) -> list[str]:

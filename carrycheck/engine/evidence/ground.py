@@ -71,7 +71,7 @@ class Ground:
 
     def was_only_moved(self, change: Change) -> bool:
         """It is old code that its side moved here, from a place where the other side removed it."""
-        facts = telling(change.facts)
+        facts = [] if telling(change.undone) else telling(change.facts)
         homes = [self._removed_by_both.get(fact.shape, set()) - {change.unit} for fact in facts]
         return change.side.is_lacking and bool(facts) and bool(set.intersection(*homes))
 

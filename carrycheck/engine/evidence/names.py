@@ -10,7 +10,7 @@ from itertools import chain, permutations
 from carrycheck.conventions.roles import is_governance
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Side
-from carrycheck.engine.evidence.words import acts, words_of
+from carrycheck.engine.evidence.words import acts, parts_of, words_of
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
@@ -24,11 +24,13 @@ _TESTED = re.compile(r"^if .* after .*?(\w+)\(\)$")
 _MOST_ARGUMENTS = 50
 _DISTINCT = 8  # Unrelated code shares shorter names.
 _ALIKE = 0.6
+_FEWEST_PARTS = 2
 
 
 class Names:
     def __init__(self, trees: Trees, index: WordIndex) -> None:
         self._trees, self._index = trees, index
+        self.twins, self._new_upstream = cache(self._find_twins), cache(self._read_new_upstream)
         self._is_idle = cache(self._judge_idle)
         self._has_other_parameters = cache(self._judge_parameters)
 
@@ -132,7 +134,7 @@ class Names:
         )
 
     def are_upstreams_now(self, change: Change) -> bool:
-        """Upstream has all the names that the fork brought with it, or a declaration much like this one."""
+        """Upstream has each name that the fork brought with it, or its twin, or a declaration much like this one."""
         trees, source = self._trees, change.source
         if change.is_whole and source.language.is_code:
             namesakes = self._index.declarations(trees.head, bare_name(source.unit.name))
@@ -141,9 +143,23 @@ class Names:
 
         def is_in_reach(name: str) -> bool:
             users = (each.unit for each in trees.units(trees.upstream, self._index.files(trees.upstream, name)))
-            return any(name in each.source and (not head or bare_name(each.name) in head.unit.words) for each in users)
+            reached = (x for x in users if not head or x.name == head.unit.name or bare_name(x.name) in head.unit.words)
+            return any(name in each.source for each in reached)
 
-        return bool(own) and all(self._index.has(trees.upstream, name) for name in own) and all(map(is_in_reach, own))
+        forms = [[name] if self._index.has(trees.upstream, name) else self.twins(name) for name in own]
+        return bool(own) and all(forms) and all(any(map(is_in_reach, each)) for each in forms)
+
+    def _find_twins(self, name: str) -> list[str]:
+        """Upstream's new names, in the files that have this one of the fork's, with one qualifier more or less."""
+        trees, ours = self._trees, parts_of([name])
+        new = (word for path in self._index.files(trees.base, name) for word in self._new_upstream(path))
+        alike = (word for word, parts in new if len(ours ^ parts) <= 1 and len(ours & parts) >= _FEWEST_PARTS)
+        return sorted(word for word in set(alike) if not any(self._index.has(each, word) for each in trees.all[:2]))
+
+    def _read_new_upstream(self, path: str) -> list[tuple[str, set[str]]]:
+        trees = self._trees
+        before, after = (set(NAME.findall(trees.text(each, path))) for each in (trees.base, trees.upstream))
+        return [(word, parts_of([word])) for word in after - before]
 
     def unknown_upstream(self, change: Change) -> set[str]:
         return {name for name in self.own(change) if not self._index.has(self._trees.upstream, name)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import accumulate
 
 from carrycheck.engine.comparison import Comparison, Side
 from carrycheck.engine.word_index import WordIndex
@@ -85,6 +86,24 @@ def regrouped(unit: Comparison, side: Side, facts: Sequence[Fact], respelt: set[
         is_hoisted = fact.line in respelt and fact.kind is Kind.CALL and unit.head.counts[fact.key]
         if is_hoisted or (fact.kind is not Kind.CALL and fact.locals and inlined.issuperset(fact.locals)):
             yield fact
+
+
+def rewrapped(
+    runs: Iterable[Sequence[Fact]], others: Sequence[Fact]
+) -> Iterator[tuple[Sequence[Fact], Sequence[Fact]]]:
+    """Each run of lines that some of the others spell with other line breaks, with those."""
+    texts = list(map(_squeezed, others))
+    whole, starts = "".join(texts), {at: n for n, at in enumerate(accumulate(map(len, texts), initial=0))}
+    for run in runs:
+        text = "".join(map(_squeezed, run))
+        if (at := whole.find(text)) in starts and at + len(text) in starts:
+            found = others[starts[at] : starts[at + len(text)]]
+            yield from [(run, found)] * (len(found) != len(run))
+
+
+def _squeezed(line: Fact) -> str:
+    """A line's shape has no comma at its end."""
+    return "".join(line.shape.replace(",", "").split())
 
 
 def _replaced(text: str, words: dict[str, str]) -> str:

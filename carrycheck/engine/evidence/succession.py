@@ -70,13 +70,21 @@ def _is_same_place(fact: Fact, other: Fact) -> bool:
     return fact.kind is not Kind.ARGUMENT or fact.name == other.name
 
 
+def is_release_number(unit: Comparison) -> bool:
+    """A declaration of the project's own version, in which the base and the head differ by numbers alone."""
+    base, head = unit.track.base, unit.track.head
+    if not (base and head and _RELEASE.fullmatch(f" {head.unit.name}")) or unit.head.counts == unit.old.counts:
+        return False
+    return _DIGITS.sub("", base.unit.source) == _DIGITS.sub("", head.unit.source)
+
+
 def judge(origin: Fact | None, fact: Fact, successor: Fact, unit: Comparison, side: Side) -> Found | None:
     """For three forms of one fact: the one that a side replaced, that side's, and the head's."""
     place, language = unit.track.latest, unit.track.latest.language
     is_release = _RELEASE.search(f"{place.path} {place.unit.name or fact.name}")
-    if is_release and _DIGITS.sub("", fact.shape) == _DIGITS.sub("", successor.shape):
-        return Found.UNORDERED
     is_back = origin and origin.key == successor.key
+    if is_release and not is_back and _DIGITS.sub("", fact.shape) == _DIGITS.sub("", successor.shape):
+        return Found.UNORDERED
     if not only_version_differs(fact, successor, language):
         is_gitlink = fact.kind is Kind.CONTENT and fact.read_as == GITLINK
         if is_back:

@@ -36,6 +36,12 @@ def runtime(*settings):
 
 # The old upstream, the base, upstream, and the head where it is not upstream's tree. A string is the file `a.go`.
 WARNINGS = {
+    "own-form: the fork's name with one qualifier less": (
+        go(Run="serve()") + BLOCK.format(""),
+        go(Run="limit(b.ExperimentalMaxPeers); serve()") + BLOCK.format("ExperimentalMaxPeers int"),
+        go(Run="serve(); limit(b.MaxPeers, 1)") + BLOCK.format("MaxPeers int"),
+        go(Run="serve(); limit(b.MaxPeers, 1)") + BLOCK.format("MaxPeers int\nExperimentalMaxPeers int"),
+    ),
     "own-form: upstream's code on the same matter": (
         go(Run="serve()"),
         go(Run="setShutdownTimeout(5); serve()"),
@@ -82,6 +88,14 @@ WARNINGS = {
     ),
 }
 ERRORS = {
+    "a replacement whose line upstream removed": tuple(
+        {"go.mod": f"module a.example/app\n\nrequire b.example/lib v1.{n}.0\n{line}"}
+        for n, line in (
+            (1, "replace b.example/lib => b.example/lib v1.0.0\n"),
+            (1, "replace b.example/lib => ours.example/lib v1.0.1\n"),
+            (2, ""),
+        )
+    ),
     "a name of the fork's in a line that upstream removed": (
         {"a.go": go(Run="first(); isLondon(); last()")} | everywhere("isLondon()"),
         {"a.go": go(Run="first(); hasFeature(fees); last()")} | everywhere("hasFeature(fees)"),
@@ -364,9 +378,22 @@ def test_a_fork_that_keeps_the_tag_of_the_last_release(fork, versions, found):
     assert [each[:2] for each in shown(report)] == found
 
 
-def test_the_projects_own_version_is_no_carry(fork):
-    fork.sync(*({"version/version.go": f"package version\n\nconst Patch = {n}\n"} for n in (1, 13, 7)))
-    assert shown(fork.verify("carries")) == []
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [("version/version.go", "package version\n\nconst Patch = {}\n"), ("app.py", "__version_info__ = (3, {})\n")],
+)
+@pytest.mark.parametrize(("upstreams", "found"), [(7, []), (1, ["error"])])
+def test_the_projects_own_version_is_no_carry_where_upstream_sets_it_anew(fork, path, text, upstreams, found):
+    fork.sync(*({path: text.format(n)} for n in (1, 13, upstreams)))
+    assert [each[0] for each in shown(fork.verify("carries"))] == found
+
+
+@pytest.mark.parametrize(("mask", "found"), [("mask", []), ("0", ["warning"])])
+def test_a_line_that_the_sync_wrapped(fork, mask, found):
+    old, call = "void run() {{\n  start();\n{}}}\n", "  shuffle(value, lane, {});\n"
+    wrapped = call.format(mask).replace(", ", ",\n    ")
+    fork.sync({"a.c": old.format("")}, {"a.c": old.format(call.format("mask"))}, {}, {"a.c": old.format(wrapped)})
+    assert [each[0] for each in shown(fork.verify("carries"))] == found
 
 
 def test_a_field_that_is_read_and_never_set_outweighs_a_hand_edit(fork):
