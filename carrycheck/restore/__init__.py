@@ -14,10 +14,11 @@ from carrycheck.git.writing import inert
 from carrycheck.matching.trees import Trees
 from carrycheck.model.findings import Finding, NotChecked, Report, Severity
 from carrycheck.restore import advice
-from carrycheck.restore.edits import Editor, Refusal
+from carrycheck.restore.edits import Editor, Line, Refusal
 from carrycheck.restore.parts import Part, edited, objections, parts_of, passages, try_out, widened, without_wording
 
 _CHECKS = ("carries", "declared")
+_MOST_TRIES = 2  # Each costs an audit.
 
 
 class Restorer:
@@ -89,11 +90,13 @@ class Restorer:
         smaller = parts if parts[1:] else passages(whole) if is_code and not whole.is_passage else []
         return [each for part in smaller for each in self._tried([part])] if smaller[1:] else [whole]
 
-    def _refuse(self, part: Part, reason: str) -> None:
-        """The first time, it is tried with all of the donor's changes to its function."""
-        more = set() if part.is_passage or part.is_copy else widened(part, self._trees) - part.needed
-        if more:
-            part.needed |= more
+    def _refuse(self, part: Part, reason: str, lacking: Collection[Line] = ()) -> None:
+        """It is first tried with what the audit finds `lacking`, or with all of the donor's changes to its function."""
+        more = {*lacking} - part.lines - part.needed
+        if not (more or part.is_passage or part.is_copy):
+            more = widened(part, self._trees) - part.needed
+        if more := more if part.tries < _MOST_TRIES else set():
+            part.needed, part.tries = part.needed | more, part.tries + 1
             try_out(part, self._editor, self._trees)
         part.refusal, self._is_settled = reason if part.refusal or not more else "", False
 
@@ -151,9 +154,13 @@ class Restorer:
         for error in (each for each in _errors(after) if each.id not in known):
             in_file = [each for each in live if {error.path, *(lines.path for lines in error.lines)} & each.paths]
             in_place = [each for each in in_file if _place(each.finding) == _place(error)]
-            for part in [each for each in in_place or in_file or live * self._is_settled if each in unjudged]:
+            of_carry = [each for each in live if error.carry and each.finding.carry == error.carry]
+            # With one part of a carry back, the loss of another may have become an error.
+            lacking = {line for each in parts_of(error, self._trees) for line in each.lines if error.id in earlier}
+            for part in [e for e in in_place or in_file or of_carry or live * self._is_settled if e in unjudged]:
                 unjudged.remove(part)
-                self._refuse(part, f"it would bring a new error in {error.path}: {error.message.removesuffix('.')}")
+                reason = f"it would bring a new error in {error.path}: {error.message.removesuffix('.')}"
+                self._refuse(part, reason, lacking)
 
     def steps(self) -> Iterator[tuple[str, Snapshot]]:
         """A commit message for each carry, and the tree with its repairs and all before them."""

@@ -33,6 +33,7 @@ class Part:
     command: str = ""  # That writes its file.
     refusal: str = ""
     is_passage: bool = False
+    tries: int = 0  # How often it was widened after an audit.
 
     @property
     def is_copy(self) -> bool:

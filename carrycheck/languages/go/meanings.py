@@ -29,10 +29,10 @@ class Mention(NamedTuple):
     declared: tuple[tuple[str, int], ...] = ()  # The file and the lines that give it this meaning.
 
 
-def mentions(declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool) -> Iterator[Mention]:
-    """With `is_deep`, a function also means the methods of the interfaces that it takes."""
+def mentions(declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool, about: str = "") -> Iterator[Mention]:
+    """With `is_deep`, a function also means the methods of the interfaces that it takes. `about` is one name."""
     lines = text(declaration).split("\n")
-    for node in walk(declaration):
+    for node in _holding(declaration, about.encode()) if about else walk(declaration):
         kind, parent = node.type, node.parent
         said = "".join(lines[line(node) - line(declaration)].partition(" //")[0].split())
         if kind == "return_statement" and (function := enclosing(node, *FUNCTIONS)):
@@ -67,6 +67,13 @@ def mentions(declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool) -
                 words += "".join(_methods(resolver.underlying(resolver.named(each, meaning.unit))) for each in kinds)
             name = "".join(text(node).split())
             yield Mention(said, name, words, not meaning and _must_be_known(node, unit, resolver), _lines(meaning))
+
+
+def _holding(node: Node, name: bytes) -> list[Node]:
+    found = [node]
+    for each in found:
+        found += (child for child in each.named_children if name in (child.text or b""))
+    return found
 
 
 def describe(meaning: Declaration | External | Unnamed | None) -> str:

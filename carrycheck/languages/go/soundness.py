@@ -150,10 +150,10 @@ def _changed_meanings(
     is_deep = not about and any(node.type == "method_declaration" for node in nodes) and is_go_test(repaired.path)
     for node in nodes:
         by_line, anywhere = defaultdict[tuple[str, str], list[Mention]](list), defaultdict[str, list[Mention]](list)
-        for each in (each for site in (*donors, head) for each in _mentions_in(site, _name(node), is_deep)):
+        for each in (each for site in (*donors, head) for each in _mentions_in(site, _name(node), is_deep, about)):
             by_line[each.line, each.text].append(each)
             anywhere[each.text].append(each)
-        for now in mentions(node, unit, resolver, is_deep):
+        for now in mentions(node, unit, resolver, is_deep, about):
             earlier = by_line[now.line, now.text] or anywhere[now.text]
             if about not in now.text or any(
                 each.meaning in (now.meaning, _OPTIONS.sub(")", now.meaning)) for each in earlier
@@ -168,14 +168,16 @@ def _changed_meanings(
                 )
 
 
-@lru_cache(maxsize=256)
-def _mentions_in(site: Site, name: str, is_deep: bool) -> list[Mention]:
+@lru_cache(maxsize=1024)
+def _mentions_in(site: Site, name: str, is_deep: bool, about: str) -> list[Mention]:
     """In the declaration of that name. One that was renamed, or cut out of another, may have its lines anywhere."""
     unit, resolver = program_of(site.files).unit(site.path), Resolver(program_of(site.files))
     named = [node for node in _declarations(unit.file) if _name(node) == name]
     if name and not named:
-        return _mentions_in(site, "", is_deep)
-    return [each for node in named or _declarations(unit.file) for each in mentions(node, unit, resolver, is_deep)]
+        return _mentions_in(site, "", is_deep, about)
+    return [
+        each for node in named or _declarations(unit.file) for each in mentions(node, unit, resolver, is_deep, about)
+    ]
 
 
 def _of_imports(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
