@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
     from carrycheck.config.editing import Document
     from carrycheck.git.snapshot import Snapshot
+    from carrycheck.git.sync import Sync
     from carrycheck.model.inventory import Across, Inventory
     from carrycheck.model.merges import Merged
     from carrycheck.model.repairs import Restoration
@@ -241,8 +242,13 @@ def sync(scope: Scope, *, dry_run: bool = False, check_with: str | None = None) 
         if not dry_run:
             merge_state.check_clean(repository)
         named = {"upstream": None, **scope.revisions}
-        ahead, _ = inputs.gather_ahead(repository, named, Path(scope.config) if scope.config else None)
-        return syncing.run(ahead, dry_run, check_with)
+        ahead, settings = inputs.gather_ahead(repository, named, Path(scope.config) if scope.config else None)
+
+        def examine(merged: Sync) -> Report:
+            context = checks.Context(merged, settings, only=("carries",), parallel=scope.parallel)
+            return _assess(context, list(checks.load("carries").run(context)))
+
+        return syncing.run(ahead, examine, dry_run, check_with)
 
 
 def continue_sync(scope: Scope, *, check_with: str | None = None) -> tuple[Report, str]:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from posixpath import basename
 
 from carrycheck.conventions.roles import vendored_root
 from carrycheck.engine import vendored
-from carrycheck.engine.inventory import inventory
 from carrycheck.errors import CarrycheckError
 from carrycheck.files import decode
 from carrycheck.git import merge_state, merging, writing
@@ -18,15 +19,15 @@ from carrycheck.matching.trees import Trees
 from carrycheck.merge.conflicts import Conflict, marked, unmarked
 from carrycheck.merge.plain import at_merge_base
 from carrycheck.merge.trees import File, Merge
-from carrycheck.model.findings import NotChecked, Remark
-from carrycheck.model.inventory import CarriedUnit
+from carrycheck.model.findings import NotChecked, Remark, Report, Severity
 from carrycheck.model.merges import Merged, MergedFile, OpenConflict, Outcome
 
 OLD_UPSTREAM = re.compile(rb"(?m)^Old-upstream: ([0-9a-f]{40,64})$")
 _MOST_LISTED = 100  # Under each heading of a commit message.
 
 
-def run(sync: Sync, dry_run: bool, check_with: str | None) -> Merged:
+def run(sync: Sync, examine: Callable[[Sync], Report], dry_run: bool, check_with: str | None) -> Merged:
+    """`examine` audits the carries of a sync."""
     repo, old, base, upstream = sync.repo, sync.old_upstream, sync.base, sync.upstream
     assert old and base and upstream
     if not dry_run and base.commit != repo.find("HEAD"):
@@ -36,6 +37,8 @@ def run(sync: Sync, dry_run: bool, check_with: str | None) -> Merged:
     for root in sorted(filter(None, roots)):
         trees.unpatched.update(vendored.patches(trees, root))
     merge = Merge(trees)
+    if old is not upstream:
+        _take_back_errors(merge, examine(replace(sync, head=merge.tree(), tips=(base.commit, upstream.commit))))
     gaps = [*(_checked(merge, Command(repo, check_with)) if check_with else ()), *trees.not_checked.values()]
     tree, remarks = merge.tree(), tuple(each.text for each in sync.notes if isinstance(each, Remark))
     is_written = not dry_run and old is not upstream
@@ -46,6 +49,15 @@ def run(sync: Sync, dry_run: bool, check_with: str | None) -> Merged:
         stages = {path: each.stages for path, each in merge.files.items() if each.conflict}
         merge_state.begin(repo, tree, upstream.commit, stages, _message(done))
     return done
+
+
+def _take_back_errors(merge: Merge, report: Report) -> None:
+    """What the audit would stop at is no resolution, such as a new call of a function that the fork changed."""
+    tree = merge.tree()
+    for error in (each for each in report.active(Severity.ERROR) if each.path in tree):
+        if (file := merge.file(error.path)).status is Outcome.RESOLVED:
+            where = f" of line {error.line}" * bool(error.line)
+            merge.take_back(file, f"The audit of the merged file says{where}: {error.message}")
 
 
 def _checked(merge: Merge, command: Command) -> Iterator[NotChecked]:
@@ -65,20 +77,17 @@ def _checked(merge: Merge, command: Command) -> Iterator[NotChecked]:
 def _files(merge: Merge, trees: Trees) -> Iterator[MergedFile]:
     by_git, (old, base, upstream, _) = at_merge_base(trees, merge.by_git), trees.all
     conflicted = [each for each in merge.files.values() if each.conflict]
-    origins = {
-        path for each in conflicted for path in (each.origin, *(arrival.donor.path for arrival in each.arrivals))
-    }
-    carries = inventory(trees.repo, base, old, origins).carries if origins else ()
-    commits = merging.changed_lines(trees.repo, old, upstream, {*origins, *(each.path for each in conflicted)})
+    paths = {path for each in conflicted for path in each.paths}
+    with ThreadPoolExecutor(2) as threads:
+        logs = list(threads.map(lambda tree: merging.changed_lines(trees.repo, old, tree, paths), (base, upstream)))
 
     def told(file: File, line: int | None, conflict: Conflict) -> OpenConflict:
-        ours, theirs = (_lines(side) ^ _lines(conflict.old) for side in (conflict.ours, conflict.theirs))
-        paths = (file.origin, *(each.donor.path for each in file.arrivals), file.path)
-        known = [each for each in carries if each.path in paths and each.commits]
-        carry = max(known, key=lambda each: len(ours & _carried_lines(each, trees)), default=None)
-        found = [each for path in paths for each in commits.get(path, ())]
-        commit = max(found, key=lambda each: len(theirs & each[1]), default=(None,))[0]
-        return OpenConflict(line, carry.commits[0].subject if carry else "", commit)
+        """On each side, the newest of the commits that wrote most of it."""
+        commits = []
+        for log, text in zip(logs, (conflict.ours, conflict.theirs), strict=True):
+            lines, found = _lines(text) ^ _lines(conflict.old), [e for path in file.paths for e in log.get(path, ())]
+            commits.append(max(((len(lines & e[1]), -at, e[0]) for at, e in enumerate(found)), default=(0, 0, None))[2])
+        return OpenConflict(line, commits[0].subject if commits[0] else "", commits[1])
 
     for path in sorted({*merge.files, *by_git}):
         file, git = merge.file(path), by_git.get(path)
@@ -102,12 +111,7 @@ def _conflicts(data: bytes) -> Iterator[tuple[int, Conflict]]:
 
 
 def _lines(text: bytes) -> set[str]:
-    return {line.strip() for line in decode(text).split("\n")}
-
-
-def _carried_lines(carry: CarriedUnit, trees: Trees) -> set[str]:
-    source = trees.lines(trees.base if carry.added else trees.old, carry.path)
-    return {source[fact.line - 1].strip() for fact in carry.added or carry.removed if fact.line <= len(source)}
+    return {line.strip() for line in decode(text).split("\n")} - {""}
 
 
 def _message(done: Merged) -> str:

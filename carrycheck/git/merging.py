@@ -55,7 +55,7 @@ def changed_lines(
     repo: Repository, old: Snapshot, new: Snapshot, paths: Collection[str]
 ) -> dict[str, list[tuple[Credit, set[str]]]]:
     """By file, the commits between two trees, newest first, with the stripped lines that they added or removed."""
-    prefix, found = repo.mount.prefix if repo.mount else "", defaultdict(list)
+    prefix, found = repo.mount.prefix if repo.mount and repo.mount.holds(new.commit) else "", defaultdict(list)
     options = (
         "--no-merges",
         "--format=%x00%H %s",

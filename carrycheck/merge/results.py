@@ -34,6 +34,11 @@ class File(Versions):
     arrivals: list[Arrival] = field(default_factory=list)
 
     @property
+    def paths(self) -> tuple[str, ...]:
+        """All that its content came from."""
+        return self.path, self.origin, *(each.donor.path for each in self.arrivals)
+
+    @property
     def differs_from_git(self) -> bool:
         return not self.git or self.git.result != self.result
 

@@ -127,6 +127,12 @@ def test_what_would_not_build_is_a_conflict(fork):
     assert told == {"a.go": "conflict"} and "audit(n)" in read("a.go")
 
 
+def test_a_new_call_that_does_not_fit_the_forks_function_is_a_conflict(fork):
+    base = {"web/a.go": LIBRARY["web/a.go"].replace("Fetch(url string)", "Fetch(url string, limit int)")}
+    told, _ = synced(fork, LIBRARY, base, {"new.go": package(USER.format("web", "theirs", "web.Fetch"))})
+    assert (told, fork.git("status", "--porcelain")) == ({"new.go": "conflict"}, "UA new.go")
+
+
 def test_where_git_is_clean_the_result_is_gits(fork):
     old = {"a.go": package(FETCH + HELPERS), "run.sh": "a\nb\nc\n", "gone": "1\n"}
     base = {
