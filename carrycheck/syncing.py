@@ -55,7 +55,10 @@ def _take_back_errors(merge: Merge, report: Report) -> None:
     """What the audit would stop at is no resolution, such as a new call of a function that the fork changed."""
     tree = merge.tree()
     for error in (each for each in report.active(Severity.ERROR) if each.path in tree):
-        if (file := merge.file(error.path)).status is Outcome.RESOLVED:
+        file = merge.file(error.path)
+        # The audit's witness is git's merge, so it may take a new name or a dropped copy for a loss.
+        is_meant = file.differs_from_git and not (file.git and file.git.conflict) and error.rule == "carry-lost"
+        if file.status is Outcome.RESOLVED and not is_meant:
             where = f" of line {error.line}" * bool(error.line)
             merge.take_back(file, f"The audit of the merged file says{where}: {error.message}")
 

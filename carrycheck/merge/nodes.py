@@ -111,6 +111,7 @@ class Layout:
         self._is_list = theirs.order is not Order.FIXED or theirs.has_commas
         positions = [at for at, slot in enumerate(slots) if isinstance(slot, Clash) or _any(slot).is_item]
         self._first, self._last = (positions[0], positions[-1]) if positions else (-1, -1)
+        self._comma = next((each.comma for items in self._items.values() for each in items if each.comma), b",")
         # Whose line breaks the list has: theirs, unless only we have changed them.
         shapes = [each and _is_by_lines(self._items[each]) for each in (old, ours, theirs)]
         is_ours = not self._items[theirs] or (shapes[0] == shapes[2] != shapes[1] and bool(self._items[ours]))
@@ -150,14 +151,13 @@ class Layout:
         slot = self._slots[at]
         if not self._theirs.has_commas or isinstance(slot, Clash) or not _any(slot).is_item:
             return b""
-        marks = [each.comma for items in self._items.values() for each in items if each.comma]
         if at + 1 == self._last and isinstance(last := self._slots[self._last], Clash) and not all(last):
-            mark, end = marks[0] if marks else b",", self._model[-1].comma if self._model else b""
+            mark, end = self._comma, self._model[-1].comma if self._model else b""
             old, ours, theirs = (mark if run else end for run in last)
             return mark if mark == end else Conflict(ours, old, theirs)
         if at == self._last:
             return self._model[-1].comma if self._model else _any(slot).comma
-        return _any(slot).comma or (marks[0] if marks else b",")
+        return _any(slot).comma or self._comma
 
 
 class _Lines(Merger):
