@@ -281,25 +281,56 @@ def abort_sync(scope: Scope) -> None:
 
 
 def inventory(
-    repo: str | Path = ".", *, head: str | None = None, upstream: str | None = None, config: str | Path | None = None
+    repo: str | Path = ".",
+    *,
+    head: str | None = None,
+    upstream: str | None = None,
+    config: str | Path | None = None,
+    paths: Sequence[str] = (),
+    upstream_tips: Sequence[str] = (),
 ) -> tuple[Inventory, Mapping[str, Revision]]:
-    """The fork's carries at `head`, and the two revisions that were compared."""
+    """The fork's carries at `head` that touch any of `paths`, and the two revisions that were compared.
+
+    `upstream_tips` are commits whose releases may absorb a carry, beside the branches of upstream's remote.
+    """
+    from carrycheck.checks.declared import names
+    from carrycheck.engine.catalogue import Catalogue
     from carrycheck.engine.inventory import inventory as take
+    from carrycheck.git import upstream as ahead
+    from carrycheck.matching.trees import Trees
 
     given = {"head": head, "upstream": upstream}
     with Repository(repo) as repository:
         chooser = Chooser(repository, {tree: Wish(name, f"from --{tree}") for tree, name in given.items() if name})
-        built_on = chooser.upstream_of_head(inputs.settings_of(repository, chooser, config).upstream_url)
-        found = take(repository, chooser.head, repository.snapshot(built_on.sha))
+        settings, refs = inputs.settings_of(repository, chooser, config), Refs(repository)
+        built_on = chooser.upstream_of_head(settings.upstream_url)
+        fork, origin = chooser.head, repository.snapshot(built_on.sha)
+        is_wanted, trees = inputs.path_filter(paths, [fork, origin]), Trees(repository, origin, fork, origin, origin)
+        found = take(repository, fork, origin, trees=trees)
+        tips = [*upstream_tips, *(ref.sha for ref in ahead.branches(refs, settings.upstream_url))]
+        releases = ahead.later(repository, ahead.releases(repository, refs, tips), built_on.sha)
+        features = list(Catalogue(trees, releases).carries(found.carries))
+        titles = names.titles(fork, settings, ((each.id, unit) for each in features for unit in each.units))
+        chosen = [
+            replace(x, title=titles.get(x.id, x.title)) for x in features if any(is_wanted(u.path) for u in x.units)
+        ]
+        kept = {id(unit) for each in chosen for unit in each.units}
+        found = replace(found, carries=tuple(x for x in found.carries if id(x) in kept), features=tuple(chosen))
         return found, {"upstream": built_on, "head": chooser.head_revision}
 
 
 def across(
-    repo: str | Path = ".", *, revisions: Iterable[str], upstream: str | None = None, config: str | Path | None = None
+    repo: str | Path = ".",
+    *,
+    revisions: Iterable[str],
+    upstream: str | None = None,
+    config: str | Path | None = None,
+    paths: Sequence[str] = (),
 ) -> Across:
     """The fork's carries on several branches. A revision may be a pattern. Each branch's upstream is inferred."""
     from concurrent.futures import ThreadPoolExecutor
 
+    from carrycheck.checks.declared import names as declared
     from carrycheck.engine.across import across as compare
     from carrycheck.git import branches
     from carrycheck.model.inventory import Branch
@@ -316,7 +347,17 @@ def across(
     with Repository(repo) as repository, ThreadPoolExecutor(2) as threads:
         if not (names := branches.named(Refs(repository), revisions)):
             raise CarrycheckError("Name at least one revision to compare.")
-        return compare(repository, threads.map(branch, names), branches.in_release_order(names))
+        order = branches.in_release_order(names)
+        table = compare(repository, threads.map(branch, names), order)
+        heads = [repository.snapshot(table.branches[name].head.sha) for name in order]
+        settings = configuration.load(heads[-1], Path(config) if config else None)
+        titles = declared.titles(heads[-1], settings, ((row.carry, row.unit) for row in table.carries))
+        is_wanted = inputs.path_filter(
+            paths, [*heads, *(repository.snapshot(x.upstream.sha) for x in table.branches.values())]
+        )
+        chosen = {row.carry for row in table.carries if is_wanted(row.unit.path)}
+        rows = (replace(row, title=titles.get(row.carry, row.title)) for row in table.carries if row.carry in chosen)
+        return replace(table, carries=tuple(rows))
 
 
 def rules() -> dict[str, Rule]:

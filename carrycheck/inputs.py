@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import posixpath
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -19,6 +20,7 @@ from carrycheck.git.fetch import ORIGIN, Source
 from carrycheck.git.inference import Chooser, Setting, Wish
 from carrycheck.git.refs import Refs, project_of
 from carrycheck.git.repository import Repository
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.git.targets import Branches
 
@@ -88,6 +90,16 @@ def settings_of(repo: Repository, chooser: Chooser, file: Path | str | None) -> 
     settings = configuration.load(chooser.head, Path(file) if file else None)
     repo.prefix = settings.upstream_prefix if repo.prefix is None else repo.prefix
     return settings
+
+
+def path_filter(paths: Sequence[str], trees: Sequence[Snapshot]) -> Callable[[str], bool]:
+    """Whether a file is one of these paths, which start at the root, or lies under one. No path means all."""
+    wanted = [posixpath.normpath(path) for path in paths]
+    for path in wanted:
+        if path != "." and not any(path in tree or path in tree.folders for tree in trees):
+            raise CarrycheckError(f"Neither the fork nor upstream has {path}. Give paths from the repository's root.")
+    prefixes = tuple(f"{path}/" for path in wanted)
+    return lambda path: not wanted or "." in wanted or f"{path}/".startswith(prefixes)
 
 
 def _wishes(named: Mapping[str, str | None]) -> dict[str, Wish]:

@@ -52,7 +52,7 @@ def test_every_state_in_version_order(releases):
         "Guard A": "kept kept kept",
         "Audit A": "never kept lost",
         "Trace B": "kept kept retired",
-        "Fix the leak": "kept kept absorbed",
+        "C: adds the call to fixTheLeak": "kept kept absorbed",
         "Meter D": "kept kept kept",
         "Limit E": "never kept partly",
     }

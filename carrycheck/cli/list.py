@@ -14,6 +14,10 @@ _FORMATS = ("terminal", "markdown", "json")
 
 
 def command(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATH]...", help="Only the carries that touch these files or folders."),
+    ] = None,
     repo: Repo = Path("."),
     head: Head = None,
     upstream: Upstream = None,
@@ -24,7 +28,7 @@ def command(
     form: Annotated[str, typer.Option("--format", metavar="F", help=f"{', '.join(_FORMATS)}.")] = "terminal",
     output: Output = None,
 ) -> None:
-    """List the fork's carries, with the commits behind them."""
+    """List the fork's carries, with what each does and where it comes from."""
     from carrycheck import audit
     from carrycheck.report import across as table
     from carrycheck.report.inventory import render
@@ -35,7 +39,8 @@ def command(
     if across and head:
         raise CarrycheckError("--head names one branch, and --across several. Give that one as --across too.")
     if across:
-        write(table.render(audit.across(repo, revisions=across, upstream=upstream, config=config), form, style), output)
+        spread = audit.across(repo, revisions=across, upstream=upstream, config=config, paths=paths or ())
+        write(table.render(spread, form, style), output)
         return
-    found, revisions = audit.inventory(repo, head=head, upstream=upstream, config=config)
+    found, revisions = audit.inventory(repo, head=head, upstream=upstream, config=config, paths=paths or ())
     write(render(found, revisions, form, style), output)

@@ -14,11 +14,12 @@ _SECURITY = re.compile(
     r"|credentials?|rbac|permissions?|privileged?|seccomp|selinux|sandbox\w*|cves?|ghsa|vulnerab\w+|fips"
     r"|(?:en|de)?crypt\w*|ciphers?|(?:in)?secur\w+|saniti[sz]\w+|csrf|xss|ssrf|cors|forbid\w*|(?:allow|deny)list"
 )
+_FOR_DEVELOPERS = re.compile(r"(?i)(?<![a-z])(?:dev|devel|develop(?:ment|er)?|devcontainer|debug|tilt\w*)(?![a-z])")
 
 
-def concern_of(impact: Impact, texts: Iterable[str]) -> Concern:
-    """`impact` is that of the carry's weightiest place. A test of a security feature is still a test."""
-    if impact <= Impact.BUILD and is_about_security(texts):
+def concern_of(path: str, impact: Impact, texts: Iterable[str]) -> Concern:
+    """`path` is the carry's weightiest place. A test of a security feature is still a test."""
+    if impact <= Impact.BUILD and not _FOR_DEVELOPERS.search(path) and is_about_security(texts):
         return Concern.SECURITY
     return Concern.BEHAVIOUR if impact <= Impact.DEPLOYMENT else Concern.TESTS
 

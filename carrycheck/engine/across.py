@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from carrycheck.conventions.roles import is_bulky, vendored_root
 from carrycheck.conventions.versions import without_versions
+from carrycheck.engine import catalogue, edits
 from carrycheck.engine.history.authors import Authors, plain_subject, probes
 from carrycheck.engine.history.traces import Trace, Traces
 from carrycheck.engine.inventory import inventory
-from carrycheck.engine.phrases import describe
 from carrycheck.git import history
 from carrycheck.git.history import Changes
 from carrycheck.git.repository import Commit, Repository
@@ -26,6 +26,7 @@ from carrycheck.model.inventory import Across, Branch, CarriedUnit, Change, Pres
 # A carried fact, apart from what a new release changes in it, and whether the fork added it.
 Mark = tuple[str, bool]
 _WHOLE: Mark = ("", True)  # Of a file that is not taken apart.
+_MOST_OUTLINES = 40  # Units are compared file by file, so one that is done with is seldom read again.
 _Marks = dict[Mark, Fact | None]
 # The carries of a file, by its path and its two versions.
 _Known = dict[tuple[str, Entry | None, str | None], list[tuple[CarriedUnit, _Marks]]]
@@ -102,10 +103,16 @@ def across(repo: Repository, branches: Iterable[tuple[str, Branch]], order: Sequ
         authors.take(changes)
         versions = Trees(repo, upstream, fork, upstream, upstream, outlines)
         given[name], by_name[name] = branch, _Tree(name, versions, authors, known)
+        outlines.clear()  # Only the carried facts are needed from here on, and those are in `known`.
     trees = [by_name[name] for name in order]
-    rows = [row for pieces in _pieces(trees) for row in _rows(pieces, trees)]
+    rows: list[Spread] = []
+    for pieces in _pieces(trees):
+        rows += _rows(pieces, trees)
+        if len(outlines) > _MOST_OUTLINES:
+            outlines.clear()
     rows.sort(key=lambda row: (row.unit.impact, row.unit.path, row.unit.line or 0, row.unit.symbol))
-    typed = (replace(row, on={name: row.on[name] for name in given}) for row in rows)
+    carries = {id(unit): named for *named, units in catalogue.named([row.unit for row in rows]) for unit in units}
+    typed = (Spread(row.unit, {name: row.on[name] for name in given}, *carries[id(row.unit)]) for row in rows)
     return Across(given, tuple(typed), tuple(dict.fromkeys(gap for each in trees for gap in each.not_checked)))
 
 
@@ -162,17 +169,17 @@ def _rows(pieces: list[_Piece], trees: list[_Tree]) -> Iterator[Spread]:
             commit = first.source.authors.of(first.unit.path, first.lines, removed=not first.is_added)
             unit = replace(unit, commits=(commit.credit("by"),) if commit else ())
         by_title[plain_subject(unit.commits[0].subject) if unit.commits else unit.path].append((piece, unit))
-    for title, group in by_title.items():
+    for group in by_title.values():
         lead, unit = group[0]
         if len(by_title) > 1 and (facts := [fact for piece, _ in group for fact in piece.facts]):
-            unit = replace(
-                unit, change=Change.CHANGED, summary=f"{'adds' if lead.is_added else 'removes'} {describe(facts)}"
-            )
+            added, removed = (tuple(facts), ()) if lead.is_added else ((), tuple(facts))
+            summary = edits.summary(added, removed, (), set())
+            unit = replace(unit, change=Change.CHANGED, added=added, removed=removed, summary=summary)
         on = {
             tree.name: overall(_presence(piece, tree, trees[:at]) for piece, _ in group)
             for at, tree in enumerate(trees)
         }
-        yield Spread(unit, title, on)
+        yield Spread(unit, on)
 
 
 def _presence(piece: _Piece, tree: _Tree, earlier: list[_Tree]) -> Presence:

@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Collection
 
 from carrycheck.conventions.roles import impact_of, is_generated, is_lock_file, vendored_root
+from carrycheck.engine import edits
 from carrycheck.engine.comparison import compare
 from carrycheck.engine.history.authors import Authors, probes
-from carrycheck.engine.phrases import describe
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.registry import bare_name
 from carrycheck.matching.tracker import Tracker
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Kind
@@ -43,19 +44,23 @@ def inventory(
     def whole(path: str, summary: str) -> CarriedUnit:
         change = Change.DELETED if path not in fork else Change.CHANGED if path in upstream else Change.ADDED
         commits = tuple(commit.credit("by") for commit in writers.touching(path))
-        return CarriedUnit(path, "", change, impact_of(path), summary=summary, commits=commits)
+        return CarriedUnit(
+            path, "", change, impact_of(path), summary=summary, commits=commits, is_derived=path not in modes
+        )
 
     derived = {path for path in paths if is_lock_file(path) or is_generated(trees.read(fork, path), path)}
     derived.update(unread)
     modes = {path for path in paths if fork.oid(path) == upstream.oid(path)}
-    carries = [whole(path, "the run bit" if path in modes else "a generated file") for path in derived | modes]
+    carries = [whole(path, "changes the run bit" if path in modes else "a generated file") for path in derived | modes]
     vendored = Counter(filter(None, map(vendored_root, differing)))
     carries += [
-        CarriedUnit(root, "", Change.CHANGED, Impact.BUILD, summary=f"{n} vendored files")
+        CarriedUnit(root, "", Change.CHANGED, Impact.BUILD, summary=f"{n} vendored files", is_derived=True)
         for root, n in vendored.items()
     ]
 
-    for track in Tracker(trees).tracks(path for path in paths if path not in derived):
+    tracks = list(Tracker(trees).tracks(path for path in paths if path not in derived))
+    own = {bare_name(track.base.unit.name) for track in tracks if track.base and not track.old}
+    for track in tracks:
         compared, home = compare(track, trees), track.base or track.old
         added, removed = compared.ours.added, compared.ours.removed
         if broken := next((each for each in track.versions if each and each.unit.error), None):
@@ -76,7 +81,7 @@ def inventory(
                     home.unit.is_function,
                     tuple(fact for fact in added if fact.kind is not Kind.COMMENT),
                     tuple(fact for fact in removed if fact.kind is not Kind.COMMENT),
-                    f"{'adds' if added else 'removes'} {describe(facts)}" if change is Change.CHANGED else "",
+                    edits.summary(added, removed, source, own) if change is Change.CHANGED else "",
                     tuple(commit.credit("by") for commit in dict.fromkeys([first, *others]) if commit),
                 )
             )

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 
-from carrycheck.model.facts import PACKAGE_NAME, SIGNATURE, Fact, Kind, readable, telling
-from carrycheck.prose import count, listed
+from carrycheck.model.facts import NAME, PACKAGE_NAME, SIGNATURE, Fact, Kind, readable, telling
+from carrycheck.prose import count, listed, plural
 
 _WIDEST_NAME = 70
+_OUTPUT = re.compile(r"@?(?:echo|printf|info|log|die)\b")
 # The most telling kind first, with its words for one and for several.
 _NOUNS = {
     Kind.DECORATOR: ("the decorator", "the decorators"),
@@ -37,6 +39,14 @@ def listing(names: Iterable[str], most: int = 3, widest: int = _WIDEST_NAME) -> 
     return listed((name if len(name) <= widest else f"{name[:third]}…{name[third - widest :]}" for name in names), most)
 
 
+def _lines(texts: list[str]) -> str:
+    if len(texts) <= 2:
+        return f"the {plural(len(texts), 'line')} " + " and ".join(f'"{listing([text])}"' for text in texts)
+    # The one with the most words of its own is likeliest to say what they are for.
+    main = max(texts, key=lambda text: (not _OUTPUT.match(text), len(set(NAME.findall(text[:_WIDEST_NAME])))))
+    return f'"{listing([main])}" and {len(texts) - 1} more lines'
+
+
 def describe(facts: Sequence[Fact], leading: Collection[str] = ()) -> str:
     chosen = [fact for fact in telling(facts) or facts if not fact.noise] or facts
     for kind, nouns in _NOUNS.items():
@@ -55,7 +65,7 @@ def describe(facts: Sequence[Fact], leading: Collection[str] = ()) -> str:
             nouns = ("the dependency", "the dependencies")
         if names := list(dict.fromkeys(fact.name for fact in alike)):
             if kind is Kind.LINE:
-                return f'the line "{listing(names)}"' if len(names) == 1 else f"{len(names)} lines"
+                return _lines(names)
             exits = sum(fact.kind is Kind.EXIT and " when " in fact.key.rstrip() for fact in facts)
             extra = f", with {count(exits, 'early exit')}" if exits and kind is not Kind.EXIT else ""
             return f"{nouns[len(names) > 1]} {listing(names, 2 if kind in (Kind.VALUE, Kind.BRANCH) else 3)}{extra}"

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from carrycheck.git import vendoring
@@ -11,6 +13,8 @@ from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Snapshot
 
 # More paths than this would overflow a command line; they are picked from the whole answer instead.
+_NO_PROSE = re.compile(r"(?i)(?:\w+-)+(?:by|id|with):|\(?cherry.picked from|#+ |<!--|[-=*]{3,}|- \[[ x]\]|conflicts:")
+_WIDEST_EXPLANATION = 240
 _MOST_PATHSPECS = 400
 # Every option that a user's configuration could otherwise set.
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-ext-diff", "--ignore-submodules=none")
@@ -112,6 +116,19 @@ def first_parents(commits: Sequence[Commit], tip: str) -> list[Commit]:
 
 def message(repo: Repository, commit: str) -> str:
     return _record(repo, commit)[2]
+
+
+def explanation(repo: Repository, commit: str) -> str:
+    """How a commit's body begins, in one line, without trailers and the notes of tools."""
+    lines = (line.strip() for line in message(repo, commit).partition("\n\n")[2].split("\n"))
+    text = " ".join(line for line in lines if line and not _NO_PROSE.match(line))
+    return text if len(text) <= _WIDEST_EXPLANATION else f"{text[:_WIDEST_EXPLANATION].rpartition(' ')[0]} …"
+
+
+def written_on(repo: Repository, commit: str) -> date | None:
+    """By its author's date, which a rebase keeps."""
+    found = re.search(r"(?m)^author .* (\d{1,10}) [-+]\d+$", _record(repo, commit)[0])
+    return datetime.fromtimestamp(int(found[1]), UTC).date() if found else None
 
 
 def _record(repo: Repository, commit: str) -> tuple[str, str, str]:

@@ -56,13 +56,14 @@ class Carry:
     findings: tuple[str, ...] = ()
     parts: tuple[Part, ...] = field(default=(), compare=False, repr=False)  # A stored report has none.
     concern: Concern = Concern.BEHAVIOUR
-    names: tuple[str, ...] = ()  # Its key identifiers. A title that is a commit's subject ends with the first of them.
+    names: tuple[str, ...] = ()  # Its key identifiers. A title that has neither of the first two ends with them.
     pull_requests: tuple[int, ...] = ()  # Of the fork, that brought its commits.
 
     @property
     def short_title(self) -> str:
-        return self.title.removesuffix(titled("", self.names))
+        return self.title.removesuffix(f" ({', '.join(self.names[:2])})")
 
 
 def titled(subject: str, names: tuple[str, ...]) -> str:
-    return f"{subject} ({', '.join(names[:2])})" if names else subject
+    is_named = not names or any(name.lower() in subject.lower() for name in names[:2])
+    return subject if is_named else f"{subject} ({', '.join(names[:2])})"

@@ -229,3 +229,13 @@ class Report:
     def failed(self) -> bool:
         threshold = self.fail_on
         return threshold is not None and any(self.active(s) for s in Severity if s.order <= threshold.order)
+
+    @property
+    def verdict(self) -> str:
+        if self.crashes:
+            return "Incomplete"
+        if self.failed:
+            return "Failed"
+        if self.active(Severity.ERROR):
+            return "Not enforced"
+        return "Passed as far as checked" if self.not_checked else "Passed"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 
 from carrycheck.model.facts import Fact
@@ -30,12 +31,33 @@ class CarriedUnit:
     removed: tuple[Fact, ...] = ()
     summary: str = ""
     commits: tuple[Credit, ...] = ()  # The one that added most of it comes first.
+    is_derived: bool = False  # A tool wrote it, or it is too large to take apart.
+
+
+@dataclass(frozen=True)
+class NamedCarry:
+    """The units of one feature."""
+
+    id: str
+    title: str
+    units: tuple[CarriedUnit, ...]
+    commits: tuple[Credit, ...] = ()
+    explanation: str = ""  # How the body of its main commit begins.
+    since: date | None = None
+    upstream_pull_request: int | None = None
+    absorbed_in: str | None = None  # The first of upstream's later releases that has it.
+
+    @property
+    def lines(self) -> int:
+        """Added or removed, without comments, blank lines and closing brackets."""
+        return sum(len({fact.line for fact in facts}) for unit in self.units for facts in (unit.added, unit.removed))
 
 
 @dataclass(frozen=True)
 class Inventory:
     carries: tuple[CarriedUnit, ...]
     not_checked: tuple[NotChecked, ...]
+    features: tuple[NamedCarry, ...] = ()  # The same units, gathered. Only `list` fills it.
 
 
 class Presence(StrEnum):
@@ -70,8 +92,9 @@ class Spread:
     """What one commit did to one unit, and what became of that on each branch."""
 
     unit: CarriedUnit
-    title: str
     on: Mapping[str, Presence]
+    carry: str = ""  # The id and the title of the carry that it belongs to.
+    title: str = ""
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from carrycheck.report import Style, inventory
 from carrycheck.report.escaping import as_json, code, markup, visible
 from carrycheck.report.terminal import Line, paint
 
-_WIDEST_TITLE, _WIDEST_NAME = 70, 9
+_WIDEST_NAME = 9
 _MOST_PLACES = 3
 _LOOKS = {Presence.KEPT: "green", Presence.PARTLY: "bold yellow", Presence.LOST: "bold red"}
 _AT_FAULT = (Presence.LOST, Presence.PARTLY)
@@ -29,7 +29,7 @@ def render(table: Across, form: str, style: Style) -> str:
         return _json(table)
     rows = _rows(table)
     names = [name[:_WIDEST_NAME] if each.head.sha.startswith(name) else name for name, each in table.branches.items()]
-    title = f"{count(len(rows), 'commit')} of carries on {len(names)} {'branch' if len(names) == 1 else 'branches'}."
+    title = f"{count(len(rows), 'carry')} on {count(len(names), 'branch')}."
     built_on = [
         f"{name} is built on upstream's {each.upstream.name}."
         for name, each in zip(names, table.branches.values(), strict=True)
@@ -53,9 +53,7 @@ def render(table: Across, form: str, style: Style) -> str:
     ]
     for row in rows:
         states = zip(row.states, widths, strict=True)
-        painted.append(
-            [*((_word(s).ljust(w), _LOOKS.get(s, "dim")) for s, w in states), (visible(row.title[:_WIDEST_TITLE]), "")]
-        )
+        painted.append([*((_word(s).ljust(w), _LOOKS.get(s, "dim")) for s, w in states), (visible(row.title), "")])
         if row.lacking:
             painted.append([(" " * (sum(widths) + 2) + visible(listed(row.lacking, _MOST_PLACES)), "dim")])
     return paint([*painted, *([(visible(text), "")] for text in gaps)], style)
@@ -69,14 +67,14 @@ def _rows(table: Across) -> list[_Row]:
     """What was lost comes first, then what differs between branches. Within each, production code leads."""
     groups: defaultdict[str, list[Spread]] = defaultdict(list)
     for each in table.carries:
-        groups[each.title].append(each)
+        groups[each.carry].append(each)
     ranked = []
-    for title, group in groups.items():
+    for group in groups.values():
         states = [overall(each.on[name] for each in group) for name in table.branches]
         lacking = [each.unit for each in group if not set(_AT_FAULT).isdisjoint(each.on.values())]
         places = [unit.symbol or unit.path for unit in lacking]
         impact = min(unit.impact for unit in lacking or [each.unit for each in group])
-        ranked.append(((not lacking, len(set(states)) == 1, impact), _Row(title, states, places)))
+        ranked.append(((not lacking, len(set(states)) == 1, impact), _Row(group[0].title, states, places)))
     return [row for _, row in sorted(ranked, key=lambda each: each[0])]
 
 
@@ -88,7 +86,8 @@ def _json(table: Across) -> str:
                 name: {"head": each.head.sha, "upstream": each.upstream.sha} for name, each in table.branches.items()
             },
             "carries": [
-                inventory.as_data(each.unit) | {"title": each.title, "on": dict(each.on)} for each in table.carries
+                inventory.as_data(each.unit) | {"carry": each.carry, "title": each.title, "on": dict(each.on)}
+                for each in table.carries
             ],
             "not_checked": [asdict(each) for each in table.not_checked],
         }

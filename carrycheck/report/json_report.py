@@ -22,7 +22,7 @@ from carrycheck.model.findings import (
     Revision,
     Severity,
 )
-from carrycheck.report import Style, summary
+from carrycheck.report import Style
 from carrycheck.report.escaping import as_json
 
 SCHEMA_VERSION = 1
@@ -43,7 +43,7 @@ def render(report: Report, style: Style) -> str:
     return as_json(
         {
             "schema_version": SCHEMA_VERSION,
-            "verdict": summary.verdict(report).lower(),
+            "verdict": report.verdict.lower(),
             "fates": {fate.value: number for fate, number in report.fates.items()},
             "revisions": {tree: revisions[tree].sha if tree in revisions else None for tree in TREES},
             "choices": {tree: {"name": each.name, "why": each.why} for tree, each in revisions.items()},

@@ -22,7 +22,7 @@ def render(report: Report, style: Style) -> str:
         )
 
     # A file with no case at all is read as a broken run.
-    SubElement(case("verdict", summary.verdict(report)), "system-out").text = summary.tally(report)
+    SubElement(case("verdict", report.verdict), "system-out").text = summary.tally(report)
     for finding, carry in by_carry(report):
         element = case(
             finding.check, f"{finding.rule} {finding.path} {finding.symbol} [{finding.id}]", file=visible(finding.path)

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from carrycheck.model.findings import Finding, Impact, Report, Severity
-from carrycheck.prose import count
+from carrycheck.prose import count, open_brackets
 from carrycheck.report.escaping import lines_of, visible
 
 # Up to this many findings are quicker to read one by one.
 _MOST_APART = 3
 _MOST_NAMED = 12
-_MOST_QUOTED = 7
+_MOST_QUOTED = 6
 _SIGNS = ("- ", "+ ")
 
 
@@ -22,20 +22,10 @@ def left_out(number: int) -> str:
     return f"… and {number:,} more, left out here. The JSON report has them all."
 
 
-def verdict(report: Report) -> str:
-    if report.crashes:
-        return "Incomplete"
-    if report.failed:
-        return "Failed"
-    if report.active(Severity.ERROR):
-        return "Not enforced"
-    return "Passed as far as checked" if report.not_checked else "Passed"
-
-
 def headline(report: Report) -> str:
     """The verdict for a reader, who takes "Passed" to mean that the carries are safe."""
-    is_idle = report.revisions and not report.fates and verdict(report).startswith("Passed")
-    return f"{verdict(report)}, with no carry compared" if is_idle else verdict(report)
+    is_idle = report.revisions and not report.fates and report.verdict.startswith("Passed")
+    return f"{report.verdict}, with no carry compared" if is_idle else report.verdict
 
 
 def tally(report: Report) -> str:
@@ -121,15 +111,15 @@ def advice(finding: Finding, given: set[str]) -> str:
 
 
 def brief(evidence: Sequence[str]) -> Iterator[str]:
-    """With the first few lines of each side of its code."""
-    sides = Counter(item[:2] for item in evidence if item.startswith(_SIGNS))
-    seen = Counter[str]()
+    """With the first few statements of each side of its code."""
+    shown: dict[str, list[str]] = {sign: [] for sign in _SIGNS}
     for item in evidence:
-        seen[sign := item[:2]] += 1
-        if sides[sign] <= _MOST_QUOTED + 1 or seen[sign] <= _MOST_QUOTED:
+        if (above := shown.get(item[:2])) is None:
             yield item
-        elif seen[sign] == _MOST_QUOTED + 1:
-            yield f"{sign}…"
+        elif above[-1:] != ["…"]:
+            is_over = len(above) >= _MOST_QUOTED and open_brackets("\n".join(above)) <= 0
+            above.append("…" if is_over else item)
+            yield f"{item[:2]}…" if is_over else item
 
 
 def body(finding: Finding, given: set[str] | None = None) -> Iterator[str]:
@@ -140,7 +130,7 @@ def body(finding: Finding, given: set[str] | None = None) -> Iterator[str]:
         if text:
             yield visible(f"{label}: {text}")
     if not finding.waived and (remedy := finding.remedy if given is None else advice(finding, given)):
-        yield visible(f"To do: {remedy}")
+        yield visible(remedy if remedy.startswith("To ") else f"To do: {remedy}")
 
 
 def gaps(report: Report) -> Iterator[tuple[str, str]]:

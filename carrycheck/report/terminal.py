@@ -71,7 +71,9 @@ def _overview(found: list[Entry]) -> Iterator[Line]:
         yield from ([], [("Lost or broken carries", "bold")])
     for entry, carry in lost[:_MOST_CARRIES]:
         places = count(len(entry.findings), "place") + ", tests too" * entry.has_lost_tests
-        yield [(f"  {carry.concern:14}", "red"), (visible(carry.title), ""), (f"  {places}", "dim")]
+        unnamed = [name for name in carry.names if name not in carry.title]
+        more = f"; also {', '.join(unnamed)}" * bool(unnamed)
+        yield [(f"  {carry.concern:14}", "red"), (visible(carry.title), ""), (visible(f"  {places}{more}"), "dim")]
     if lost[_MOST_CARRIES:]:
         yield [(f"  and {len(lost) - _MOST_CARRIES:,} more", "dim")]
 

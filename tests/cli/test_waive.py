@@ -149,7 +149,7 @@ def test_a_declared_loss_is_one_error_of_one_carry(fork):
     report = synced(fork, base_settings=DECLARED).verify()
     assert still_open(report) == [("error", "declared-broken", "pod.go", "proxy")]
     (carry,) = report.carries
-    assert carry.title == "proxy: Only the proxy may be reached." and len(carry.findings) == 3
+    assert carry.title == "Only the proxy may be reached (proxy)" and len(carry.findings) == 3
     assert {each.id for each in report.findings if each.carry} == {report.findings[0].id, *report.findings[0].folded}
 
 

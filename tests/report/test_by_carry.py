@@ -29,8 +29,8 @@ def report(fork):
 
 def test_carries_have_titles_and_the_most_serious_comes_first(report):
     assert [(each.title, each.concern, each.pull_requests) for each in report.carries] == [
-        ("fix (requireAuth)", "security", (12,)),
-        ("Draw a frame (frame, corner-mark)", "behaviour", (7,)),
+        ("Serve: adds the call to requireAuth", "security", (12,)),
+        ("Draw a frame", "behaviour", (7,)),
         ("Test the colours", "tests and CI", ()),
     ]
     assert json_report.parse(render(report, "json").encode()).carries == report.carries

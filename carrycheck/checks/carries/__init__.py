@@ -85,7 +85,7 @@ def run(context: Context) -> Iterator[Result]:
         [*Drafter(audit, places).drafts(told, idle), *map(Draft, of_files), *(Draft(x, is_file=True) for x in modes)],
         trees,
     )
-    drafts, carries = grouping.with_carries([*folded, *map(Draft, _absorbed(by_place, told))], audit.history)
+    drafts, carries = grouping.with_carries([*folded, *map(Draft, _absorbed(by_place, told))], audit)
     yield from (each.finding for each in drafts)
     yield from carries
     yield from misfits.findings(audit)

@@ -9,10 +9,12 @@ from itertools import islice
 from posixpath import dirname
 from typing import NamedTuple
 
-from carrycheck.checks.carries import rules, wording
+from carrycheck.checks.carries import quoting, rules, wording
 from carrycheck.checks.carries.naming import Namer
 from carrycheck.checks.carries.outcomes import Outcome
+from carrycheck.checks.carries.owners import owners_of
 from carrycheck.checks.carries.places import Case, Places
+from carrycheck.conventions.commit_marks import is_undoing
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine import level
 from carrycheck.engine.comparison import Side
@@ -21,10 +23,11 @@ from carrycheck.engine.history.blame import UNCOMMITTED
 from carrycheck.engine.phrases import listing
 from carrycheck.engine.unwired import Unwired
 from carrycheck.engine.verdicts import Audit, Verdict
+from carrycheck.git import history
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, RELATIONS, telling
-from carrycheck.model.findings import Credit, Finding, Impact, Lines, Place, Rule, Severity
+from carrycheck.model.findings import Credit, Finding, Impact, Lines, Place, Severity
 from carrycheck.model.fingerprints import fingerprint
 
 # The sign that the design calls strong counts for more than any number of plain facts.
@@ -63,12 +66,19 @@ class Drafter:
         what = (
             wording.WHOLE_FILE if is_file else wording.subject([e for e in outcomes if e.tree is first.tree], leading)
         )
-        credits = tuple(dict.fromkeys(credit for each in outcomes for credit in _credits(each)))[:4]
+        named = list(dict.fromkeys(credit for each in outcomes for credit in _credits(each)))
+        credits = (*named[:2], *(each for each in named[2:4] if not is_undoing(each.subject)))
 
         verdict = first.verdicts[0]
         unused = self._namer.own_values(first) if case.rule is rules.LOST else []
         is_said_below = verdict.row is level.ORPHANS and {*case.unwired, *unused}.issuperset(verdict.evidence.orphans)
         evidence = [*map(str, credits), *islice(reason(verdict), int(is_said_below and not verdict.cap), None)]
+        if (
+            first.author
+            and first.severity is not Severity.NOTE
+            and (said := history.explanation(trees.repo, first.author.sha))
+        ):
+            evidence.insert(1, f'Its message says: "{said}"')
         if first.author and not first.cause.commit and first.rule is rules.LOST and self._history.blame.is_rebase:
             evidence.append("The head does not have the commit that added it.")
         if leftover := first.unit.track.leftover:
@@ -89,7 +99,7 @@ class Drafter:
             evidence.append("The head's file is identical to upstream's.")
         if first.source.path != path:
             evidence.append(f"It was in {first.source.path}; that code is now in {path}.")
-        evidence += wording.excerpt([*outcomes, *case.beside], trees)
+        evidence += quoting.excerpt([*outcomes, *case.beside], trees)
 
         was = Place("was here", first.source.path, first.facts[0].line, first.tree.commit)
         helpers = [
@@ -105,7 +115,7 @@ class Drafter:
             symbol=symbol or (units.pop() if len(units) == 1 and not is_file else ""),
             severity=first.severity,
             evidence=evidence,
-            remedy=_remedy(case.rule, was) if first.tree is not trees.head else "",
+            remedy=_remedy(first, was) if first.tree is not trees.head else "",
             line=_line_in_head(first) if path in trees.head else None,
             old=old,
             new=new,
@@ -115,7 +125,7 @@ class Drafter:
             weight=_UNWIRED_WEIGHT * len(case.unwired)
             + sum(len(telling(each.facts)) for each in (*outcomes, *case.helpers)),
             group=first.author.subject if first.author and case.rule is rules.LOST else "",
-            owner=first.author.author if first.author else "",
+            owner=owners_of(path, trees) if first.severity is not Severity.NOTE else "",
             names=self._namer.names(case, outcomes) if first.severity is not Severity.NOTE and not is_file else (),
             restorable=case.rule in rules.UNDOABLE and not first.unit.host_is_gone,
             facts=fingerprints(case.told),
@@ -241,10 +251,13 @@ def _credits(outcome: Outcome) -> Iterator[Credit]:
         )
 
 
-def _remedy(rule: Rule, was: Place) -> str:
-    if rule not in (rules.LOST, rules.UPSTREAM_LOST):
+def _remedy(outcome: Outcome, was: Place) -> str:
+    advice = outcome.rule.remedy
+    if outcome.rule not in (rules.LOST, rules.UPSTREAM_LOST):
         return ""
-    return f"{rule.remedy} To see it: git show {shlex.quote(f'{was.revision:.9}:{was.path}')}"
+    if outcome.rule is rules.LOST and (outcome.unit.host_is_gone or outcome.row is level.NEEDS_GONE):
+        advice = "Upstream removed code that it stood on, so port it to the new code, or give it up."
+    return f"{advice} To see it: git show {shlex.quote(f'{was.revision:.9}:{was.path}')}"
 
 
 def _line_in_head(outcome: Outcome) -> int | None:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from carrycheck.checks.carries import rules, wording
+from carrycheck.checks.carries import quoting, rules
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.phrases import listing
 from carrycheck.git.snapshot import Snapshot
@@ -40,7 +40,7 @@ def findings(trees: Trees, generated: Iterable[str]) -> Iterator[Finding]:
             path,
             f"The sync took upstream's generated file, which lacks the fork's {listing(sorted(lost))}.",
             severity=None if source and impact_of(path) <= Impact.DEPLOYMENT else Severity.WARNING,
-            evidence=[why, *wording.shorten([("-", each) for each in lines])],
+            evidence=[why, *quoting.shorten([("-", each) for each in lines])],
             remedy="Run its generator again, once its sources have the carry.",
             places=(Place("its source", source),) if source else (),
             impact=impact_of(path),

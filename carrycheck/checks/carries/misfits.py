@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from carrycheck.checks.carries import rules, wording
+from carrycheck.checks.carries import quoting, rules
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.misfits import Misfit, Mismatch, misfits
 from carrycheck.engine.phrases import listing
@@ -39,7 +39,7 @@ def findings(audit: Audit) -> Iterator[Finding]:
             key=misfit.kind.name,
             line=line,
             severity=Severity.WARNING if impact is Impact.DOCS else None,
-            evidence=wording.shorten(list(dict.fromkeys(rows))),
+            evidence=quoting.shorten(list(dict.fromkeys(rows))),
             places=(declared, *(Place("also used here", each.path, at) for each, at in uses[1:])),
             impact=impact,
             names=names,

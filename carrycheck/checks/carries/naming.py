@@ -9,12 +9,16 @@ from itertools import chain, zip_longest
 
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.checks.carries.places import Case
+from carrycheck.engine import edits
 from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, RELATIONS, SIGNATURE, Fact, Kind, telling
 
 _STRING = re.compile(r'"[^"]*"')
 _KEY = re.compile(r'"([A-Za-z][\w./-]{5,60})"')  # A string that is a name, not a sentence.
+_OPTION = re.compile(
+    r"(?<![\w$-])(?:-tags[ =][\w,\"]+|--?[a-z][\w-]{2,}(?:=[\w./-]+)?|[A-Z][A-Z0-9_]{2,}(?:=[\w./-]+|(?= ?[?:+]?=)))"
+)
 _MOST, _WIDEST = 4, 60
 
 
@@ -27,8 +31,11 @@ class Namer:
         whole = [bare_name(each.source.unit.name) for each in outcomes if each.is_whole]
         partial = [each for each in outcomes if not each.is_whole]
         facts = [fact for each in partial for fact in telling(each.facts) if not fact.noise and fact.name != SIGNATURE]
+        flags = edits.flags_in([fact for each in outcomes for fact in each.facts])
         if not outcomes[0].source.language.is_code:
-            found = [*whole, *(_setting(fact) for fact in facts if fact.kind is not Kind.CONTENT)]
+            options = [word for each in partial for word in _options(each)]
+            settings = (_setting(fact) for fact in facts if fact.kind is not Kind.CONTENT)
+            found = [*whole, *options, *(name for name in settings if not name.endswith(":"))]
         else:
             own = {*map(bare_name, case.unwired), *(bare_name(each.source.unit.name) for each in case.helpers)}
             acts = [fact for each in partial for fact in each.facts if fact in facts and _is_new_act(fact, each)]
@@ -38,7 +45,7 @@ class Namer:
             values = [value for each in partial for value in (*self.own_values(each), *_keys(each))]
             turns = zip_longest(dict.fromkeys(bare_name(fact.name) for fact in acts), dict.fromkeys(values))
             found = [*whole, *filter(None, chain(*turns))]
-        return tuple(name for name in dict.fromkeys(found) if 1 < len(name) <= _WIDEST)[:_MOST]
+        return tuple(name for name in dict.fromkeys((*flags, *found)) if 1 < len(name) <= _WIDEST)[:_MOST]
 
     def own_values(self, outcome: Outcome) -> list[str]:
         """The fork's own constants and types that a function used and now does not. They tell what the code was for."""
@@ -78,6 +85,13 @@ def _keys(outcome: Outcome) -> Iterator[str]:
     head = outcome.unit.track.head
     for fact in (each for each in outcome.facts if not each.noise and each.kind is not Kind.COMMENT):
         yield from (key for key in _KEY.findall(fact.key) if not (head and key in head.unit.source))
+
+
+def _options(outcome: Outcome) -> Iterator[str]:
+    """The switches and variables in lost lines of a script or a build file, which the head's unit has nowhere."""
+    head = outcome.unit.track.head
+    for fact in (each for each in outcome.facts if each.kind is Kind.LINE):
+        yield from (word for word in _OPTION.findall(fact.name) if not (head and word in head.unit.source))
 
 
 def _setting(fact: Fact) -> str:

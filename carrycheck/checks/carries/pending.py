@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from carrycheck.checks.carries import rules, wording
+from carrycheck.checks.carries import quoting, rules
 from carrycheck.conventions.roles import impact_of, is_lock_file
 from carrycheck.engine.comparison import Version
 from carrycheck.engine.history.authors import Authors
@@ -25,13 +25,13 @@ def findings(trees: Trees, target: Snapshot) -> Iterator[Finding]:
         if is_lock_file(path) or not (gained or dropped):
             continue
         credits = tuple(commit.credit("changed by") for commit in authors.touching(path)[:3])
-        rows = [("-", text) for text in wording.at_lines(trees.lines(target, path), gained)]
-        rows = rows or [("+", text) for text in wording.at_lines(trees.lines(seen, path), dropped)]
+        rows = [("-", text) for text in quoting.at_lines(trees.lines(target, path), gained)]
+        rows = rows or [("+", text) for text in quoting.at_lines(trees.lines(seen, path), dropped)]
         what = "changed" if path in seen and path in target else "added" if path in target else "deleted"
         yield rules.PENDING.finding(
             path,
             f"The head is behind: the target branch has since {what} this file.",
-            evidence=[*map(str, credits), *wording.shorten(rows)],
+            evidence=[*map(str, credits), *quoting.shorten(rows)],
             places=(Place("on the target branch", path, gained[0].line, target.commit),) if gained else (),
             commits=credits,
             impact=impact_of(path),

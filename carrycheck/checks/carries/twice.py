@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from carrycheck.checks.carries import rules, wording
+from carrycheck.checks.carries import quoting, rules
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.comparison import Comparison, Edit
 from carrycheck.engine.phrases import describe
@@ -128,14 +128,14 @@ def _is_same_patch(ours: _Run, theirs: _Run) -> bool:
 def _finding(run: _Run, is_sure: bool, base: Located, head: Located, trees: Trees) -> Finding:
     impact, lines = impact_of(head.path), [fact.line for fact in head.unit.facts if fact.key == run.facts[0].key]
     does_work = any(fact.kind in _ACTS and not fact.noise for fact in run.facts)
-    excerpt = wording.at_lines(trees.lines(trees.base, base.path), run.facts)
+    excerpt = quoting.at_lines(trees.lines(trees.base, base.path), run.facts)
     return rules.TWICE.finding(
         head.path,
         f"Upstream has taken {describe(run.facts)}, and the head has it twice.",
         symbol=head.unit.name,
         line=lines[-1],
         severity=None if is_sure and does_work and impact is Impact.PRODUCTION else Severity.WARNING,
-        evidence=list(wording.shorten([("+", text) for text in excerpt])),
+        evidence=list(quoting.shorten([("+", text) for text in excerpt])),
         places=(Place("also here", head.path, lines[-2]),),
         impact=impact,
     )

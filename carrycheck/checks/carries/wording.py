@@ -1,18 +1,18 @@
-"""Says in one sentence what became of some facts, and shows their lines."""
+"""Says in one sentence what became of some facts."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
+from fnmatch import fnmatchcase
 
-from carrycheck.checks.carries import rules
+from carrycheck.checks.carries import quoting, rules
 from carrycheck.checks.carries.outcomes import Outcome
 from carrycheck.conventions.roles import impact_of, is_vendored
-from carrycheck.engine import level
+from carrycheck.engine import edits, level
 from carrycheck.engine.comparison import Side
 from carrycheck.engine.phrases import describe, listing
 from carrycheck.matching.tracks import facts_of
-from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import SIGNATURE, Fact, Kind, readable, telling
 from carrycheck.model.findings import Impact
 from carrycheck.prose import plural
@@ -25,8 +25,6 @@ _NOW = {
 # Facts whose keys are no text that a reader knows.
 _CODE = (Kind.CALL, Kind.BRANCH, Kind.EXIT, Kind.ARGUMENT, Kind.ASSIGNMENT, Kind.ENTRY)
 WHOLE_FILE = "the whole file"
-MOST_LINES = 14
-_WIDEST_LINE = 160
 
 
 def subject(outcomes: Sequence[Outcome], leading: Collection[str] = ()) -> str:
@@ -43,6 +41,10 @@ def subject(outcomes: Sequence[Outcome], leading: Collection[str] = ()) -> str:
     facts = facts or [fact for each in outcomes for fact in each.facts]
     if impact_of(outcomes[0].source.path) is Impact.TESTS and (cases := _test_cases(facts)):
         return f"the {plural(len(cases), 'test case')} {listing(cases, 2)}"
+    if flags := edits.flags_in(facts):
+        return f"the {plural(len(flags), 'flag')} {listing(flags)}" + " and other changes" * (
+            len({f.line for f in facts}) > 3 * len(flags)
+        )
     return describe(facts, leading)
 
 
@@ -72,16 +74,9 @@ def message(outcomes: Sequence[Outcome], what: str) -> str:
         others = f", and so were {len(replacements) - 1} more" if len(replacements) > 1 else ""
         return f"The fork's value was replaced: {_change(*replacements[0]) or what}{others}."
     if first.rule is rules.UPSTREAM_LOST:
-        has_it = first.source is first.unit.track.head
-        counterparts = facts_of(first.unit.track.upstream) if has_it else first.unit.differing[Side.STALE]
-        slots = {fact.slot for fact in counterparts} - {""}
-        if all(fact.slot in slots for fact in telling(first.facts) or first.facts):
-            return f"The head has the old form of {what}, which upstream changed."
-        return (
-            f"The head still has {what}, which upstream removed."
-            if has_it
-            else f"The head lacks {what}, which upstream has."
-        )
+        return _upstream_lost(first, what)
+    if first.rule is rules.DIVERGENCE:
+        return _divergence(outcomes, what)
     if (form := first.new_form) and form[0] is not first.unit.track.head:
         return f"The sync moved {what} to {form[0].unit.name}, in another form."
     if first.row is level.OWN_FORM:
@@ -92,7 +87,6 @@ def message(outcomes: Sequence[Outcome], what: str) -> str:
         rules.RESURRECTED: f"The sync brought back {what}, which the fork had deleted.",
         rules.CHANGED: f"The {'fork itself' if is_own else 'sync'} rewrote {what}.",
         rules.ABSORBED: f"Upstream now has {what}, in a form of its own.",
-        rules.DIVERGENCE: f"The sync commit added {what}, which neither side has.",
     }[first.rule]
 
 
@@ -112,9 +106,10 @@ def _change(fact: Fact, successor: Fact) -> str:
         return ""
     if fact.slot and fact.slot == successor.slot and fact.kind is not Kind.LINE:
         return f"{listing([f'the {fact.slot}' if fact.kind is Kind.IMPORT else fact.name])} went from {old} to {new}"
-    if fact.kind is Kind.ARGUMENT and fact.name == successor.name and old.endswith(")") and new.endswith(")"):
-        old, new = (listing([_argument(each)]) for each in (fact, successor))
-        return f"{fact.name} gets {new} in place of {old}"
+    if fact.kind is Kind.ARGUMENT and (change := edits.replacement(fact, successor)):
+        return f"{fact.name} gets {change.new} in place of {change.old}"
+    if fact.kind is Kind.LINE and "…" in old + new and (change := edits.replacement(fact, successor)):
+        return f"{change.what} went from {change.old} to {change.new}"
     if fact.kind is Kind.BRANCH and fact.name == successor.name:
         how = "tests another call" if fact.weak else "is joined to the others in another way"
         return f"the condition {listing([fact.name])} {how}"
@@ -123,39 +118,36 @@ def _change(fact: Fact, successor: Fact) -> str:
     return "" if fact.kind in _CODE else f'"{old}" became "{new}"'
 
 
-def _argument(fact: Fact) -> str:
-    return re.sub(r"^.*?(?:#\d+)?\((.*)\)$", r"\1", readable(fact.key))
+def _upstream_lost(first: Outcome, what: str) -> str:
+    has_it, facts = first.source is first.unit.track.head, telling(first.facts) or first.facts
+    kept = facts if has_it else first.unit.differing[Side.STALE] or first.undone
+    theirs = quoting.upstreams_form(first) if has_it else facts
+    if all(fact.kind is Kind.PERMISSION for fact in facts) and (
+        broad := _broader_grants(first.unit.head.facts, theirs)
+    ):
+        return f"The head keeps {describe(broad)}, which upstream narrowed to {listing(f.name for f in theirs)}."
+    pairs = [(old, new) for old in kept for new in theirs if old.slot == new.slot and old.kind is new.kind]
+    if len(facts) == 1 == len(pairs) and facts[0].kind is not Kind.KEYWORD and (change := edits.replacement(*pairs[0])):
+        return f"The head has the old form of {change.what}: {change.old}, which upstream changed to {change.new}."
+    slots = {fact.slot for fact in (facts_of(first.unit.track.upstream) if has_it else kept)} - {""}
+    if all(fact.slot in slots for fact in facts):
+        return f"The head has the old form of {what}, which upstream changed."
+    return (
+        f"The head still has {what}, which upstream removed."
+        if has_it
+        else f"The head lacks {what}, which upstream has."
+    )
 
 
-def excerpt(outcomes: Sequence[Outcome], trees: Trees) -> Iterator[str]:
-    """`-` marks what the head lacks, and `+` what it has."""
-    rows: list[tuple[str, str]] = []
-    for outcome in outcomes:
-        sign = "+" if outcome.tree is trees.head else "-"
-        code = [fact for fact in outcome.facts if fact.kind is not Kind.CONTENT]
-        source = trees.lines(outcome.tree, outcome.source.path)
-        if outcome.is_whole and len(outcomes) > 1:
-            code = code[:1]
-        elif len({fact.line for fact in code}) > MOST_LINES:
-            quiet = {fact.line for fact in code if fact.is_logging}
-            code = [fact for fact in code if fact.line not in quiet] or code
-        rows += [(sign, text) for text in at_lines(source, code)]
-        if now := outcome.unit.track.head:
-            forms = (each for each in (*outcome.successors.values(), *outcome.undone) if each.kind is not Kind.CONTENT)
-            rows += [("+", text) for text in at_lines(trees.lines(trees.head, now.path), forms)]
-        if form := outcome.new_form:
-            rows += [("+", text) for text in at_lines(trees.lines(trees.head, form[0].path), form[1])]
-    yield from shorten(list(dict.fromkeys(rows)))
+def _broader_grants(held: Sequence[Fact], wanted: Sequence[Fact]) -> list[Fact]:
+    """Those that cover the wanted ones, if each of these is covered."""
+    grants = [fact for fact in held if fact.kind is Kind.PERMISSION]
+    covers = [[x for x in grants if any(fnmatchcase(f.name, x.name + end) for end in ("", " named *"))] for f in wanted]
+    return [each for found in covers for each in found] if all(covers) else []
 
 
-def at_lines(source: list[str], facts: Iterable[Fact]) -> list[str]:
-    texts = [source[line - 1].expandtabs(2).rstrip() for line in sorted({f.line for f in facts}) if line <= len(source)]
-    margin = min((len(text) - len(text.lstrip()) for text in texts if text), default=0)
-    return [text[margin:] for text in texts]
-
-
-def shorten(rows: list[tuple[str, str]]) -> Iterator[str]:
-    for sign, text in rows[:MOST_LINES]:
-        yield f"{sign} {text[:_WIDEST_LINE]}"
-    if len(rows) > MOST_LINES:
-        yield f"{rows[MOST_LINES][0]} … and {len(rows) - MOST_LINES} more lines"
+def _divergence(outcomes: Sequence[Outcome], what: str) -> str:
+    facts = ((each.unit, fact.key) for each in outcomes for fact in each.facts)
+    if all(unit.ours.counts[key] or unit.theirs.counts[key] for unit, key in facts):
+        return f"The sync commit left another copy of {what}, beside the one that was there."
+    return f"The sync commit added {what}, which neither side has."

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from textwrap import shorten
 
-from carrycheck.checks.declared import rules
+from carrycheck.checks.declared import names, rules
 from carrycheck.config import model
 from carrycheck.config import requirements as kinds
 from carrycheck.config.requirements import Requirement
@@ -19,7 +18,6 @@ from carrycheck.model.fingerprints import fingerprint
 
 HELD = "held here"  # The label of the place in the base where a broken requirement was met.
 _FAULTS = (rules.BROKEN.id, rules.UNRESOLVED.id)
-_WIDEST_TITLE = 100
 
 
 def fact_of(carry: model.Carry, requirement: Requirement, rule: str) -> str:
@@ -48,7 +46,7 @@ def joined(findings: Sequence[Finding], carries: Sequence[Carry], config: model.
             cause = causes[fault.id]
             carry = cause.carry if cause and cause.carry else home
             known.setdefault(carry, Carry(carry, "", Fate.LOST))
-            titles.setdefault(carry, shorten(f"{declaration.id}: {declaration.why}", _WIDEST_TITLE, placeholder=" …"))
+            titles.setdefault(carry, names.title_of(declaration))
             revised[fault.id] = replace(fault, carry=carry, group=cause.group if cause else "")
             if cause and fault.path == config.path:  # What is nowhere in the head belongs where it was lost.
                 places = (Place("declared", fault.path, fault.line),) * config.in_tree + fault.places

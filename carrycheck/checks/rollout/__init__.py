@@ -19,12 +19,14 @@ _TOPICS = (permissions, gates, flags, environment, webhooks, images, go_version)
 def run(context: Context) -> Iterator[Result]:
     # What the target gained since the head last saw it survives the merge, so it is no change.
     if base := context.sync.seen_base:
-        yield from compare(base, context.sync.head, context.deployed)
+        yield from compare(base, context.sync.head, context.deployed, context.sync.old_upstream)
 
 
-def compare(old: Snapshot, new: Snapshot, deployed: Snapshot | None = None) -> Iterator[Finding | NotChecked]:
+def compare(
+    old: Snapshot, new: Snapshot, deployed: Snapshot | None = None, origin: Snapshot | None = None
+) -> Iterator[Finding | NotChecked]:
     """`deployed` holds the manifests that will start the new programs, if those are not `new`'s own."""
-    changes = Changes(old, new, deployed or new)
+    changes = Changes(old, new, deployed or new, origin)
     for topic in _TOPICS:
         yield from topic.findings(changes)
     for path, error in changes.unreadable.items():

@@ -48,7 +48,9 @@ def _is_record(path: str) -> bool:
 
 
 class Changes:
-    def __init__(self, old: Snapshot, new: Snapshot, deployed: Snapshot) -> None:
+    def __init__(self, old: Snapshot, new: Snapshot, deployed: Snapshot, origin: Snapshot | None = None) -> None:
+        """`origin` is the upstream that `old` is a fork of."""
+        self.origin = origin
         self.old, self.new, self.deployed = old, new, deployed
         self.unreadable: dict[str, Unreadable] = {}
         self.paths = new.differs_from(old)

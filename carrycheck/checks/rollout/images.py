@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from carrycheck.checks.rollout import manifests, rules
 from carrycheck.checks.rollout.changes import MOST_NAMED, Changes, copies, grouped, paired
+from carrycheck.errors import Unreadable
 from carrycheck.files import decode, is_binary
 from carrycheck.languages.data import yaml
 from carrycheck.model.findings import Finding, Place, Severity
@@ -72,9 +73,11 @@ def findings(changes: Changes) -> Iterator[Finding]:
     ]
     renamed.sort(key=lambda pair: not manifests.is_source_of_copies(pair[1].path))
     for (was, now), *rest in grouped(renamed, lambda pair: (pair[0].name, pair[1].name)):
+        is_undone = _is_the_forks(changes, was, now)
         yield rules.IMAGE.finding(
             now.path,
             f"The image {was.name} is now {now.name}.",
+            remedy="Put the fork's image back, unless it is meant to go." * is_undone,
             symbol=now.name,
             line=now.line,
             places=copies(each[1:] for _, each in rest),
@@ -102,6 +105,16 @@ def findings(changes: Changes) -> Iterator[Finding]:
             places=tuple(Place(f"{each.name} in", each.path, each.line) for each in group[1:]),
             new=names,
         )
+
+
+def _is_the_forks(changes: Changes, was: Image, now: Image) -> bool:
+    """The fork had put its own in place of upstream's."""
+    old = changes.origin
+    try:
+        names = {image.name for image in _images(was.path, old.read(was.path))} if old else set()
+    except Unreadable:
+        return False
+    return now.name in names and was.name not in names
 
 
 def _is_named(changes: Changes, name: str) -> bool:

@@ -14,6 +14,7 @@ from carrycheck.git import history
 from carrycheck.git.history import Change, Changes
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.model.facts import Fact, telling
+from carrycheck.model.findings import Credit
 
 _PREFIXES = re.compile(
     r"(?i)^(?:(?:upstream|carry|patch|backport|cherry.?pick|<\w+>|\d+|[a-z]+-\d+): *"
@@ -100,7 +101,7 @@ def probes(facts: Sequence[Fact], source: list[str]) -> list[str]:
     return sorted(texts - {""}, key=lambda text: (-len(text), text))[:6]
 
 
-def picked_from(repo: Repository, commit: Commit, upstream_commits: Sequence[Commit]) -> Commit | None:
+def picked_from(repo: Repository, commit: Commit | Credit, upstream_commits: Sequence[Commit]) -> Commit | None:
     """The upstream commit of which this one is an early copy. Upstream may have reworked that code since."""
     subject = plain_subject(commit.subject).lower()
     number = _UPSTREAM_PR.match(commit.subject)
