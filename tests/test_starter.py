@@ -42,17 +42,22 @@ def carried(fork):
 
 def test_the_draft_pins_each_kind_of_carry_in_order(carried):
     text = starter.draft(carried.path, head="main", upstream="v1.0.0").text
+    manager = {"in": "config/manager.yaml"}
     entry = {"reachable-from": "Reconciler.Reconcile"}
     assert [item for carry in yaml.safe_load(text)["carries"] for item in carry["require"]] == [
         {"gate": "api.ProxyReady", "in": "Reconciler.createPod", "before": "buildPod", **entry},
         {"call": "meta.FindStatusCondition", "in": "Reconciler.createPod", **entry},
         {"call": "proxy.Inject", "in": "Reconciler.buildPod", **entry},
         {"symbol": "ShopSpec.Secure"},
-        {"yaml": ".spec.containers[name=manager].args", "in": "config/manager.yaml", "contains": "--secure"},
-        {"test": "TestProxy"},
-        {"line": "scripts/tool", "in": ".gitignore"},
+        {"yaml": ".spec.containers[name=manager].image", **manager, "equals": "shop:1.1", "versions": "at-least"},
+        {"yaml": ".spec.containers[name=manager].args", **manager, "contains": "--secure"},
+        {"symbol": "v1.ProxyReady"},
+        {"symbol": "v1.Strict"},
         {"file": "config/route.yaml"},
+        {"file": "proxy/proxy.go"},
+        {"test": "TestProxy"},
         {"absent": {"file": "/config/telemetry.yaml"}},
+        {"line": "scripts/tool", "in": ".gitignore"},
     ]
 
 
@@ -84,7 +89,7 @@ def test_force_keeps_what_people_wrote_and_renews_the_rest(carried):
     carried.git("checkout", "--force", "main")
     file, command = carried.path / "carries.yaml", ("init", "--repo", carried.path, "--upstream", "v1.0.0", "--force")
     carrycheck(*command)
-    mine = "  # Ours.\n  - {id: proxy, why: Safety., require: [{call: proxy.Inject, in: Reconciler.buildPod}]}\n"
+    mine = "  # Ours.\n  - {id: ours, why: Safety., require: [{call: proxy.Inject, in: Reconciler.buildPod}]}\n"
     waivers = "waivers:\n  - {rule: carry-lost, match: a, reason: Agreed.}  # In March.\n"
     text = re.sub(r"(?m)^  #.*\n  - id: reconciler-build-pod\n(    .*\n)+", mine, file.read_text())
     file.write_text(re.sub(r"(id: gitignore\n +why: ).*", r"\1Keeps the tree clean.", text) + waivers)
@@ -95,7 +100,7 @@ def test_force_keeps_what_people_wrote_and_renews_the_rest(carried):
     text = file.read_text()
     ids = [carry["id"] for carry in yaml.safe_load(text)["carries"]]
     assert mine in text and waivers in text and "route.yaml" not in text and "never edited: config." in done.stderr
-    assert {"proxy", "gitignore", "deploy"} <= set(ids) and "reconciler-build-pod" not in ids
+    assert {"ours", "gitignore", "deploy"} <= set(ids) and "reconciler-build-pod" not in ids
     assert (carrycheck(*command, "--head", later).returncode, file.read_text()) == (0, text)
 
 
@@ -113,11 +118,12 @@ def test_it_pins_values_set_in_code_and_replaced_modules(fork):
     module = FILES["go.mod"]
     carried = {"app/a.go": ours, "go.mod": f"{module}\nrequire c.example/d v1.0.0\n{replace} // A flaw.\n"}
     fork.sync({"app/a.go": code, "go.mod": module}, base=carried, upstream={"NEWS": "1.1"})
-    text = starter.draft(fork.path, head="main", upstream="v1.0.0", parallel=True).text
+    text = starter.draft(fork.path, head="main", upstream="v1.0.0").text
     assert [item for carry in yaml.safe_load(text)["carries"] for item in carry["require"]] == [
         {"pattern": '$_["address"] = $_', "in": "app.Fill"},
-        {"pattern": "$_.Secure = $_", "in": "app.Fill"},
-        {"line": replace, "in": "go.mod"},
+        {"pattern": "$_.Secure = true", "in": "app.Fill"},
+        {"line": replace, "in": "go.mod", "versions": "at-least"},
+        {"line": "require c.example/d v1.0.0", "in": "go.mod", "versions": "at-least"},
     ]
 
 
@@ -129,7 +135,7 @@ def test_its_names_outlast_a_namesake_in_another_package(fork, tmp_path):
     fork.sync(upstream, base={"compile/a.go": carried}, upstream=namesakes, head={"compile/a.go": carried})
     file = tmp_path / "carries.yaml"
     file.write_text(starter.draft(fork.path, head="main", upstream="v1.0.0").text)
-    assert [each.rule for each in fork.verify("declared", config=file).findings] == ["declared-holds"] * 2
+    assert [each.rule for each in fork.verify("declared", config=file).findings] == ["declared-holds"] * 3
 
 
 def test_leftovers_and_patches_are_not_pinned(fork):
@@ -172,7 +178,27 @@ def test_force_keeps_a_draft_that_somebody_annotated(carried, note):
 
 def test_a_draft_commands_no_runner(fork):
     old = fork.commit("Release", {"run.sh": "a\n"})
-    ours = fork.commit("Shout ##[error]boo", {"run.sh": "a\necho '##[error]x'\n"}, old)
+    ours = fork.commit("Shout ##[error]boo", {"run.sh": "a\nannounce '##[error]x'\n"}, old)
     text = starter.draft(fork.path, head=ours, upstream=old).text
     [carry] = yaml.safe_load(text)["carries"]
-    assert "##[" not in text and carry["require"][0]["line"] == "echo '##[error]x'"
+    assert "##[" not in text and carry["require"][0]["line"] == "announce '##[error]x'"
+
+
+def test_a_sidecar_in_a_template_is_pinned_by_meaning_and_its_image_may_be_bumped(fork, tmp_path):
+    pod = "metadata:\n  name: {{.Name}}-pod\nspec:\n  containers:\n    - name: app\n"
+    sidecar = "    - name: proxy\n      image: r.example/proxy:4.12\n      args:\n        - --secure\n"
+    sidecar += "  volumes:\n    - name: tls\n"
+    old = {"deploy/pod.yaml.tmpl": pod, "plugin.cfg": "metrics:metrics\ncache:cache\n"}
+    ours = {"deploy/pod.yaml.tmpl": pod + sidecar, "plugin.cfg": "metrics:metrics\naudit:ours\ncache:cache\n"}
+    (file := tmp_path / "carries.yaml").write_text(
+        starter.draft(fork.sync(old, ours, {"NEWS": "1"}).path, head="main", upstream="v1.0.0").text
+    )
+
+    def broken(path, before, after):
+        return len(
+            shown(fork.release(ours | {path: ours[path].replace(before, after)}).verify("declared", config=file))
+        )
+
+    edits = (("4.12", "4.13"), ("4.12", "4.9"), ("--secure", "--open"), (sidecar, "  volumes:\n    - name: tls\n"))
+    assert [broken("deploy/pod.yaml.tmpl", *each) for each in edits] == [0, 1, 1, 1]
+    assert broken("plugin.cfg", "audit:ours\ncache:cache", "cache:cache\naudit:ours") == 1

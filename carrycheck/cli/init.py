@@ -19,7 +19,7 @@ def command(
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write here, or with - to stdout. By default carries.yaml.")
     ] = None,
-    limit: Annotated[int, typer.Option(min=1, metavar="N", help="Declare at most this many carries.")] = 40,
+    limit: Annotated[int, typer.Option(min=1, metavar="N", help="Write at most this many entries.")] = 100,
     force: Annotated[
         bool, typer.Option("--force", help="Draft anew in a file that exists. Waivers and edited entries stay.")
     ] = False,
@@ -36,7 +36,7 @@ def command(
         raise CarrycheckError(f"{file} is a link, which is never followed. Remove it first.")
     data = files.read(file) if file and file.is_file() else b""
     document = Document(str(file), data) if data.strip() else None
-    draft = starter.draft(repo, head=head, upstream=upstream, limit=limit, parallel=True)
+    draft = starter.draft(repo, head=head, upstream=upstream, limit=limit)
     merged = merge(document, draft.entries) if document else None
     write(document.data if document else draft.text, file)
     if draft.not_checked:

@@ -2,22 +2,35 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
+from posixpath import dirname
 
-from carrycheck.conventions.roles import is_go_test
+from carrycheck import config
+from carrycheck.conventions.roles import impact_of, is_go_test, is_governance, is_vendored
+from carrycheck.engine import catalogue, titles
+from carrycheck.engine.history.authors import plain_subject
+from carrycheck.engine.inventory import inventory
+from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact
+from carrycheck.git.repository import Repository
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.go.program import Declaration, Kind
 from carrycheck.languages.go.syntax import line, text
 from carrycheck.languages.registry import language_of
 from carrycheck.model.facts import Kind as FactKind
-from carrycheck.model.inventory import CarriedUnit, Change
+from carrycheck.model.inventory import CarriedUnit, Change, Inventory
 from carrycheck.netpol.kinds import SUFFIXES
 from carrycheck.prover.code import Code
 from carrycheck.starter import scripts, settings, wiring
 from carrycheck.starter.settings import Item
-from carrycheck.starter.stages import Stages
+
+# Leftovers that nobody would miss, and files that a tool rewrites whole.
+_NOT_WORTH_A_PIN = re.compile(r"\.(?:out|log|orig|rej|bak|swp|DS_Store)$|(?:swagger|openapi)[^/]*\.(?:json|ya?ml)$")
+_KIND = re.compile(rb"\nkind: (\w+)")
 
 
 class Worth(IntEnum):
@@ -28,14 +41,18 @@ class Worth(IntEnum):
     VALUES = auto()
     REPLACEMENTS = auto()
     SETTINGS = auto()
-    TESTS = auto()
     OTHER_CALLS = auto()
-    BUILD = auto()
     POLICIES = auto()
+    OWN_PRODUCT = auto()
+    TESTS = auto()
+    BUILD = auto()
     OWN_TESTS = auto()
-    OWN_MANIFESTS = auto()
     OWN_FILES = auto()
     DELETIONS = auto()
+    IGNORE_LISTS = auto()
+
+
+_WHOLE_FILES = (Worth.OWN_PRODUCT, Worth.OWN_FILES, Worth.DELETIONS)
 
 
 @dataclass
@@ -47,54 +64,94 @@ class Proposal:
     carry: CarriedUnit
     options: list[Iterable[Item]] = field(default_factory=list)
     weight: int = 0
+    fallbacks: Iterable[Iterable[Item]] = ()  # For a place that no option pins.
+    feature: str = ""  # The title of its carry, where that speaks for all of its places, or else its own.
 
     def rank(self) -> tuple[Worth, int, str, str]:
         return self.worth, -self.weight, self.carry.path, self.title
 
 
+def pinnable(repository: Repository, fork: Snapshot, upstream: Snapshot) -> Inventory:
+    """The carries in the files that a draft can pin."""
+
+    def can_pin(path: str) -> bool:
+        impact = impact_of(path)
+        if impact is Impact.DOCS or (impact is Impact.TESTS and not language_of(path).is_test_file(path)):
+            return False
+        return not (path in config.NAMES or is_vendored(path) or is_governance(path) or _NOT_WORTH_A_PIN.search(path))
+
+    paths = set(filter(can_pin, fork.differs_from(upstream)))
+    return inventory(repository, fork, upstream, paths, unread=[path for path in paths if _holds_only_crds(fork, path)])
+
+
+def _origin(proposal: Proposal) -> str:
+    return proposal.carry.commits[0].sha if proposal.carry.commits else proposal.title
+
+
+def _holds_only_crds(tree: Snapshot, path: str) -> bool:
+    """They are generated, and slow to take apart. Their Go fields are pinned instead."""
+    try:
+        return path.endswith(SUFFIXES) and set(_KIND.findall(tree.read(path))) == {b"CustomResourceDefinition"}
+    except Unreadable:
+        return False
+
+
 class Proposer:
-    def __init__(self, stages: Stages, code: Code) -> None:
-        self._stages = stages
-        self._fork, self._upstream = stages.fork, stages.upstream
-        self._code = code
+    def __init__(self, fork: Snapshot, upstream: Snapshot, code: Code) -> None:
+        self._fork, self._upstream, self._code = fork, upstream, code
         self._own: set[tuple[str, str]] = set()
 
-    def proposals(self, carries: Sequence[CarriedUnit]) -> list[Proposal]:
-        self._own |= {(carry.path, carry.symbol) for carry in carries if carry.change is Change.ADDED}
-        merged: dict[tuple[str, Worth], Proposal] = {}
-        for carry in carries:
-            for proposal in self._of(carry):
-                if (first := merged.setdefault((proposal.title, proposal.worth), proposal)) is not proposal:
+    def proposals(self, units: Sequence[CarriedUnit]) -> list[Proposal]:
+        """Each commit's best place in the product comes before any commit's second, so a limit leaves none bare."""
+        self._own = {(unit.path, unit.symbol) for unit in units if unit.change is Change.ADDED}
+        merged: dict[tuple[str, Worth, str], Proposal] = {}
+        for _, title, group in catalogue.named(units):
+            is_subject = any(title == plain_subject(each.subject) for unit in group for each in unit.commits)
+            for proposal in (each for unit in group for each in self._of(unit)):
+                proposal.feature = title if is_subject else titles.title((), [proposal.carry])
+                name = (
+                    f"{_origin(proposal)} {proposal.carry.impact}" if proposal.worth in _WHOLE_FILES else proposal.title
+                )
+                if (first := merged.setdefault((name, proposal.worth, title), proposal)) is not proposal:
                     first.options += proposal.options
                     first.weight += proposal.weight
-        return sorted(merged.values(), key=Proposal.rank)
+        seen, turns = Counter[str](), []
+        for proposal in sorted(merged.values(), key=Proposal.rank):
+            is_product = proposal.carry.impact <= Impact.DEPLOYMENT
+            seen[_origin(proposal)] += is_product
+            turns.append((not is_product or seen[_origin(proposal)] > 1, proposal))
+        return [proposal for _, proposal in sorted(turns, key=lambda turn: turn[0])]
 
     def _of(self, carry: CarriedUnit) -> Iterator[Proposal]:
         path, is_shared = carry.path, carry.path in self._upstream
-        is_shipped = carry.impact in (Impact.PRODUCTION, Impact.DEPLOYMENT)
-        folder = path.rpartition("/")[0]
+        is_shipped, place = carry.impact <= Impact.DEPLOYMENT, dirname(path) or path
+        lines = ([item] for item in settings.lines(self._fork, self._upstream, carry))
+        found: list[Proposal] = []
         if path not in self._fork:
             if is_shared and carry.impact is not Impact.TESTS:
-                yield Proposal(f"no {folder or path}", Worth.DELETIONS, carry, [[{"absent": {"file": f"/{path}"}}]])
-        elif path.endswith(".go"):
-            yield from self._of_go(carry, is_shared)
-        elif (
-            language_of(path).is_code
-            and (is_shared or carry.impact is Impact.TESTS)
-            and (found := self._of_script(carry, is_shared))
-        ):
-            yield found
-        elif carry.impact is Impact.TESTS:
+                yield Proposal(f"no {place}", Worth.DELETIONS, carry, [[{"absent": {"file": f"/{path}"}}]])
             return
-        elif not is_shared:
-            worth = Worth.OWN_MANIFESTS if is_shipped else Worth.OWN_FILES
-            yield Proposal(folder or path, worth, carry, [[{"file": path}]], 1)
+        if path.endswith(".go") and not carry.is_derived:
+            found += self._of_go(carry, is_shared)
+        elif language_of(path).is_code and (is_shared or carry.impact is Impact.TESTS):
+            found += filter(None, [self._of_script(carry, is_shared)])
+        if carry.impact is Impact.TESTS or (carry.is_derived and is_shared):
+            pass
+        elif not is_shared and carry.change is not Change.CHANGED:
+            worth = Worth.OWN_PRODUCT if is_shipped else Worth.OWN_FILES
+            found.append(Proposal(place, worth, carry, [[{"file": path}]], 1))
         elif path.rpartition("/")[2] == "go.mod":
-            options: list[Iterable[Item]] = [[item] for item in settings.replacements(self._fork, carry)]
-            yield Proposal(f"{path} replace", Worth.REPLACEMENTS, carry, options)
-        elif carry.added:
-            items = settings.values(self._fork, carry) if path.endswith(SUFFIXES) else settings.lines(self._fork, carry)
-            yield Proposal(path, Worth.SETTINGS if is_shipped else Worth.BUILD, carry, [[item] for item in items])
+            found.append(Proposal(path, Worth.REPLACEMENTS, carry, [[x] for x in settings.modules(self._fork, carry)]))
+        elif not found:
+            worth = Worth.IGNORE_LISTS if path.endswith("ignore") else Worth.SETTINGS if is_shipped else Worth.BUILD
+            worth = Worth.VALUES if language_of(path).is_code and is_shipped else worth
+            found.append(
+                Proposal(carry.symbol or path, worth, carry, [[x] for x in settings.values(self._fork, carry)])
+            )
+            found[0].options = found[0].options or list(lines)
+        for proposal in found:
+            proposal.fallbacks = lines if carry.impact is not Impact.TESTS else ()
+            yield proposal
 
     def _of_script(self, carry: CarriedUnit, is_shared: bool) -> Proposal | None:
         if carry.impact is Impact.TESTS:
@@ -108,10 +165,9 @@ class Proposer:
         if carry.change is Change.ADDED:
             return Proposal(carry.path, Worth.OTHER_CALLS, carry, [scripts.symbol(carry)], 1)
         named = scripts.calls(carry) if carry.is_function else scripts.fields(carry)
-        lines = ([item] for item in settings.lines(self._fork, carry))
         worth = Worth.VALUES if not named else Worth.WIRING if carry.is_function else Worth.FIELDS
         worth = worth if carry.impact is Impact.PRODUCTION else Worth.BUILD
-        return Proposal(carry.symbol, worth, carry, [*(named or lines)], len(named))
+        return Proposal(carry.symbol, worth, carry, [*named], len(named))
 
     def _of_go(self, carry: CarriedUnit, is_shared: bool) -> Iterator[Proposal]:
         unit = self._code.program.unit(carry.path)
@@ -128,19 +184,22 @@ class Proposer:
             title = found.symbol if found.owner else f"{unit.file.package}.{found.name}"
             values = reader.values()
             worth = Worth.WIRING if own or gates else Worth.VALUES if values else Worth.OTHER_CALLS
-            yield Proposal(title, worth, carry, [*gates, *own, *values, *other], 2 * len(gates) + len(own))
+            yield Proposal(
+                title, worth, carry, [*gates, *own, *values, *other, *reader.removed_calls()], 2 * len(gates) + len(own)
+            )
         elif found.kind is Kind.TYPE and carry.change is Change.CHANGED:
             names = dict.fromkeys(fact.name for fact in carry.added if fact.kind is FactKind.FIELD)
             fields = [each for each in unit.declarations if each.owner == found.name and each.name in names]
             yield Proposal(f"{found.name} fields", Worth.FIELDS, carry, list(map(self._symbol, fields)), len(fields))
+        elif is_shared and carry.change is Change.ADDED and ".NetworkPolicy" not in text(found.node):
+            yield Proposal(carry.path, Worth.OTHER_CALLS, carry, [self._symbol(found)], 1)
         elif ".NetworkPolicy" in text(found.node.child_by_field_name("result")):
             item = {"policy": self._code.names.lasting(found) or found.symbol}
             needs = (["dns", "kube-api"], ["dns"], ["kube-api"])
             yield Proposal(found.symbol, Worth.POLICIES, carry, [[item | {"allows-egress": each} for each in needs]])
 
     def _is_own(self, declaration: Declaration) -> bool:
-        path = declaration.unit.path
-        return self._stages.is_own_file(path) or (path, declaration.symbol) in self._own
+        return (declaration.unit.path, declaration.symbol) in self._own
 
     def _symbol(self, declaration: Declaration) -> Iterator[Item]:
         yield {"symbol": self._code.names.lasting(declaration) or declaration.symbol}

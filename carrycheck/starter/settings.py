@@ -1,4 +1,4 @@
-"""The values and lines that the fork put into one of upstream's other files."""
+"""The values, modules and lines that the fork put into upstream's files, or took out. A version may rise."""
 
 from __future__ import annotations
 
@@ -7,82 +7,116 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from carrycheck.conventions.versions import without_versions
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.data import yaml
+from carrycheck.languages.data import templates
 from carrycheck.languages.data.yaml import Node
 from carrycheck.languages.go import gomod
+from carrycheck.model.facts import NAME, Fact, Kind, telling
 from carrycheck.model.inventory import CarriedUnit
 
 Item = dict[str, Any]  # One item of `require`, as it is written.
 
-# Versions, digests and images change with every release. Pinning one would fail the next routine update.
-_VOLATILE = re.compile(r"\d+\.\d+|[0-9a-f]{12}|@v\d|:latest|[Ii]mage|newTag|newName|^FROM ", re.MULTILINE)
-_SKIPPED_FILES = re.compile(r"(?:^|/)(?:go\.(?:mod|work)|OWNERS\w*|CODEOWNERS|PROJECT)$")
+_VERSION = re.compile(r"\d+\.\d+|[0-9a-f]{40}|@v\d|\w/[\w.-]+:v?\d")
+_YAML = re.compile(r"\.(?:ya?ml|json)(?:\.\w*t\w*pl|\.template)?$")
+# What a workload is made of, the most telling first.
+_TELLING = [
+    re.compile(each) for each in (r"ontainers$", r"image$|newName$", r"(?:args|command)$", r"(?i)port", r"env\b")
+]
+_ACTION = re.compile("[\ue000-\ue0ff]")  # What `templates` has hidden.
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+\d+")  # A patch is made anew for each version of what it patches.
-_SHORTEST_LINE = 8  # A shorter one, such as `fi` or `done`, is in every file.
+# Output, comments, and lines that only open a block or set a variable to nothing.
+_SAYS_NOTHING = re.compile(r"@?(?:echo|printf|info|log)\b|#|//|\.PHONY|[\w.-]+ ?[:=]\W*$|\W*\w{,5}\W*$")
+_LISTS_IN_ORDER = (".cfg", ".list", ".order")
 
 
-def lines(fork: Snapshot, carry: CarriedUnit) -> Iterator[Item]:
+def lines(fork: Snapshot, upstream: Snapshot, carry: CarriedUnit) -> Iterator[Item]:
+    """Those with the most words that upstream's file lacks come first."""
     try:
-        written = [] if _SKIPPED_FILES.search(carry.path) else fork.text(carry.path).split("\n")
+        ours, theirs = (_spaced(tree, carry.path) for tree in (fork, upstream))
     except Unreadable:
         return
-    if any(_HUNK.match(text) for text in written):
+    if any(_HUNK.match(text) for text in ours):
         return
-    for number in sorted({fact.line for fact in carry.added if 0 < fact.line <= len(written)}):
-        text = " ".join(written[number - 1].split())
-        if len(text) >= _SHORTEST_LINE and text.isprintable() and not _VOLATILE.search(text):
-            yield {"line": text, "in": carry.path}
+    known = set(NAME.findall("\n".join(theirs)))
+    for text in sorted(_said(ours, carry.added), key=lambda text: -len(set(NAME.findall(text)) - known)):
+        following = (each for each in ours[ours.index(text) :] if each in theirs and not _SAYS_NOTHING.match(each))
+        if carry.path.endswith(_LISTS_IN_ORDER) and text not in theirs and (below := next(following, None)):
+            yield {"order": [text, below], "in": carry.path}
+        else:
+            yield {"line": text, "in": carry.path, **_newer(text)}
+    for text in _said(theirs, carry.removed) if not telling(carry.added) else ():
+        yield {"absent": {"line": text, "in": carry.path}}
 
 
-def replacements(fork: Snapshot, carry: CarriedUnit) -> Iterator[Item]:
-    """`replace` lines are how a fork fixes a flaw in a dependency, and there the version is the point."""
+def modules(fork: Snapshot, carry: CarriedUnit) -> Iterator[Item]:
+    """`replace` lines come first: they are how a fork fixes a flaw in a dependency."""
     try:
-        written, module = fork.text(carry.path).split("\n"), fork.parsed(carry.path, gomod.parse)
+        written, module = _spaced(fork, carry.path), fork.parsed(carry.path, gomod.parse)
     except Unreadable:
         return
     added = {fact.line for fact in carry.added}
-    for each in module.directives:
-        if each.verb == "replace" and each.line in added:
-            yield {"line": " ".join(written[each.line - 1].partition("//")[0].split()), "in": carry.path}
+    for each in sorted(module.directives, key=lambda each: (each.verb != "replace", each.indirect)):
+        if each.verb in ("replace", "require") and each.line in added:
+            text = written[each.line - 1].partition(" //")[0]
+            yield {"line": text, "in": carry.path, **_newer(text)}
 
 
-def values(fork: Snapshot, carry: CarriedUnit) -> Iterator[Item]:
-    if carry.symbol.startswith("CustomResourceDefinition/"):  # It is generated, and its Go fields are pinned.
-        return
+def values(fork: Snapshot, carry: CarriedUnit) -> list[Item]:
+    """Of a manifest or its template: containers, images, flags, ports and variables before the rest."""
     try:
-        documents = fork.parsed(carry.path, yaml.parse)
-    except Unreadable:  # A template.
-        yield from lines(fork, carry)
-        return
-    added = {fact.line for fact in carry.added}
+        documents = fork.parsed(carry.path, templates.documents) if _YAML.search(carry.path) else []
+    except Unreadable:
+        return []
+    added, found = {fact.line for fact in carry.added}, list[Item]()
     for document in documents:
-        names = {key: node.plain() for key in ("kind", "metadata.name") if (node := document.get(*key.split(".")))}
+        names = {key: node.text for key in ("kind", "metadata.name") if (node := document.get(*key.split(".")))}
+        names = {key: name for key, name in names.items() if not _ACTION.search(name)}
         where = {"where": names} if len(documents) > 1 and names else {}
         for path, verb, node in _settings(document, "", added):
-            is_lasting = not _VOLATILE.search(f"{path} {json.dumps(node.plain())}") and "\n" not in node.text
-            if is_lasting and path not in (".apiVersion", ".kind"):
-                yield {"yaml": path, "in": carry.path, **where, verb: node.plain()}
+            is_literal = not _ACTION.search(path + json.dumps(node.plain(), ensure_ascii=False))
+            if is_literal and "\n" not in node.text and path not in (".apiVersion", ".kind"):
+                newer = _newer(node.text)
+                found.append(
+                    {"yaml": path, "in": carry.path, **where, verb: node.text if newer else node.plain(), **newer}
+                )
+    return sorted(found, key=lambda item: [not each.search(item["yaml"]) for each in _TELLING])
+
+
+def _spaced(tree: Snapshot, path: str) -> list[str]:
+    return [" ".join(line.split()) for line in tree.text(path).split("\n")]
+
+
+def _said(source: list[str], facts: tuple[Fact, ...]) -> list[str]:
+    numbers = {
+        fact.line for fact in facts if not fact.is_logging and not fact.is_incidental and fact.kind is not Kind.CONTENT
+    }
+    texts = dict.fromkeys(source[number - 1] for number in sorted(numbers) if 0 < number <= len(source))
+    return [text for text in texts if text.isprintable() and not _SAYS_NOTHING.match(text)]
+
+
+def _newer(text: str) -> Item:
+    return {"versions": "at-least"} if _VERSION.search(text) and without_versions(text) != text else {}
 
 
 def _settings(node: Node, path: str, added: set[int]) -> Iterator[tuple[str, str, Node]]:
-    """The path, `equals` or `contains`, and the value. A new entry of a list is pinned by its name alone."""
+    """The path, `equals` or `contains`, and the value."""
     for key, child in node.mapping.items():
         step = f".{key}" if re.fullmatch(r"[\w-]+", key) else f'["{key}"]'
         if isinstance(child.value, dict | list):
             yield from _settings(child, path + step, added)
-        elif child.line in added and child.value is not None:
+        elif child.line in added and child.value is not None and not (key == "name" and path.endswith("]")):
             yield path + step, "equals", child
     for item in node.sequence:
         name = item.get("name")
         if not isinstance(item.value, dict | list):
             yield from [(path, "contains", item)] if item.line in added else ()
-        elif name and name.line in added:
-            yield path, "contains", Node({"name": name}, item.line)
         elif item.get("verbs"):  # A grant means something only together with its resource.
-            resources = item.get("resources") or item
+            resources, verbs = item.get("resources") or item, item.mapping["verbs"]
             if new := [each for each in resources.sequence if each.line in added]:
-                yield path, "contains", Node({"resources": Node(new[:1], item.line)}, item.line)
+                yield path, "contains", Node({"resources": Node(new[:1], item.line), "verbs": verbs}, item.line)
         else:
+            if name and name.line in added:
+                yield path, "contains", Node({"name": name}, item.line)
             yield from _settings(item, f"{path}[name={name.text}]" if name else f"{path}[*]", added)

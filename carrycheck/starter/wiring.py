@@ -15,6 +15,7 @@ from carrycheck.languages.go.resolve import External
 from carrycheck.languages.go.scopes import Local
 from carrycheck.languages.go.syntax import children, end_line, line, text, walk
 from carrycheck.model.facts import Kind as FactKind
+from carrycheck.model.facts import Noise
 from carrycheck.model.inventory import CarriedUnit
 from carrycheck.prover.code import Code
 from carrycheck.starter.settings import Item
@@ -27,6 +28,8 @@ _INCIDENTAL_PACKAGE = re.compile(
 _INCIDENTAL_NAME = re.compile(
     r"(?:Info|Error|Debug|Warn|Warning|Fatal|Print|Event)(?:f|ln|S)?|V|With\w+|String|Get\w*|DeepCopy"
 )
+_VARIABLE = ("selector_expression", "func_literal", "composite_literal", "binary_expression")
+_LONGEST_CONSTANT = 80
 _ENTRY_DEPTH = 5  # Deeper searches of a large program would make a draft take minutes.
 _ENTRY_POINTS = ("Reconcile", "Default", "Handle", "main")
 
@@ -59,6 +62,11 @@ class Reader:
         largest_first = sorted(own, key=lambda name: own[name].node.start_byte - own[name].node.end_byte)
         return [self._ways({"call": name}) for name in largest_first], list(other.values())
 
+    def removed_calls(self) -> list[Iterable[Item]]:
+        calls = (fact for fact in self._carry.removed if fact.kind is FactKind.CALL and not fact.noise)
+        names = dict.fromkeys(fact.name.rpartition(".")[2] for fact in calls)
+        return [[{"absent": {"call": name, "in": self._own_name}}] for name in names if self._own_name]
+
     def gates(self) -> list[Iterable[Item]]:
         """A new branch that leaves early, by a constant of the fork's on which its condition depends."""
         lines = {fact.line for fact in self._carry.added if fact.kind is FactKind.BRANCH}
@@ -73,8 +81,9 @@ class Reader:
         return list(found.values())
 
     def values(self) -> list[Iterable[Item]]:
-        """Keys and fields that the fork sets, whatever their holder is called and whatever they are set to."""
-        lines = {fact.line for fact in self._carry.added if fact.kind in (FactKind.ASSIGNMENT, FactKind.ENTRY)}
+        """Keys and fields that the fork sets, whatever their holder is called, and constants that it passes."""
+        kinds = (FactKind.ASSIGNMENT, FactKind.ENTRY, FactKind.ARGUMENT)
+        lines = {fact.line for fact in self._carry.added if fact.kind in kinds and fact.noise is not Noise.LOG}
         nodes = (node for node in self._code.flow.of(self._function).nodes if line(node) in lines) if lines else ()
         return [self._ways({"pattern": each}) for each in dict.fromkeys(filter(None, map(_setting, nodes)))]
 
@@ -142,16 +151,38 @@ def _is_incidental(node: Node, found: External | None) -> bool:
     return bool(_INCIDENTAL_NAME.fullmatch(last_name(node)) or (found and _INCIDENTAL_PACKAGE.search(found.package)))
 
 
+def _constant(node: Node) -> str:
+    """As it is written, if it is made of literals and holds no version or sentence. Else any value will do."""
+    leaves = [each for each in walk(node) if each.type.endswith("_literal") or each.type in ("true", "false")]
+    is_constant = leaves and (node in leaves or not any(each.type in _VARIABLE for each in walk(node)))
+    is_lasting = len(text(node)) <= _LONGEST_CONSTANT and not re.search(
+        r'\n|\d\.\d|"[^"]*\s[^"]*\s[^"]*"|\$', text(node)
+    )
+    return text(node) if is_constant and is_lasting else "$_"
+
+
 def _setting(node: Node) -> str | None:
     if node.type == "keyed_element":
         key, value = node.child_by_field_name("key"), node.child_by_field_name("value")
         is_leaf = value and all(each.type != "literal_value" for each in walk(value))
-        return f"{text(key)}: $_" if is_leaf else None
+        return f"{text(key)}: {_constant(value)}" if value and is_leaf else None
+    if node.type == "call_expression" and (callee := node.child_by_field_name("function")):
+        passed = list(map(_constant, children(node.child_by_field_name("arguments"))))
+        name = f"$_.{last_name(callee)}" if callee.type == "selector_expression" else last_name(callee)
+        is_value = node.parent is not None and node.parent.type == "literal_element"  # Its key pins it.
+        is_telling = (
+            name and not is_value and set(passed) - {"$_"} and not _INCIDENTAL_NAME.fullmatch(last_name(callee))
+        )
+        return (
+            f"{name}({', '.join(passed)})"
+            if is_telling and text(callee).partition(".")[0] not in ("fmt", "errors", "strings")
+            else None
+        )
     left = children(node.child_by_field_name("left")) if node.type == "assignment_statement" else []
     if len(left) != 1 or text(node.child_by_field_name("operator")) != "=":
         return None
     if field := left[0].child_by_field_name("field"):
-        return f"$_.{text(field)} = $_"
+        return f"$_.{text(field)} = {_constant(children(node.child_by_field_name('right'))[0])}"
     index = left[0].child_by_field_name("index")
     is_constant = index and (index.type.endswith("string_literal") or last_name(index)[:1].isupper())
     return f"$_[{text(index)}] = $_" if is_constant else None
