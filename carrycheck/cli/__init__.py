@@ -15,7 +15,20 @@ from carrycheck.cli.output import say
 from carrycheck.errors import CarrycheckError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
-for name in ("plan", "sync", "verify", "restore", "list", "init", "waive", "crd", "network", "report", "explain"):
+for name in (
+    "plan",
+    "sync",
+    "verify",
+    "restore",
+    "list",
+    "fleet",
+    "init",
+    "waive",
+    "crd",
+    "network",
+    "report",
+    "explain",
+):
     app.command(name)(import_module(f"{__name__}.{name}").command)
 
 

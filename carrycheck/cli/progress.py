@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from carrycheck.cli.output import say
+from carrycheck.report.escaping import visible
 
 if TYPE_CHECKING:
     from carrycheck.checks import Progress
@@ -31,6 +32,9 @@ def bar() -> Iterator[Progress]:
             say(f"{task}: {done:,} of {total:,}")
             due = time.monotonic() + _LOG_SECONDS
             return
+        from rich.markup import escape
+
+        task = escape(visible(task))  # It may hold a fork's name.
         if drawn is None:
             from rich.console import Console
             from rich.progress import Progress as Bar
