@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks import corpus
-from benchmarks.scale import measure
+from benchmarks.scale import measure, megabytes
 from carrycheck.conventions.roles import is_derived
 from carrycheck.git.merging import by_lines
 from carrycheck.git.repository import Repository
@@ -53,11 +53,12 @@ def run(args, case):
     with tempfile.TemporaryDirectory() as folder:
         corpus.borrow(args.clones, case, folder)
         flags = ["--repo", folder, "--old-upstream", case["old_upstream"], "--base", case["base"]]
-        cost, output = measure(*COMMAND, "sync", case["upstream"], *flags, "--dry-run", "--format", "json")
+        sync = (*COMMAND, "sync", case["upstream"], *flags, "--dry-run", "--format", "json")
+        cost, output = measure(*sync)
         counts, times = score(folder, case, json.loads(output), args.verbose), ""
         if args.timed:
             audit = measure(*COMMAND, "verify", *flags, "--upstream", case["upstream"], "--head", case["head"])[0]
-            times = f"  {cost.seconds / audit.seconds:.2f} of verify's time"
+            times = f"  {cost.seconds / audit.seconds:.2f} of verify's time, {megabytes(*sync):.0f} MB"
     print(row(case["name"], counts), cost.row("").strip(), times, flush=True)
     return counts
 
@@ -71,7 +72,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--clones", type=Path, required=True)
     parser.add_argument("--only", default="", help="only cases with this text in their name")
-    parser.add_argument("--timed", action="store_true", help="also run verify, and compare the times")
+    parser.add_argument("--timed", action="store_true", help="also compare the time with verify, and take the memory")
     parser.add_argument("-v", "--verbose", action="store_true", help="show where a resolved file is not alike")
     args, total = parser.parse_args(), Counter()
     for case in (each for each in corpus.load() if args.only in each["name"] and each["kind"] != "rebase"):
