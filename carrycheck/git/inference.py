@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from carrycheck.errors import CarrycheckError
 from carrycheck.findings import TREES, NotChecked, Remark, Revision
-from carrycheck.git import kinship, lineage, unfetched, workflows, worktree
+from carrycheck.git import lineage, unfetched, upstream_folder, workflows, worktree
 from carrycheck.git.nearest import Match, Nearest
 from carrycheck.git.refs import OWN_UPSTREAM, Rebase, Refs, branch_name
 from carrycheck.git.repository import Repository
@@ -99,9 +99,9 @@ class Chooser:
             self._blind_spot = _UNMERGED
         trees = {tree: self._repo.snapshot(revision.sha) for tree, revision in chosen.items()} | {"head": self.head}
         if "old_upstream" in trees and "base" in trees:
-            kinship.check(trees["old_upstream"], trees["base"], chosen["old_upstream"].name)
+            upstream_folder.check(trees["old_upstream"], trees["base"], chosen["old_upstream"].name)
         if "upstream" in trees:
-            kinship.check(trees["upstream"], self.head, chosen["upstream"].name)
+            upstream_folder.check(trees["upstream"], self.head, chosen["upstream"].name)
         if "base" in trees and self._repo.is_shallow and not self._repo.merge_base(trees["base"].commit, self._tips[0]):
             reason = f"The clone is shallow, so losses cannot be told from the fork's own changes. {_DEEPEN}"
             self._notes.append(NotChecked("", reason))
@@ -173,7 +173,7 @@ class Chooser:
             remedy = f"Run `{add}git fetch upstream`, or name the commit with --upstream."
             remedy += " The clone is shallow too: run `git fetch --unshallow`." * self._repo.is_shallow
             raise CarrycheckError(f"Cannot tell which upstream commit this branch is built on{cause}. {remedy}")
-        kinship.check(self._repo.snapshot(found.sha), self.head, found.name)
+        upstream_folder.check(self._repo.snapshot(found.sha), self.head, found.name)
         return found
 
     def before_merge(self, url: str | None) -> dict[str, Revision]:
@@ -201,7 +201,7 @@ class Chooser:
     def _locate(self) -> None:
         """The old upstream comes first: before a merge, the fork has only that one's files."""
         if named := self._chosen.get("old_upstream") or self._chosen.get("upstream"):
-            kinship.locate(self._repo, named.sha, self.head, self._chosen.get("upstream", named).sha)
+            upstream_folder.locate(self._repo, named.sha, self.head, self._chosen.get("upstream", named).sha)
 
     def _resolve(self, tree: str, wish: Wish) -> Revision:
         if not (sha := self._refs.find(wish.revision)):
@@ -315,7 +315,7 @@ class Chooser:
         setting = self._setting
         found = lineage.find(self._repo, self._refs, self._tips, forks, setting.url, known, setting.is_fresh)
         if found and not known:
-            kinship.locate(self._repo, found.tips[0], self.head)
+            upstream_folder.locate(self._repo, found.tips[0], self.head)
         self._is_vouched = bool(found and not found.is_guess)
         self._unfetched.update(found.unfetched if found else ())
         return Nearest(self._repo, found, {ref.sha for ref in self._refs.all if ref.is_version}) if found else None
@@ -332,7 +332,7 @@ class Chooser:
         if old and new:
             old = nearest.release_under(old, new.sha)
         guessed = [self._repo.snapshot(each.sha) for each in (old, new) if each and nearest.lineage.is_guess]
-        if any(kinship.is_stranger(tree, base) for tree in guessed):
+        if any(upstream_folder.is_stranger(tree, base) for tree in guessed):
             return {}  # History holds another project that was once merged in.
         matches = {"old_upstream": old, "upstream": new}
         return {tree: self._revision(match) for tree, match in matches.items() if match and tree in missing}

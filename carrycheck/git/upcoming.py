@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from carrycheck.errors import CarrycheckError
-from carrycheck.git import kinship
+from carrycheck.git import upstream_folder
 from carrycheck.git.inference import Chooser, Wish
 from carrycheck.git.refs import Refs
 from carrycheck.git.repository import Repository
@@ -54,8 +54,8 @@ def sync(repo: Repository, chooser: Chooser, url: str | None) -> Sync:
     """Its head is a merge that takes upstream's side of every file that upstream changed and the fork has kept."""
     chosen = chooser.before_merge(url)
     old, base, upstream = (repo.snapshot(chosen[tree].sha) for tree in ("old_upstream", "base", "upstream"))
-    kinship.check(old, base, chosen["old_upstream"].name)
-    kinship.check(upstream, base, chosen["upstream"].name)
+    upstream_folder.check(old, base, chosen["old_upstream"].name)
+    upstream_folder.check(upstream, base, chosen["upstream"].name)
     if old is not upstream and repo.is_ancestor(upstream.commit, old.commit):
         theirs, ours = chosen["upstream"].name, chosen["old_upstream"].name
         raise CarrycheckError(f"{theirs} is older than {ours}, which the fork is built on. Name a later revision.")

@@ -1,14 +1,16 @@
-"""What the engine may ask of a language. The answers here are those for plain text."""
+"""What the engine may ask of a language, and the outline that it reads. The answers here are those for plain text."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 from carrycheck.conventions.versions import is_downgrade
 from carrycheck.errors import ParseError
 from carrycheck.files import is_binary
-from carrycheck.languages.units import Outline, Unit
+from carrycheck.languages.units import Unit, bare_name
 from carrycheck.model.facts import Fact, Kind
 
 
@@ -78,6 +80,7 @@ class Language:
         return False
 
     def required_parameters(self, function: Unit) -> int:
+        """How many a call must give."""
         return 0
 
     def definitions(self, source: str) -> Iterable[tuple[str, str]]:
@@ -144,6 +147,40 @@ class Language:
     def local_packages(self, data: bytes) -> list[str]:
         """Those that a manifest takes from a folder of the same repository."""
         return []
+
+
+@dataclass
+class Outline:
+    """The units of one file, and the names that it holds twice though they must be unique."""
+
+    language: Language
+    units: dict[str, Unit] = field(default_factory=dict)
+    doubled: list[tuple[str, int]] = field(default_factory=list)
+    repeated_keys: Callable[[], list[tuple[str, int]]] = list  # More of them, which take a search to find.
+    _readers: dict[str, list[Callable[[], Iterable[Fact]]]] = field(default_factory=dict, repr=False, compare=False)
+
+    @cached_property
+    def by_bare_name(self) -> dict[str, list[Unit]]:
+        """In lower case. Ask only once all units are added."""
+        found: dict[str, list[Unit]] = {}
+        for unit in self.units.values():
+            found.setdefault(bare_name(unit.name).lower(), []).append(unit)
+        return found
+
+    def add(self, unit: Unit) -> None:
+        """Units of one name, such as several `init` functions, count as one."""
+        readers = self._readers.setdefault(unit.name, [])
+        readers.append(unit.read)
+        if first := self.units.get(unit.name):
+            unit = Unit(
+                first.name,
+                first.line,
+                first.source + unit.source,
+                lambda: [fact for read in readers for fact in read()],
+                first.is_function,
+                first.is_registered,
+            )
+        self.units[unit.name] = unit
 
 
 class _Opaque(Language):

@@ -8,11 +8,11 @@ from carrycheck.languages.data.packages import manifest_of
 from carrycheck.languages.data.yaml_facts import YAML
 from carrycheck.languages.go.facts import GO
 from carrycheck.languages.go.gomod_facts import GOMOD
-from carrycheck.languages.language import OPAQUE, Language
+from carrycheck.languages.language import OPAQUE, Language, Outline
 from carrycheck.languages.python import PYTHON
 from carrycheck.languages.text import dialects as text
 from carrycheck.languages.typescript import TYPESCRIPT
-from carrycheck.languages.units import Outline, Unit, bare_name
+from carrycheck.languages.units import Unit, bare_name
 
 __all__ = ["OPAQUE", "Language", "Outline", "Unit", "bare_name", "language_of", "vendor_manifest"]
 

@@ -5,17 +5,13 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from operator import attrgetter
-from typing import TYPE_CHECKING
 
 from carrycheck import limits
 from carrycheck.errors import ParseError
 from carrycheck.model.facts import LOCAL_NAME, Fact, Kind
-
-if TYPE_CHECKING:
-    from carrycheck.languages.language import Language
 
 _WITHIN = " > "
 
@@ -71,40 +67,6 @@ class Unit:
     @cached_property
     def locals(self) -> frozenset[str]:
         return frozenset(name for key in self.counts for name in LOCAL_NAME.findall(key))
-
-
-@dataclass
-class Outline:
-    """The units of one file, and the names that it holds twice though they must be unique."""
-
-    language: Language
-    units: dict[str, Unit] = field(default_factory=dict)
-    doubled: list[tuple[str, int]] = field(default_factory=list)
-    repeated_keys: Callable[[], list[tuple[str, int]]] = list  # More of them, which take a search to find.
-    _readers: dict[str, list[Callable[[], Iterable[Fact]]]] = field(default_factory=dict, repr=False, compare=False)
-
-    @cached_property
-    def by_bare_name(self) -> dict[str, list[Unit]]:
-        """In lower case. Ask only once all units are added."""
-        found: dict[str, list[Unit]] = {}
-        for unit in self.units.values():
-            found.setdefault(bare_name(unit.name).lower(), []).append(unit)
-        return found
-
-    def add(self, unit: Unit) -> None:
-        """Units of one name, such as several `init` functions, count as one."""
-        readers = self._readers.setdefault(unit.name, [])
-        readers.append(unit.read)
-        if first := self.units.get(unit.name):
-            unit = Unit(
-                first.name,
-                first.line,
-                first.source + unit.source,
-                lambda: [fact for read in readers for fact in read()],
-                first.is_function,
-                first.is_registered,
-            )
-        self.units[unit.name] = unit
 
 
 def titled(suite: str, title: str) -> str:

@@ -23,7 +23,7 @@ def findings(trees: Trees, generated: Iterable[str]) -> Iterator[Finding]:
         return words(trees.base, path) - words(trees.old, path)
 
     def words(tree: Snapshot, path: str) -> set[str]:
-        return set(_WORD.findall(trees.text(tree, path)))
+        return set(_WORD.findall(" ".join(set(trees.text(tree, path).split()))))  # They repeat themselves.
 
     skipped = list(generated)
     sources = [p for p in trees.changed(trees.old, trees.base) if p not in skipped and impact_of(p) <= Impact.BUILD]
@@ -34,13 +34,14 @@ def findings(trees: Trees, generated: Iterable[str]) -> Iterator[Finding]:
             continue
         kept = (each for each in sources if 2 * len(lost & brought(each) & words(trees.head, each)) > len(lost))
         source = next(kept, None)
-        lines = [each.strip() for each in trees.lines(trees.base, path) if not lost.isdisjoint(_WORD.findall(each))]
+        lines = dict.fromkeys(map(str.strip, trees.lines(trees.base, path)))
+        shown = [("-", each) for each in lines if not lost.isdisjoint(_WORD.findall(each))]
         why = f"Its source {source} still has that, so it is out of date." if source else "It is a generated file."
         yield rules.LOST.finding(
             path,
             f"The sync took upstream's generated file, which lacks the fork's {listing(sorted(lost))}.",
             severity=None if source and impact_of(path) <= Impact.DEPLOYMENT else Severity.WARNING,
-            evidence=[why, *quoting.shorten([("-", each) for each in lines])],
+            evidence=[why, *quoting.shorten(shown)],
             remedy="Run its generator again, once its sources have the carry.",
             places=(Place("its source", source),) if source else (),
             impact=impact_of(path),

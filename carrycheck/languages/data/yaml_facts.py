@@ -12,9 +12,9 @@ from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.languages.data import templates, yaml
 from carrycheck.languages.data.yaml import Node
-from carrycheck.languages.language import Language
+from carrycheck.languages.language import Language, Outline
 from carrycheck.languages.text.dialects import DIALECTS, line_fact
-from carrycheck.languages.units import Outline, Unit
+from carrycheck.languages.units import Unit
 from carrycheck.model.facts import Fact, Kind, comment
 from carrycheck.model.span import LINE_END
 

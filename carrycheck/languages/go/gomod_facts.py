@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from carrycheck.conventions import versions
 from carrycheck.languages.go import gomod
-from carrycheck.languages.language import Language
-from carrycheck.languages.units import Outline, Unit
+from carrycheck.languages.language import Language, Outline
+from carrycheck.languages.units import Unit
 from carrycheck.model.facts import Fact, Kind
 
 

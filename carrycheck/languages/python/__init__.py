@@ -8,9 +8,9 @@ import warnings
 from collections.abc import Collection
 
 from carrycheck.errors import ParseError
+from carrycheck.languages.language import Outline
 from carrycheck.languages.scripted import Scripted
 from carrycheck.languages.text.dialects import DIALECTS
-from carrycheck.languages.units import Outline
 from carrycheck.model.facts import Fact, Kind
 
 _TEST = re.compile(r"(?:\w+\.)*(?:test|Test)\w*")

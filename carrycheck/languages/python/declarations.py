@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from carrycheck.languages.grammars import parts, text
-from carrycheck.languages.language import Language
+from carrycheck.languages.language import Language, Outline
 from carrycheck.languages.python import syntax
 from carrycheck.languages.python.body import Reading
 from carrycheck.languages.scripted.cutting import Cutter, Declared, captured, repeated_keys
-from carrycheck.languages.units import Outline
 
 # These give one name several definitions on purpose.
 _REPEATS = re.compile(r"\b(?:overload|register|dispatch|multimethod)\b")

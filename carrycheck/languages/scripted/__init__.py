@@ -9,6 +9,7 @@ from carrycheck.conventions.roles import is_test
 from carrycheck.files import decode
 from carrycheck.languages.language import Language
 from carrycheck.languages.units import Unit
+from carrycheck.model.facts import SIGNATURE
 
 
 class Scripted(Language):
@@ -29,9 +30,11 @@ class Scripted(Language):
         return {decode(each[each.lastindex or 0]).lower().replace("'", '"') for each in found}
 
     def required_parameters(self, function: Unit) -> int:
-        from carrycheck.languages.scripted import soundness
-
-        return soundness.required(function)
+        defaults = {fact.slot.removeprefix("default ") for fact in function.facts if fact.slot.startswith("default ")}
+        names = (
+            fact.key.split()[1] for fact in function.facts if fact.name == SIGNATURE and fact.key[:11] == "parameters "
+        )
+        return sum(name not in defaults and name[0] not in "*/." and name[-1] != "?" for name in names)
 
     def definitions(self, source: str) -> list[tuple[str, str]]:
         return self._definition.findall(source)

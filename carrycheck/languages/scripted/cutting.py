@@ -9,9 +9,9 @@ from typing import NamedTuple
 from tree_sitter import Node, Query, QueryCursor
 
 from carrycheck.languages.grammars import parts, text
-from carrycheck.languages.language import Language
+from carrycheck.languages.language import Language, Outline
 from carrycheck.languages.scripted.data import DataReading
-from carrycheck.languages.units import Outline, Unit
+from carrycheck.languages.units import Unit
 from carrycheck.model.facts import Fact
 
 

@@ -60,6 +60,7 @@ def _free(unit: Unit) -> set[str]:
 
 def _change(name: str, before: dict[str, Unit], after: dict[str, Unit], path: str) -> Iterator[Objection]:
     """Of a function or a method in one file. Only a name that one unit has is known to mean it."""
+    required = Scripted().required_parameters
     found = [unit for key, unit in before.items() if bare_name(key) == name and unit.is_function]
     for was in found if len(found) == 1 else ():
         wants = tuple((path, fact.line) for fact in was.facts if fact.name == SIGNATURE) or ((path, was.line),)
@@ -72,12 +73,3 @@ def _change(name: str, before: dict[str, Unit], after: dict[str, Unit], path: st
 
 def _count(function: Unit) -> int:
     return sum(fact.name == SIGNATURE and fact.key.startswith("parameters ") for fact in function.facts)
-
-
-def required(function: Unit) -> int:
-    """How many of its parameters a call must give."""
-    defaults = {fact.slot.removeprefix("default ") for fact in function.facts if fact.slot.startswith("default ")}
-    names = (
-        fact.key.split()[1] for fact in function.facts if fact.name == SIGNATURE and fact.key[:11] == "parameters "
-    )
-    return sum(name not in defaults and name[0] not in "*/." and name[-1] != "?" for name in names)

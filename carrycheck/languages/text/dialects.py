@@ -10,9 +10,9 @@ from functools import lru_cache
 
 from carrycheck.errors import ParseError
 from carrycheck.files import decode
-from carrycheck.languages.language import Language
+from carrycheck.languages.language import Language, Outline
 from carrycheck.languages.text import flow as text_flow
-from carrycheck.languages.units import Outline, Unit
+from carrycheck.languages.units import Unit
 from carrycheck.model.facts import Fact, Kind, comment
 
 EMPTY = "(an empty file)"

@@ -6,9 +6,9 @@ import posixpath
 import re
 from collections.abc import Collection
 
+from carrycheck.languages.language import Outline
 from carrycheck.languages.scripted import Scripted
 from carrycheck.languages.text.dialects import DIALECTS
-from carrycheck.languages.units import Outline
 from carrycheck.model.facts import Fact
 
 _LAYOUT = re.compile(r"\n\s+")

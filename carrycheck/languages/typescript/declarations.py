@@ -7,12 +7,12 @@ import re
 from tree_sitter import Node
 
 from carrycheck.languages.grammars import parts, text
-from carrycheck.languages.language import Language
+from carrycheck.languages.language import Language, Outline
 from carrycheck.languages.scripted.cutting import Cutter, Declared, captured, repeated_keys
 from carrycheck.languages.typescript import syntax
 from carrycheck.languages.typescript.body import Reading
 from carrycheck.languages.typescript.wording import TypeScriptWording
-from carrycheck.languages.units import Outline, titled
+from carrycheck.languages.units import titled
 
 _TEST = re.compile(r"[fx]?(it|test|specify|describe|context|suite)\b(\.describe)?(?!\.(?:before|after|use|step))")
 _ASSIGNED = re.compile(r"(?:module\.)?exports\.([\w$]+)|([\w$]+)\.prototype(\.[\w$]+)")

@@ -88,6 +88,10 @@ WARNINGS = {
     ),
 }
 ERRORS = {
+    "upstream makes the call in a namesake": tuple(
+        {"a.py": f"class A:\n    def get(self):\n        {a}\nclass B:\n    def get(self):\n        {b}\n"}
+        for a, b in (("one()", "two()"), ("require_token(); one()", "two()"), ("one()", "require_token(); two()"))
+    ),
     "a replacement whose line upstream removed": tuple(
         {"go.mod": f"module a.example/app\n\nrequire b.example/lib v1.{n}.0\n{line}"}
         for n, line in (

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from functools import cache
 
 from carrycheck.errors import ParseError
-from carrycheck.languages.language import Language
+from carrycheck.languages.language import Language, Outline
 from carrycheck.languages.text.dialects import DIALECTS
-from carrycheck.languages.units import Outline
 from carrycheck.model.facts import Fact, Kind
 
 _REQUIREMENTS = re.compile(r"(?i)(?:requirements|constraints)(?:[^/]*|/[^/]+)\.(?:txt|in)$")

@@ -15,9 +15,9 @@ from carrycheck.languages.data import yaml
 from carrycheck.languages.data.packages import requirements
 from carrycheck.languages.data.yaml import Node
 from carrycheck.languages.data.yaml_facts import doubled_in, facts_under
-from carrycheck.languages.language import Language
+from carrycheck.languages.language import Language, Outline
 from carrycheck.languages.text.dialects import line_fact
-from carrycheck.languages.units import Outline, Unit
+from carrycheck.languages.units import Unit
 from carrycheck.model.facts import Fact, Kind, comment
 
 # Where dependencies stand, with the name of their group. Tools that have one group under two keys give it one name.

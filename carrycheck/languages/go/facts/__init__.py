@@ -13,8 +13,8 @@ from carrycheck.files import decode
 from carrycheck.languages.go import constraints, syntax
 from carrycheck.languages.go import functions as go_functions
 from carrycheck.languages.go.facts import declarations
-from carrycheck.languages.language import Language
-from carrycheck.languages.units import Outline, Unit
+from carrycheck.languages.language import Language, Outline
+from carrycheck.languages.units import Unit
 from carrycheck.model.facts import SIGNATURE, Fact, Kind
 
 _VALUE = re.compile(rb"\n(?:type |var |const |\t(?=\w+ +(?:[\w.]+ +)?= ))(\w+)")

@@ -17,8 +17,8 @@ from carrycheck.files import decode
 from carrycheck.languages.go import functions, syntax
 from carrycheck.languages.go.facts.body import Reading
 from carrycheck.languages.go.facts.comments import remark
-from carrycheck.languages.language import Language
-from carrycheck.languages.units import Outline, Unit
+from carrycheck.languages.language import Language, Outline
+from carrycheck.languages.units import Unit
 from carrycheck.model.facts import Fact, Kind
 
 NOT_CODE = re.compile(
