@@ -252,9 +252,10 @@ class Sorter:
         yield from (Change(unit, _UNDONE[side], each) for each in ([rest] * bool(rest) if whole else passages(rest)))
 
     def _by_fate(self, facts: Facts, successors: dict[Fact, Fact], unit: Comparison) -> Iterator[Facts]:
-        """Settings that stand together need not belong together, so each that has a successor is judged alone."""
+        """Settings that stand together need not belong together, so a requirement or one with a successor is alone."""
         if not unit.track.head:
             yield from [facts] * bool(facts)
             return
-        yield from ((fact,) for fact in facts if fact in successors)
-        yield from passages(fact for fact in facts if fact not in successors)
+        alone = [fact for fact in facts if fact in successors or fact.kind is Kind.REQUIREMENT]
+        yield from zip(alone)
+        yield from passages(without(facts, alone))

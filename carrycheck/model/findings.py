@@ -97,6 +97,7 @@ class Finding:
     waiver_reason: str = ""
     carry: str | None = None  # The id of the carry that it belongs to.
     facts: tuple[str, ...] = ()  # A fingerprint of each fact that it stands for, or of each whole unit.
+    lesser: tuple[str, ...] = ()  # Those of its facts that only go with the others.
     copies: tuple[str, ...] = ()  # Where its unit has several like facts, a fingerprint of which it stands for.
     folded: tuple[str, ...] = ()  # The ids of other findings that it speaks for.
     names: tuple[str, ...] = ()  # The identifiers by which a maintainer knows what it is about.

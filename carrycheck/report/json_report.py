@@ -103,6 +103,7 @@ def _finding(saved: dict[str, Any]) -> Finding:
             "impact": Impact[saved.get("impact", "deployment").upper()],
             "evidence": tuple(map(str, saved.get("evidence", ()))),
             "facts": tuple(map(str, saved.get("facts", ()))),
+            "lesser": tuple(map(str, saved.get("lesser", ()))),
             "copies": tuple(map(str, saved.get("copies", ()))),
             "names": tuple(map(str, saved.get("names", ()))),
             "folded": tuple(map(str, saved.get("folded", ()))),

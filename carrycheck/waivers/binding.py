@@ -41,9 +41,11 @@ def seal(finding: Finding) -> str:
 
 
 def unaccepted(finding: Finding, waivers: Sequence[Waiver]) -> list[str]:
-    """Only a waiver that names its sync says which of several like facts it is for."""
+    """Only a waiver that names its sync lists the lesser facts, and which of several like ones it is for."""
     accepted = {fact for each in waivers for fact in each.facts}
-    wanted = (*(() if seal(finding) in accepted else finding.facts), *finding.copies * all(x.sync for x in waivers))
+    is_exact = all(each.sync for each in waivers)
+    accepted.update(() if is_exact else finding.lesser)
+    wanted = (*(() if seal(finding) in accepted else finding.facts), *finding.copies * is_exact)
     return [fact for fact in wanted if fact not in accepted]
 
 

@@ -224,3 +224,18 @@ def test_a_waiver_does_not_accept_the_loss_of_another_copy(fork, tmp_path):
     file = waived_once(fork, tmp_path)
     fork.revisions["head"] = fork.commit("Merge", serving("guard()", "a()", "b()"), *list(fork.revisions.values())[1:3])
     assert fork.verify("carries", config=file).failed
+
+
+def test_a_waiver_without_a_sync_need_not_list_the_lesser_facts(fork, tmp_path):
+    guard = "if err := guard(); err != nil {\nreturn err\n}"
+    fork.sync(serving("a()"), serving(guard, "a()"), {"N": "2"})
+    [finding], file = fork.verify("carries").findings, tmp_path / "carries.yaml"
+    core = [each for each in finding.facts if each not in finding.lesser]
+    for facts, more, fails in (
+        (core, "", False),
+        (finding.lesser, "", True),
+        (core, fork.revisions["old_upstream"], True),
+    ):
+        sync = f", sync: '{more}'" * bool(more)
+        file.write_text(f"waivers: [{{rule: carry-lost, match: Serve, reason: Agreed., facts: {list(facts)}{sync}}}]")
+        assert fork.verify("carries", config=file).failed is fails

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from posixpath import dirname
 from typing import NamedTuple
@@ -128,7 +129,8 @@ class Drafter:
             owner=owners_of(path, trees) if first.severity is not Severity.NOTE else "",
             names=self._namer.names(case, outcomes) if first.severity is not Severity.NOTE and not is_file else (),
             restorable=case.rule in rules.UNDOABLE and not first.unit.host_is_gone,
-            facts=fingerprints(case.told),
+            facts=(facts := fingerprints(case.told)),
+            lesser=tuple(sorted(set(facts).difference(fingerprints(_core(case.told, first.severity))))),
             copies=tuple(sorted({mark for each in case.told for mark in _copies(each)})),
             lines=tuple(lines for each in case.told for lines in self._lines(each, is_file)),
         )
@@ -201,6 +203,14 @@ def fingerprints(outcomes: Sequence[Outcome]) -> tuple[str, ...]:
             seen[where := (each.rule.id, *each.source.address, part)] += 1
             marks.add(fingerprint(*where[:-1], part if each.is_whole else f"{part} {seen[where] - 1}"))
     return tuple(sorted(marks))
+
+
+def _core(outcomes: Sequence[Outcome], severity: Severity) -> list[Outcome]:
+    """Without what has a lower level, and without the common facts of a passage that has telling ones."""
+    core = [each for each in outcomes if each.severity is severity]
+    passages = ([verdict.change.facts for verdict in each.verdicts] for each in core)
+    facts = ([fact for passage in each for fact in telling(passage) or passage] for each in passages)
+    return [each if each.is_whole else replace(each, facts=kept) for each, kept in zip(core, facts, strict=True)]
 
 
 def _copies(outcome: Outcome) -> Iterator[str]:

@@ -114,6 +114,7 @@ def _merged(drafts: list[Draft], folder: str) -> Draft:
         restorable=first.restorable,
         lines=tuple(lines for each in group for lines in each.lines),
         facts=tuple(sorted({mark for each in group for mark in each.facts})),
+        lesser=tuple(sorted({mark for each in group for mark in each.lesser})),
         copies=tuple(sorted({mark for each in group for mark in each.copies})),
     )
     return Draft(merged, [*lead.outcomes, *(o for each in drafts if each is not lead for o in each.outcomes)], is_whole)

@@ -53,7 +53,9 @@ class _GoMod(Language):
         was, pinned = [each.value for each in base if each.slot == slot], fact.value.rpartition(" ")[2]
         if now is None:  # A module that was never listed may still be in the build, through another.
             return bool(was)
-        held_back = verb == "replace" and any(versions.is_downgrade(each, pinned) for each in was)
+        held_back = (
+            verb == "replace" and now.value != pinned and any(versions.is_downgrade(each, pinned) for each in was)
+        )
         return now.value not in was and not held_back and not versions.is_downgrade(pinned, now.value)
 
     def is_managed(self, fact: Fact) -> bool:
