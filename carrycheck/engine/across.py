@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -21,12 +22,14 @@ from carrycheck.git.snapshot import Entry
 from carrycheck.languages.registry import language_of
 from carrycheck.matching.trees import Outlines, Trees
 from carrycheck.model.facts import Fact, Kind, telling
+from carrycheck.model.findings import Impact
 from carrycheck.model.inventory import Across, Branch, CarriedUnit, Change, Presence, Spread, overall
 
 # A carried fact, apart from what a new release changes in it, and whether the fork added it.
 Mark = tuple[str, bool]
 _WHOLE: Mark = ("", True)  # Of a file that is not taken apart.
 _MOST_OUTLINES = 40  # Units are compared file by file, so one that is done with is seldom read again.
+_LARGE_DATA_BYTES, _TELLING_FACTS = 20_000, 20
 _Marks = dict[Mark, Fact | None]
 # The carries of a file, by its path and its two versions.
 _Known = dict[tuple[str, Entry | None, str | None], list[tuple[CarriedUnit, _Marks]]]
@@ -58,10 +61,10 @@ class _Tree:
         keys = {path: (path, fork.entries.get(path), upstream.oid(path)) for path in fork.differs_from(upstream)}
         new = {path for path, key in keys.items() if key not in known or vendored_root(path)}
         data = (path for path in new if language_of(path).is_data and not vendored_root(path))
-        bulky = [path for path in data if is_bulky(trees.read(fork if path in fork else upstream, path))]
+        bulky = [path for path in data if _is_taken_whole(path, trees)]
         found = inventory(trees.repo, fork, upstream, new, trees=trees, authors=authors, unread=bulky)
         self.not_checked = found.not_checked
-        fresh = [(unit, _marks(unit)) for unit in found.carries]
+        fresh = [(unit, _marks(unit)) for unit in map(_abridged, found.carries)]
         known.update({keys[path]: [] for path in new})
         for unit, marks in (each for each in fresh if each[0].path in new):
             known[keys[unit.path]].append((unit, marks))
@@ -103,17 +106,31 @@ def across(repo: Repository, branches: Iterable[tuple[str, Branch]], order: Sequ
         authors.take(changes)
         versions = Trees(repo, upstream, fork, upstream, upstream, outlines)
         given[name], by_name[name] = branch, _Tree(name, versions, authors, known)
-        outlines.clear()  # Only the carried facts are needed from here on, and those are in `known`.
+        versions.forget()  # Only the carried facts are needed from here on, and those are in `known`.
+        gc.collect()  # The command line runs without the collector.
     trees = [by_name[name] for name in order]
     rows: list[Spread] = []
     for pieces in _pieces(trees):
         rows += _rows(pieces, trees)
-        if len(outlines) > _MOST_OUTLINES:
-            outlines.clear()
+        for tree in trees if len(outlines) > _MOST_OUTLINES else ():
+            tree.trees.forget()
     rows.sort(key=lambda row: (row.unit.impact, row.unit.path, row.unit.line or 0, row.unit.symbol))
     carries = {id(unit): named for *named, units in catalogue.named([row.unit for row in rows]) for unit in units}
     typed = (Spread(row.unit, {name: row.on[name] for name in given}, *carries[id(row.unit)]) for row in rows)
     return Across(given, tuple(typed), tuple(dict.fromkeys(gap for each in trees for gap in each.not_checked)))
+
+
+def _is_taken_whole(path: str, trees: Trees) -> bool:
+    """Of a large data file that the fork added or deleted, it is enough to know whether a branch has it."""
+    ours, theirs = (trees.read(tree, path) for tree in (trees.base, trees.old))
+    return is_bulky(ours) if ours and theirs else len(ours or theirs) > _LARGE_DATA_BYTES
+
+
+def _abridged(unit: CarriedUnit) -> CarriedUnit:
+    """Whole tests and pages hold most of a fork's facts, and their first few tell whether a branch has them."""
+    if unit.change is Change.CHANGED or unit.impact < Impact.TESTS:
+        return unit
+    return replace(unit, added=unit.added[:_TELLING_FACTS], removed=unit.removed[:_TELLING_FACTS])
 
 
 def _address(unit: CarriedUnit) -> tuple[str, str]:

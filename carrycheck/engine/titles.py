@@ -25,6 +25,7 @@ _EMPTY = re.compile(
     r"|initial|missing|instead|should|upstream|downstream|fork|unit|latest|\w\w"
 )
 _SAYS_NO_EFFECT = re.compile(r"(?i)(?:merg|sync|rebas|resolv|prepar|releas|cherry.?pick|squash)\w*\b")
+_IS_UPKEEP = re.compile(r"(?i)\b(?:updat|upgrad|bump|fix|renam|mov|enhanc|improv|simplif|review|rewrit|chang|mak)")
 _IS_REPAIR = re.compile(r"(?i)\W*(?:fix|tweak|adjust)")
 # A good subject also has words for the purpose, which the code lacks.
 _LEAST_SHARE = 0.4
@@ -36,8 +37,10 @@ _WIDEST, _MOST_FILES_NAMED = 110, 3
 def title(subjects: Iterable[str], units: Sequence[CarriedUnit], is_whole: bool = False) -> str:
     """`subjects` are those of the commits that brought the `leading` units. `is_whole`: they brought nothing else."""
     first = leading(units)
-    is_focused = is_whole and len({unit.path for unit in first}) <= _MOST_FILES_NAMED
-    text = next((each for each in subjects if is_about(each, first, is_focused)), None) or _from_code(first, units)
+    is_focused = is_whole and first[0].is_function and len({unit.path for unit in first}) <= _MOST_FILES_NAMED
+    text = next((each.lstrip("-|: ") for each in subjects if is_about(each, first, is_focused)), None) or _from_code(
+        first, units
+    )
     return text if len(text) <= _WIDEST else f"{text[: _WIDEST - 1].rstrip()}…"
 
 
@@ -57,10 +60,12 @@ def topic(subject: str) -> frozenset[str]:
 
 
 def is_about(subject: str, units: Sequence[CarriedUnit], is_focused: bool = False) -> bool:
-    """It spells a name of theirs, or enough of its words are in them. For a commit that did little else, one is."""
+    """It spells a name of theirs, or enough of its words are in them. For a small change to code, one is."""
     words = topic(subject)
     if not words or is_undoing(subject.rpartition(": ")[2]) or _SAYS_NO_EFFECT.match(subject):
         return False
+    if all(unit.change is Change.ADDED and not unit.is_function for unit in units) and _IS_UPKEEP.search(subject):
+        return False  # What it kept up is the fork's own file, and the file is the carry.
     facts = islice((fact for unit in units for fact in (*unit.added, *unit.removed)), _MOST_READ)
     # Code lies in folders such as `controllers`, which any subject may name.
     places = (

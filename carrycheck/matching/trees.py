@@ -58,6 +58,13 @@ class Trees:
         """Takes over what was parsed, which goes by blob id."""
         self._outlines, self._names = other._outlines, other._names
 
+    def forget(self) -> None:
+        """Frees what was read. It is read again where it is needed."""
+        self._outlines.clear()
+        self._lines.clear()
+        self._parse.cache_clear()
+        self.imports.cache_clear()
+
     def entry(self, tree: Snapshot, path: str) -> Entry | None:
         if path in self.unpatched and tree is self.old:
             return self.unpatched[path]

@@ -52,7 +52,9 @@ class _Sections:
         found = [each for each in found if not each.is_certain]
         told = {each.carry for each in errors}
         losses = (each for each in warnings if each.rule == _LOST and each.impact <= Impact.BUILD and errors)
-        self._doubtful = [each for each in entries(report, losses) if each.carry and each.carry.id not in told]
+        self._doubtful = [
+            each for each in entries(report, losses) if each.carry and each.carry.names and each.carry.id not in told
+        ]
         self._carries = [each for each in found if each.carry]
         self._api = [each.lead for each in found if not each.carry and each.lead.check == "crd"]
         self._others = [each.lead for each in found if not each.carry and each.lead.check != "crd"]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
@@ -102,7 +101,7 @@ class Proposer:
         self._own: set[tuple[str, str]] = set()
 
     def proposals(self, units: Sequence[CarriedUnit]) -> list[Proposal]:
-        """Each commit's best place in the product comes before any commit's second, so a limit leaves none bare."""
+        """In the product, each commit's best place comes first and then each file's, so a limit leaves none bare."""
         self._own = {(unit.path, unit.symbol) for unit in units if unit.change is Change.ADDED}
         merged: dict[tuple[str, Worth, str], Proposal] = {}
         for _, title, group in catalogue.named(units):
@@ -115,11 +114,11 @@ class Proposer:
                 if (first := merged.setdefault((name, proposal.worth, title), proposal)) is not proposal:
                     first.options += proposal.options
                     first.weight += proposal.weight
-        seen, turns = Counter[str](), []
+        seen, turns = set[str](), []
         for proposal in sorted(merged.values(), key=Proposal.rank):
-            is_product = proposal.carry.impact <= Impact.DEPLOYMENT
-            seen[_origin(proposal)] += is_product
-            turns.append((not is_product or seen[_origin(proposal)] > 1, proposal))
+            covered = [_origin(proposal), proposal.carry.path] * (proposal.carry.impact <= Impact.DEPLOYMENT)
+            turns.append((next((turn for turn, each in enumerate(covered) if each not in seen), 2), proposal))
+            seen.update(covered)
         return [proposal for _, proposal in sorted(turns, key=lambda turn: turn[0])]
 
     def _of(self, carry: CarriedUnit) -> Iterator[Proposal]:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from carrycheck.conventions.versions import without_versions
 from carrycheck.errors import Unreadable
@@ -28,6 +29,8 @@ _ACTION = re.compile("[\ue000-\ue0ff]")  # What `templates` has hidden.
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+\d+")  # A patch is made anew for each version of what it patches.
 # Output, comments, and lines that only open a block or set a variable to nothing.
 _SAYS_NOTHING = re.compile(r"@?(?:echo|printf|info|log)\b|#|//|\.PHONY|[\w.-]+ ?[:=]\W*$|\W*\w{,5}\W*$")
+_PASSAGE_GAP = 3
+T = TypeVar("T")
 _LISTS_IN_ORDER = (".cfg", ".list", ".order")
 
 
@@ -40,7 +43,8 @@ def lines(fork: Snapshot, upstream: Snapshot, carry: CarriedUnit) -> Iterator[It
     if any(_HUNK.match(text) for text in ours):
         return
     known = set(NAME.findall("\n".join(theirs)))
-    for text in sorted(_said(ours, carry.added), key=lambda text: -len(set(NAME.findall(text)) - known)):
+    ranked = sorted(_said(ours, carry.added), key=lambda text: -len(set(NAME.findall(text)) - known))
+    for text in _spread([(ours.index(text), text) for text in ranked]):
         following = (each for each in ours[ours.index(text) :] if each in theirs and not _SAYS_NOTHING.match(each))
         if carry.path.endswith(_LISTS_IN_ORDER) and text not in theirs and (below := next(following, None)):
             yield {"order": [text, below], "in": carry.path}
@@ -69,7 +73,7 @@ def values(fork: Snapshot, carry: CarriedUnit) -> list[Item]:
         documents = fork.parsed(carry.path, templates.documents) if _YAML.search(carry.path) else []
     except Unreadable:
         return []
-    added, found = {fact.line for fact in carry.added}, list[Item]()
+    added, found = {fact.line for fact in carry.added}, list[tuple[int, Item]]()
     for document in documents:
         names = {key: node.text for key in ("kind", "metadata.name") if (node := document.get(*key.split(".")))}
         names = {key: name for key, name in names.items() if not _ACTION.search(name)}
@@ -78,10 +82,22 @@ def values(fork: Snapshot, carry: CarriedUnit) -> list[Item]:
             is_literal = not _ACTION.search(path + json.dumps(node.plain(), ensure_ascii=False))
             if is_literal and "\n" not in node.text and path not in (".apiVersion", ".kind"):
                 newer = _newer(node.text)
-                found.append(
-                    {"yaml": path, "in": carry.path, **where, verb: node.text if newer else node.plain(), **newer}
-                )
-    return sorted(found, key=lambda item: [not each.search(item["yaml"]) for each in _TELLING])
+                item = {"yaml": path, "in": carry.path, **where, verb: node.text if newer else node.plain(), **newer}
+                found.append((node.line, item))
+    return _spread(sorted(found, key=lambda pair: [not each.search(pair[1]["yaml"]) for each in _TELLING]))
+
+
+def _spread(ranked: list[tuple[int, T]]) -> list[T]:
+    """Each comes with its line. Passages take turns, since each may be lost by itself."""
+    starts: dict[int, int] = {}
+    for line in sorted({line for line, _ in ranked}):
+        starts[line] = next((starts[above] for above in range(line - _PASSAGE_GAP, line) if above in starts), line)
+    turns = Counter[int]()
+    numbered = []
+    for line, item in ranked:
+        turns[starts[line]] += 1
+        numbered.append((turns[starts[line]], item))
+    return [item for _, item in sorted(numbered, key=lambda pair: pair[0])]
 
 
 def _spaced(tree: Snapshot, path: str) -> list[str]:

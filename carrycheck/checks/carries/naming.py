@@ -20,6 +20,7 @@ _OPTION = re.compile(
     r"(?<![\w$-])(?:-tags[ =][\w,\"]+|--?[a-z][\w-]{2,}(?:=[\w./-]+)?|[A-Z][A-Z0-9_]{2,}(?:=[\w./-]+|(?= ?[?:+]?=)))"
 )
 _MOST, _WIDEST = 4, 60
+_SHORTEST_LINE = 10  # Shorter ones, such as `- get`, stand in any file.
 
 
 class Namer:
@@ -34,7 +35,8 @@ class Namer:
         flags = edits.flags_in([fact for each in outcomes for fact in each.facts])
         if not outcomes[0].source.language.is_code:
             options = [word for each in partial for word in _options(each)]
-            settings = (_setting(fact) for fact in facts if fact.kind is not Kind.CONTENT)
+            facts.sort(key=lambda fact: fact.kind is Kind.LINE and len(fact.name) < _SHORTEST_LINE)
+            settings = (_setting(fact).removeprefix("- ") for fact in facts if fact.kind is not Kind.CONTENT)
             found = [*whole, *options, *(name for name in settings if not name.endswith(":"))]
         else:
             own = {*map(bare_name, case.unwired), *(bare_name(each.source.unit.name) for each in case.helpers)}
