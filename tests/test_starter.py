@@ -66,7 +66,7 @@ def test_it_passes_where_it_was_written_and_fails_after_a_careless_sync(carried,
     file.write_text(draft.text)
     assert {row[3] for row in shown(carried.verify("declared", config=file))} == {
         "reconciler-create-pod",
-        "reconciler-build-pod",
+        "shop-spec-fields",  # Another file comes before a second place in the first.
     }
     carried.revisions = {"head": "main"}
     assert shown(carried.verify("declared", config=file)) == []
