@@ -1,15 +1,15 @@
 """Scores `verify` on the model-labelled places of real syncs in benchmarks/corpus/.
 
-    python -m benchmarks.corpus --clones DIR [--only TEXT] [--half NAME] [--reports DIR [--reuse]] [-v] [--rows]
+    python -m benchmarks.corpus --clones DIR [--only TEXT] [--part NAME] [--reports DIR [--reuse]] [-v] [--rows]
 
 DIR holds a clone of each fork as OWNER+NAME or OWNER+NAME/repo. A place is a declaration, or a whole file when its
 symbol is empty. Its label is `lost` (the behaviour is gone, and nothing shows that it was meant), `dropped` (gone, and
-meant) or `harmless`. An error is sound on a lost or dropped place, and a lost place is found only by an error. Forks
-fall into two fixed halves: write rules from the tuning half, and judge them on the other.
+meant) or `harmless`. An error is sound on a lost or dropped place, and a lost place is found only by an error. Write
+rules from the tuning forks, and judge them on those marked `held_out`. Take the mark off a fork once you have read its
+wrong verdicts.
 """
 
 import argparse
-import hashlib
 import json
 import subprocess
 import sys
@@ -22,15 +22,15 @@ CORPUS = Path(__file__).with_suffix("")
 TREES = ("old_upstream", "base", "upstream", "head")
 LABELS = ("lost", "dropped", "harmless")
 LEVELS = ("error", "warning", "note", "none")
-HALVES = ("tuning", "held out")
+PARTS = ("tuning", "held out")
 
 
 def load(folder=CORPUS):
     return [case for file in sorted(folder.glob("*.toml")) for case in tomllib.loads(file.read_text())["case"]]
 
 
-def half(fork):
-    return HALVES[hashlib.sha256(fork.encode()).digest()[0] % 2]
+def part(case):
+    return PARTS[case.get("held_out", False)]
 
 
 def git(repo, *args):
@@ -127,8 +127,8 @@ def print_rows(counts):
     print()
 
 
-def share(part, whole):
-    return f"{part:3}/{whole:<3} {f'{part / whole:.0%}' if whole else '-':>4}"
+def share(some, whole):
+    return f"{some:3}/{whole:<3} {f'{some / whole:.0%}' if whole else '-':>4}"
 
 
 def row(name, counts):
@@ -141,7 +141,7 @@ def main():
     parser.add_argument("--clones", type=Path, required=True)
     parser.add_argument("--tool", default="carrycheck")
     parser.add_argument("--only", default="", help="only cases with this text in their name or fork")
-    parser.add_argument("--half", choices=HALVES, help="only the forks of this half")
+    parser.add_argument("--part", choices=PARTS, help="only the forks of this part")
     parser.add_argument("--reports", type=Path, help="keep the JSON reports here")
     parser.add_argument("--reuse", action="store_true", help="read a kept report in place of running the tool")
     parser.add_argument("-v", "--verbose", action="store_true", help="list each place that was judged wrongly")
@@ -153,9 +153,9 @@ def main():
             forks[case["fork"]].append(case)
     totals, failed = defaultdict(Counter), False
     print(f"{'':42} places  sound errors  lost, found   unlabelled")
-    for name in [args.half] if args.half else HALVES:
+    for name in [args.part] if args.part else PARTS:
         by_row = Counter()
-        for fork in (fork for fork in forks if half(fork) == name):
+        for fork in (fork for fork in forks if part(forks[fork][0]) == name):
             counts, lines = Counter(), []
             for case in forks[fork]:
                 try:

@@ -23,6 +23,7 @@ from carrycheck.engine.evidence.normalise import (
 )
 from carrycheck.engine.evidence.succession import Pool
 from carrycheck.engine.evidence.words import acts
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Fact, Kind, telling
@@ -208,6 +209,8 @@ class Sorter:
             return head.path not in trees.conflicts and head.language.needs_import(head.path, data, imported)
         if now.key == imported.key or unit.theirs.counts[imported.key]:
             return False
+        if _names_folder(imported, trees.old, trees.upstream) and _names_folder(now, trees.upstream, trees.old):
+            return False  # It follows a package that upstream moved.
         ours, theirs = (head.language.homes(each.name, head.path, trees.head.entries)[:1] for each in (imported, now))
         was = head.language.homes(imported.name, unit.home(Side.MISSING).path, trees.base.entries)
         is_upstreams = all(path in trees.old for path, _ in was) if was else imported.name.startswith(".")
@@ -259,3 +262,9 @@ class Sorter:
         alone = [fact for fact in facts if fact in successors or fact.kind is Kind.REQUIREMENT]
         yield from zip(alone)
         yield from passages(without(facts, alone))
+
+
+def _names_folder(imported: Fact, tree: Snapshot, unlike: Snapshot) -> bool:
+    """Its path ends in a folder that only the first tree has."""
+    endings = (imported.name.split("/", at)[-1] for at in range(1, imported.name.count("/") + 1))
+    return any(each in tree.folders and each not in unlike.folders for each in endings)

@@ -12,9 +12,9 @@ from carrycheck.git.mounts import Mount
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Snapshot
 
-# More paths than this would overflow a command line; they are picked from the whole answer instead.
 _NO_PROSE = re.compile(r"(?i)(?:\w+-)+(?:by|id|with):|\(?cherry.picked from|#+ |<!--|[-=*]{3,}|- \[[ x]\]|conflicts:")
 _WIDEST_EXPLANATION = 240
+# More paths than this would overflow a command line; they are picked from the whole answer instead.
 _MOST_PATHSPECS = 400
 # Every option that a user's configuration could otherwise set.
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-ext-diff", "--ignore-submodules=none")
@@ -119,9 +119,14 @@ def message(repo: Repository, commit: str) -> str:
 
 
 def explanation(repo: Repository, commit: str) -> str:
-    """How a commit's body begins, in one line, without trailers and the notes of tools."""
+    """How a commit's body begins, in one line, without trailers and the notes of tools.
+
+    Nothing for a squashed pull request, whose body only lists its commits.
+    """
     lines = (line.strip() for line in message(repo, commit).partition("\n\n")[2].split("\n"))
-    text = " ".join(line for line in lines if line and not _NO_PROSE.match(line))
+    kept = "\n".join(line for line in lines if not _NO_PROSE.match(line)).strip()
+    text = "" if kept.startswith("* ") else " ".join(kept.partition("\n\n")[0].split())
+    text = text if "." in text or text[:1].isupper() else ""
     return text if len(text) <= _WIDEST_EXPLANATION else f"{text[:_WIDEST_EXPLANATION].rpartition(' ')[0]} …"
 
 

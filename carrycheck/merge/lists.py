@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -84,6 +85,17 @@ class Lists:
             yield Slot(old, ours, theirs)
         elif (left := ours or theirs) and left.text != old.text and left.tokens != old.tokens:
             yield Clash([old], [ours] if ours else [], [theirs] if theirs else [])
+        elif not left and self.order is Order.STEPS and len(old.words) > 1:
+            said = b"\0".join(old.tokens)
+            before, *now = (each.count(said) for each in self._texts)
+            if min(now) < before <= max(now):  # One side only moved it, such as into a block.
+                yield Clash([old], [], [])
+
+    @cached_property
+    def _texts(self) -> list[bytes]:
+        return [
+            b"\0".join(token for each in side for token in each.tokens) for side in (self.old, self.ours, self.theirs)
+        ]
 
     def _keyed(self, to_ours: Pairs, to_theirs: Pairs) -> Iterator[Slot | Clash]:
         """In their order, unless only we have changed it. What the other side has alone follows its neighbour."""

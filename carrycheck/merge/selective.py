@@ -88,7 +88,8 @@ class Selective(_Whole):
         found = ((our_new[i], their_new[j]) for i, j in paired(our_new, their_new, parent.order).items())
         partial = {x: y for x, y in found if x.key == y.key and (_is_part(y, x) or self._is_stale(y))}
         now = {old[i]: theirs[j] for i, j in to_theirs.items()}
-        nested = b"\0".join(token for each in their_new for token in each.tokens)
+        same = {each.tokens for each in old}
+        nested = b"\0".join(token for each in theirs if each.tokens not in same for token in each.tokens)
         rows = list(self._chosen(old, ours, to_ours, now, partial, parent.order, nested))
         extra = {each for each in their_new if self._is_surplus(each) and self._is_stale(each)} - {*partial.values()}
         # What we deleted and they changed goes, if it is named and we have nothing in its place.
@@ -123,7 +124,7 @@ class Selective(_Whole):
         order: Order,
         nested: bytes,
     ) -> Iterator[tuple[Node | None, Node | None]]:
-        """An old list and one of ours that differ in the named changes alone. `nested` is all that they added."""
+        """An old list and one of ours that differ in the named changes alone. `nested` is all that they changed."""
         origin = {j: i for i, j in pairs.items()}
         anchors = [(-1, -1), *sorted((i, j) for j, i in origin.items())]
         edits: list[tuple[list[Node], Sequence[Node], tuple[int, int] | None]]

@@ -133,8 +133,7 @@ class Restorer:
             same = (
                 e
                 for e in open_now
-                if e.id == finding.id
-                or (e.id not in earlier and (_is_within(e, finding) or (e.lines and _place(e) == _place(finding))))
+                if e.id == finding.id or (e.id not in earlier and (_is_within(e, finding) or _is_rest(e, finding)))
             )
             if left := next(
                 (each for each in same if each.severity is not Severity.NOTE or each.facts == finding.facts), None
@@ -198,6 +197,14 @@ def _errors(report: Report) -> list[Finding]:
 
 def _place(finding: Finding) -> tuple[str, str]:
     return finding.path, finding.symbol
+
+
+def _is_rest(later: Finding, repaired: Finding) -> bool:
+    """Not the warning that the other side had edited what the repair has deleted again."""
+    is_same_side = len({each.rule == "upstream-change-lost" for each in (later, repaired)}) == 1
+    return (
+        bool(later.lines) and _place(later) == _place(repaired) and (is_same_side or later.severity is Severity.ERROR)
+    )
 
 
 def _is_within(part: Finding, whole: Finding) -> bool:

@@ -18,6 +18,31 @@ def merged(path, *texts):
 
 
 RESOLVED = {
+    "a statement that they moved into a block.go": """
+        . package a
+        . func f() {
+        !   err = server.Listen()
+        !   if err != nil {
+        !       stop(err, "no port")
+        !   }
+        ~   err = server.ListenTLS("cert", "key")
+        ~   if err != nil {
+        ~       stop(err, "no port")
+        ~   }
+        ^   go func() {
+        ^       err = server.Listen()
+        ^       if err != nil {
+        ^           stop(err, "no port")
+        ^       }
+        ^   }()
+        =   go func() {
+        =       err = server.ListenTLS("cert", "key")
+        =       if err != nil {
+        =           stop(err, "no port")
+        =       }
+        =   }()
+        . }
+        """,
     "arguments.go": """
         . package a
         . func f() {

@@ -417,3 +417,15 @@ def test_a_long_function_with_many_losses_is_one_error(fork):
     assert shown(audit(fork, (go(Run=old), go(Run=base), go(Run=f"{old}; done()")))) == [
         ("error", "carry-lost", "a.go", "Run")
     ]
+
+
+@pytest.mark.parametrize(("folder", "found"), [("new/util", []), ("other/util", ["warning"])])
+def test_an_import_follows_a_package_that_upstream_moved(fork, folder, found):
+    def user(folder):
+        return {"own.go": f'package a\n\nimport "x.example/{folder}"\n\nfunc Own() {{ util.Check() }}\n'}
+
+    library = "package util\n\nfunc Check() { limit() }\n"
+    fork.sync(
+        {"old/util/u.go": library}, user("old/util"), {"old/util/u.go": None, "new/util/u.go": library}, user(folder)
+    )
+    assert [each[0] for each in shown(fork.verify("carries"))] == found
