@@ -181,7 +181,12 @@ class Comparison:
     def old_words(self) -> set[str]:
         return set(WORD.findall(" ".join(self.old.counts)))
 
-    @property
+    @cached_property
+    def is_upstreams(self) -> bool:
+        """The head has upstream's form of it, fact for fact."""
+        return bool(self.track.head) and self.head.counts == self.theirs.counts
+
+    @cached_property
     def is_carried(self) -> bool:
         return any(not fact.is_incidental for fact in (*self.ours.added, *self.ours.removed))
 

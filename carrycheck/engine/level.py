@@ -280,8 +280,7 @@ def _cap(e: Evidence) -> str:
         return "A schema is generated: restore its source first."
     if all(map(source.language.is_managed, change.facts)):
         return "The package manager makes such changes by itself."
-    is_verbatim = e.unit.track.head and e.unit.head.counts == e.unit.theirs.counts and not change.undone
-    is_verbatim = is_verbatim and any(map(_is_check_or_case, change.facts))
+    is_verbatim = e.unit.is_upstreams and not change.undone and any(map(_is_check_or_case, change.facts))
     if e.impact is Impact.TESTS and not (
         e.side is Side.MISSING and (change.is_whole or change.is_proved or is_verbatim)
     ):

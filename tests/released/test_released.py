@@ -11,6 +11,7 @@ from tests.support import carrycheck
 pytestmark = pytest.mark.parametrize(
     "release", sorted(Path(__file__).parent.glob("*.*.*/")), ids=lambda path: path.name
 )
+WITHDRAWN = {"argument verify cache"}  # The changelog has the upgrade step for each.
 
 
 def holds(new, old):
@@ -20,7 +21,7 @@ def holds(new, old):
 
 
 def test_the_interface_only_grows(release):
-    assert set((release / "interface.txt").read_text().splitlines()) - set(interface.items()) == set()
+    assert set((release / "interface.txt").read_text().splitlines()) - set(interface.items()) <= WITHDRAWN
 
 
 def test_its_report_opens_whole(release):

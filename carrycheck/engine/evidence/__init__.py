@@ -75,7 +75,7 @@ class Evidence:
             fact.kind is Kind.IMPORT and self.change.successors.get(fact) in self.change.written
             for fact in self.change.facts
         ):
-            return True
+            return not self.sources.names.own(self.change)  # No other module stands in for the fork's own.
         wanted = [fact for fact in telling(self.change.facts) if acts(fact)]
         written = [fact for fact in telling(self.change.written) if acts(fact) or not wanted]
         return bool(written) and len(written) >= _LEAST_REWRITE * len(wanted) and not telling(self.change.undone)

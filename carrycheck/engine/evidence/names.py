@@ -140,13 +140,13 @@ class Names:
             namesakes = self._index.declarations(trees.head, bare_name(source.unit.name))
             return any(x.unit.name == source.unit.name and likeness(source.unit, x.unit) >= _ALIKE for x in namesakes)
         own, head = {name for name in self.own(change) if len(name) >= _DISTINCT}, change.unit.track.head
-        called = head.unit.words - {bare_name(head.unit.name)} if head else frozenset()
 
         def is_in_reach(name: str) -> bool:
             if not head or name in head.unit.words:
                 return True
             users = (each.unit for each in trees.units(trees.upstream, self._index.files(trees.upstream, name)))
-            return any(name in each.source and bare_name(each.name) in called for each in users)
+            callees = {bare_name(each.name) for each in users if name in each.source} - {bare_name(head.unit.name)}
+            return not callees.isdisjoint(head.unit.words)
 
         forms = [[name] if self._index.has(trees.upstream, name) else self.twins(name) for name in own]
         return bool(own) and all(forms) and all(any(map(is_in_reach, each)) for each in forms)

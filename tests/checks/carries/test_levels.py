@@ -419,7 +419,7 @@ def test_a_long_function_with_many_losses_is_one_error(fork):
     ]
 
 
-@pytest.mark.parametrize(("folder", "found"), [("new/util", []), ("other/util", ["warning"])])
+@pytest.mark.parametrize(("folder", "found"), [("new/util", []), ("other/util", ["error"])])
 def test_an_import_follows_a_package_that_upstream_moved(fork, folder, found):
     def user(folder):
         return {"own.go": f'package a\n\nimport "x.example/{folder}"\n\nfunc Own() {{ util.Check() }}\n'}
@@ -429,3 +429,11 @@ def test_an_import_follows_a_package_that_upstream_moved(fork, folder, found):
         {"old/util/u.go": library}, user("old/util"), {"old/util/u.go": None, "new/util/u.go": library}, user(folder)
     )
     assert [each[0] for each in shown(fork.verify("carries"))] == found
+
+
+def test_an_import_of_the_forks_own_package_points_elsewhere(fork):
+    def user(folder):
+        return {"own.go": f'package a\n\nimport "x.example/{folder}/auth"\n\nfunc Own() {{ auth.Check() }}\n'}
+
+    fork.sync({"N": "1"}, user("product"), {"N": "2"}, user("plain"))
+    assert shown(fork.verify("carries")) == [("error", "carry-lost", "own.go", "")]
