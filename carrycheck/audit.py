@@ -14,7 +14,7 @@ from carrycheck import config as configuration
 from carrycheck.errors import CarrycheckError
 from carrycheck.findings import Finding, Hotspot, NotChecked, Remark, Report, Result, Revision, Rule, Tally
 from carrycheck.forge.pull_request import PullRequest
-from carrycheck.git.inference import Chooser, Wish
+from carrycheck.git.inference import Chooser, Given
 from carrycheck.git.refs import Refs
 from carrycheck.git.repository import Repository
 from carrycheck.model.carry import Carry
@@ -301,7 +301,7 @@ def inventory(
 
     given = {"head": head, "upstream": upstream}
     with Repository(repo) as repository:
-        chooser = Chooser(repository, {tree: Wish(name, f"from --{tree}") for tree, name in given.items() if name})
+        chooser = Chooser(repository, {tree: Given(name, f"from --{tree}") for tree, name in given.items() if name})
         settings, refs = inputs.settings_of(repository, chooser, config), Refs(repository)
         built_on = chooser.upstream_of_head(settings.upstream_url)
         fork, origin = chooser.head, repository.snapshot(built_on.sha)
@@ -336,9 +336,9 @@ def across(
     from carrycheck.model.inventory import Branch
 
     def branch(name: str) -> tuple[str, Branch]:
-        given = {"upstream": Wish(upstream, "from --upstream")} if upstream else {}
+        given = {"upstream": Given(upstream, "from --upstream")} if upstream else {}
         with Repository(repo) as own:
-            chooser = Chooser(own, {"head": Wish(name, "from --across"), **given})
+            chooser = Chooser(own, {"head": Given(name, "from --across"), **given})
             built_on = chooser.upstream_of_head(inputs.settings_of(own, chooser, config).upstream_url)
             repository.mount = repository.mount or own.mount
             return name, Branch(chooser.head_revision, built_on)

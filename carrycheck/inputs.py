@@ -17,7 +17,7 @@ from carrycheck.forge.pull_request import PullRequest
 from carrycheck.git import fetch as fetching
 from carrycheck.git import history
 from carrycheck.git.fetch import ORIGIN, Source
-from carrycheck.git.inference import Chooser, Setting, Wish
+from carrycheck.git.inference import Chooser, Given, Setting
 from carrycheck.git.refs import Refs, project_of
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
@@ -34,18 +34,18 @@ def gather(
     url: str | None,
 ) -> tuple[Sync, Config]:
     """`named` are the revisions that the user gave, by tree."""
-    wishes = _wishes(named)
-    is_pull_request = bool(request.head) and "head" not in wishes
+    asked = _given(named)
+    is_pull_request = bool(request.head) and "head" not in asked
     gaps: list[NotChecked] = []
     if fetch:
-        _fetch_history(repo, wishes, request, is_pull_request)
+        _fetch_history(repo, asked, request, is_pull_request)
     if is_pull_request:
         # The pull request's own head, not CI's merge: it is what the author can fix, and what links show.
-        wishes["head"] = Wish(request.head or "HEAD", f"from {request.source}", request.branch)
-        if "base" not in wishes and (request.base or request.base_branch):
-            wishes["base"], gaps = _base_of(request, repo, fetch)
-    url = url or _url_in(repo, wishes["base"].revision if "base" in wishes else "", file)
-    claimed = None if url else _url_in(repo, wishes["head"].revision if "head" in wishes else "HEAD", file)
+        asked["head"] = Given(request.head or "HEAD", f"from {request.source}", request.branch)
+        if "base" not in asked and (request.base or request.base_branch):
+            asked["base"], gaps = _base_of(request, repo, fetch)
+    url = url or _url_in(repo, asked["base"].revision if "base" in asked else "", file)
+    claimed = None if url else _url_in(repo, asked["head"].revision if "head" in asked else "HEAD", file)
     fetched = (url or _to_fetch(Refs(repo), claimed)) if fetch else None
     if fetched:
         fetching.upstream(repo, fetched)
@@ -53,15 +53,15 @@ def gather(
     if fetch:
         fetching.trees(repo)
 
-    branch = request.branch or (None if "head" in wishes else request.pushed_branch)
-    chooser = Chooser(repo, wishes, branch)
+    branch = request.branch or (None if "head" in asked else request.pushed_branch)
+    chooser = Chooser(repo, asked, branch)
     merge = repo.find("HEAD") if is_pull_request and _merged_into(request, repo) else None
     told = settings_of(repo, chooser, file)
     setting = Setting(url or told.upstream_url, bool(fetched), is_pull_request, merge, request.title)
     if not url and told.upstream_url and set(Refs(repo).remotes_at(told.upstream_url)) - {"upstream"}:
         # A head that named the fork itself as upstream would have no carries, so the base's word comes first.
         with suppress(CarrycheckError):
-            unswayed = Chooser(repo, wishes, branch).sync(replace(setting, url=None))
+            unswayed = Chooser(repo, asked, branch).sync(replace(setting, url=None))
             if unswayed.base and unswayed.upstream:
                 setting = replace(setting, url=_url_in(repo, unswayed.base.commit, file))
     sync = chooser.sync(setting)
@@ -77,9 +77,9 @@ def gather_ahead(repo: Repository, named: Mapping[str, str | None], file: Path |
     """The same for a sync that is yet to be made."""
     from carrycheck.git import upcoming
 
-    given = _wishes(named) | ({"upstream": Wish(name, "as named")} if (name := named["upstream"]) is not None else {})
-    wishes = upcoming.revisions(repo, given)
-    chooser = Chooser(repo, {**wishes, "head": wishes["base"]})
+    given = _given(named) | ({"upstream": Given(name, "as named")} if (name := named["upstream"]) is not None else {})
+    asked = upcoming.revisions(repo, given)
+    chooser = Chooser(repo, {**asked, "head": asked["base"]})
     settings = settings_of(repo, chooser, file)
     waivers.validate(settings)
     return upcoming.sync(repo, chooser, settings.upstream_url), settings
@@ -102,20 +102,20 @@ def path_filter(paths: Sequence[str], trees: Sequence[Snapshot]) -> Callable[[st
     return lambda path: not wanted or "." in wanted or f"{path}/".startswith(prefixes)
 
 
-def _wishes(named: Mapping[str, str | None]) -> dict[str, Wish]:
-    return {tree: Wish(name, f"from --{tree.replace('_', '-')}") for tree, name in named.items() if name is not None}
+def _given(named: Mapping[str, str | None]) -> dict[str, Given]:
+    return {tree: Given(name, f"from --{tree.replace('_', '-')}") for tree, name in named.items() if name is not None}
 
 
-def _fetch_history(repo: Repository, wishes: Mapping[str, Wish], request: PullRequest, is_pull_request: bool) -> None:
+def _fetch_history(repo: Repository, asked: Mapping[str, Given], request: PullRequest, is_pull_request: bool) -> None:
     """Makes a shallow or single-branch clone as good as a full one."""
     repo.go_online()
     base = request.base if _source_of(request, repo) == ORIGIN and not request.base_may_lag else None
-    commits = [repo.find("HEAD"), request.head, base, *(wish.revision for wish in wishes.values())]
+    commits = [repo.find("HEAD"), request.head, base, *(one.revision for one in asked.values())]
     fetching.deepen(repo, filter(None, commits))
-    if any(not repo.find(wishes[tree].revision) for tree in ("base", "head") if tree in wishes):
+    if any(not repo.find(asked[tree].revision) for tree in ("base", "head") if tree in asked):
         fetching.branches(repo)
-    elif not is_pull_request and "base" not in wishes:
-        refs, head = Refs(repo), wishes["head"].revision if "head" in wishes else "HEAD"
+    elif not is_pull_request and "base" not in asked:
+        refs, head = Refs(repo), asked["head"].revision if "head" in asked else "HEAD"
         if Branches(repo, refs, repo.find(head) or "", refs.branch_of(head), request.pushed_branch).lack_targets:
             fetching.branches(repo)
 
@@ -137,13 +137,13 @@ def _source_of(request: PullRequest, repo: Repository) -> Source:
     return Source(remote) if remote else Source(target.url, target.login)
 
 
-def _base_of(request: PullRequest, repo: Repository, fetch: bool) -> tuple[Wish, list[NotChecked]]:
+def _base_of(request: PullRequest, repo: Repository, fetch: bool) -> tuple[Given, list[NotChecked]]:
     """The tip of the target branch. Where only an older state of it may be at hand, that and a word of it."""
     branch, source, why = request.base_branch, _source_of(request, repo), f"from {request.source}"
     if exact := _merged_into(request, repo) or (None if request.base_may_lag and branch else request.base):
         if fetch:
             fetching.deepen(repo, [exact], source)
-        return Wish(exact, why, branch), []
+        return Given(exact, why, branch), []
 
     assert branch
     remedy = f"Pass --fetch, or run `git fetch {source.address} {branch}` and pass --base FETCH_HEAD."
@@ -161,14 +161,14 @@ def _base_of(request: PullRequest, repo: Repository, fetch: bool) -> tuple[Wish,
     # A job that runs again after the merge finds the head in the target branch.
     is_merged = bool(tip and (head := repo.find(request.head or "")) and repo.is_ancestor(head, tip))
     if tip and not (is_merged and request.base):
-        return Wish(tip, f"the tip of the target branch, {why}", branch), []
+        return Given(tip, f"the tip of the target branch, {why}", branch), []
     if request.base and fetch:
         fetching.deepen(repo, [request.base], source)
     stand_in = request.base or repo.find(f"refs/remotes/origin/{branch}") or repo.find(branch)
     if not stand_in:
         raise CarrycheckError(f"This clone lacks the target branch {branch} ({why}). {remedy}")
     doubt = f"The base may be an old state of {branch}, so carries that it gained since were not looked for. {remedy}"
-    return Wish(stand_in, why, branch), [] if is_merged else [NotChecked("", doubt)]
+    return Given(stand_in, why, branch), [] if is_merged else [NotChecked("", doubt)]
 
 
 def _url_in(repo: Repository, revision: str, file: Path | None) -> str | None:

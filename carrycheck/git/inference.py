@@ -38,7 +38,7 @@ _REFRESH = "Run `git fetch --all --tags`, or pass --fetch, or name the release w
 
 
 @dataclass(frozen=True)
-class Wish:
+class Given:
     """A revision that the user or CI names."""
 
     revision: str
@@ -60,10 +60,10 @@ class Setting:
 class Chooser:
     """Knows the head from the start, since the head's configuration may name the upstream."""
 
-    def __init__(self, repo: Repository, wishes: Mapping[str, Wish], branch: str | None = None) -> None:
+    def __init__(self, repo: Repository, asked: Mapping[str, Given], branch: str | None = None) -> None:
         self._repo = repo
         self._refs = Refs(repo)
-        self._chosen = {tree: self._resolve(tree, wish) for tree, wish in wishes.items()}
+        self._chosen = {tree: self._resolve(tree, one) for tree, one in asked.items()}
         self._notes: list[Remark | NotChecked] = []
         self._blind_spot = ""
         self._rebase: Rebase | None = None
@@ -71,12 +71,12 @@ class Chooser:
         self._setting = Setting()
         self._unfetched: set[str] = set()
         self._is_vouched = False  # A remote tells which commits are upstream's.
-        self._has_named_base = "base" in wishes
-        self._head_name = wishes["head"].revision if "head" in wishes else None
-        if "head" in wishes:
+        self._has_named_base = "base" in asked
+        self._head_name = asked["head"].revision if "head" in asked else None
+        if "head" in asked:
             self.head = repo.snapshot(self._chosen["head"].sha)
             self._tips: tuple[str, ...] = (self.head.commit,)
-            self._own_ref = self._refs.branch_of(wishes["head"].revision)
+            self._own_ref = self._refs.branch_of(asked["head"].revision)
         else:
             self._take_checkout()
         self._branch = branch or (self._own_ref and branch_name(self._own_ref))
@@ -203,13 +203,13 @@ class Chooser:
         if named := self._chosen.get("old_upstream") or self._chosen.get("upstream"):
             upstream_folder.locate(self._repo, named.sha, self.head, self._chosen.get("upstream", named).sha)
 
-    def _resolve(self, tree: str, wish: Wish) -> Revision:
-        if not (sha := self._refs.find(wish.revision)):
+    def _resolve(self, tree: str, one: Given) -> Revision:
+        if not (sha := self._refs.find(one.revision)):
             remedy = _DEEPEN if self._repo.is_shallow else "Check its spelling, or `git fetch` the remote that has it."
             label = tree.replace("_", " ")
-            raise CarrycheckError(f"This clone has no commit {wish.revision!r} (the {label}, {wish.why}). {remedy}")
-        is_id = sha.startswith(wish.revision)
-        return Revision(sha, wish.name or (self._refs.name_of(sha) if is_id else wish.revision), wish.why)
+            raise CarrycheckError(f"This clone has no commit {one.revision!r} (the {label}, {one.why}). {remedy}")
+        is_id = sha.startswith(one.revision)
+        return Revision(sha, one.name or (self._refs.name_of(sha) if is_id else one.revision), one.why)
 
     def _take_checkout(self) -> None:
         repo, refs = self._repo, self._refs

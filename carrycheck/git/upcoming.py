@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from carrycheck.errors import CarrycheckError
 from carrycheck.git import upstream_folder
-from carrycheck.git.inference import Chooser, Wish
+from carrycheck.git.inference import Chooser, Given
 from carrycheck.git.refs import Refs
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
@@ -16,35 +16,35 @@ from carrycheck.model.findings import Remark
 _UPSTREAM = "refs/remotes/upstream/"
 
 
-def under_way(repo: Repository) -> dict[str, Wish]:
+def under_way(repo: Repository) -> dict[str, Given]:
     """The base and upstream of a merge or a rebase in progress."""
     refs = Refs(repo)
     if rebase := refs.rebasing():
         return {
-            "base": Wish(rebase.original, "the branch before the rebase"),
-            "upstream": Wish(rebase.onto, "what it is being rebased onto"),
+            "base": Given(rebase.original, "the branch before the rebase"),
+            "upstream": Given(rebase.onto, "what it is being rebased onto"),
         }
     if (merging := refs.merging()) and (head := repo.find("HEAD")):
         # Some start from upstream's commit, and merge the fork into it.
         is_reversed = refs.containing(head, _UPSTREAM) and not refs.containing(merging[0], _UPSTREAM)
         base, upstream = (merging[0], head) if is_reversed else (head, merging[0])
         return {
-            "base": Wish(base, "the fork's side of the merge under way"),
-            "upstream": Wish(upstream, "upstream's side of it"),
+            "base": Given(base, "the fork's side of the merge under way"),
+            "upstream": Given(upstream, "upstream's side of it"),
         }
     return {}
 
 
-def revisions(repo: Repository, named: Mapping[str, Wish]) -> dict[str, Wish]:
+def revisions(repo: Repository, named: Mapping[str, Given]) -> dict[str, Given]:
     """With what was not named taken from git's state."""
     state = {} if "upstream" in named and not _is_state(repo, named["upstream"]) else under_way(repo)
-    found = {"base": Wish("HEAD", "the checked-out commit"), **state, **named}
+    found = {"base": Given("HEAD", "the checked-out commit"), **state, **named}
     if "upstream" not in found:
         raise CarrycheckError("No merge or rebase is under way. Name what to merge: `carrycheck plan UPSTREAM`.")
     return found
 
 
-def _is_state(repo: Repository, upstream: Wish) -> bool:
+def _is_state(repo: Repository, upstream: Given) -> bool:
     return (state := under_way(repo).get("upstream")) is not None and Refs(repo).find(
         upstream.revision
     ) == state.revision
@@ -66,7 +66,7 @@ def sync(repo: Repository, chooser: Chooser, url: str | None) -> Sync:
         elif path in base or path not in old:
             entries[path] = upstream.entries[path]
     head = Snapshot(repo.objects, base.commit, lambda: entries, uncommitted=True)
-    is_under_way = [wish.revision for wish in under_way(repo).values()] == [base.commit, upstream.commit]
+    is_under_way = [one.revision for one in under_way(repo).values()] == [base.commit, upstream.commit]
     listing = repo.git("ls-files", "--unmerged", "-z") if is_under_way else ""
     unmerged = dict.fromkeys(record.partition("\t")[2] for record in listing.split("\0")[:-1])
     notes = []

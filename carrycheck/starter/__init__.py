@@ -10,7 +10,7 @@ from pathlib import Path
 
 from carrycheck import config
 from carrycheck.config import writing
-from carrycheck.git.inference import Chooser, Wish
+from carrycheck.git.inference import Chooser, Given
 from carrycheck.git.refs import Refs
 from carrycheck.git.repository import Repository
 from carrycheck.prover import Prover
@@ -57,7 +57,7 @@ def draft(
     """Raises `CarrycheckError`."""
     given = {"head": head, "upstream": upstream}
     with Repository(repo) as repository:
-        chooser = Chooser(repository, {tree: Wish(name, f"from --{tree}") for tree, name in given.items() if name})
+        chooser = Chooser(repository, {tree: Given(name, f"from --{tree}") for tree, name in given.items() if name})
         built_on = chooser.upstream_of_head(None)
         fork, origin = chooser.head, repository.snapshot(built_on.sha)
         taken = pinnable(repository, fork, origin)

@@ -128,7 +128,7 @@ def is_only_style(fact: Fact, other: Fact, unit: Comparison, side: Side) -> bool
         return True
     changed = [(ours, theirs) for ours, theirs in zip(fact.locals, other.locals, strict=False) if ours != theirs]
     if not changed:
-        return fact.kind in _PLACED and fact.shape not in _VERDICTS and PACKAGE not in fact.key
+        return fact.kind in _PLACED and fact.shape not in _VERDICTS and PACKAGE not in fact.key.partition(" when ")[0]
     return bool(head) and all(
         a not in unit.track.latest.unit.locals and b not in source.unit.locals for a, b in changed
     )
