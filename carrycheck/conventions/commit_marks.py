@@ -5,7 +5,6 @@ import re
 _BUMP = re.compile(r"(?i)\b(bump\w*|upgrad\w+|re-?vendor\w*)\b|\b(updat\w+|vendor\w*|import\w*)\b.*\bv?\d+\.\d")
 _UNDOING = re.compile(r"(?i)(revert|reapply)\b")
 _TO_DROP = re.compile(r"(?i:<drop>|\[drop\])|^DROP:")
-_CARRY = re.compile(r"UPSTREAM: |(?i:\[?(?:carry|patch|drop)\]?:? )")
 
 
 def is_bump(subject: str) -> bool:
@@ -21,7 +20,3 @@ def is_undoing(subject: str) -> bool:
 def is_marked_to_drop(subject: str) -> bool:
     """On a carry's commit, the next sync may leave it out. On a later commit, what it removes is meant to go."""
     return bool(_TO_DROP.search(subject))
-
-
-def is_marked_as_carry(subject: str) -> bool:
-    return bool(_CARRY.match(subject))

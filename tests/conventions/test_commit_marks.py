@@ -8,7 +8,6 @@ from carrycheck.conventions import commit_marks
     [
         (commit_marks.is_undoing, 'Revert "Add a sidecar"', "Handle a reverted job"),
         (commit_marks.is_marked_to_drop, "UPSTREAM: <drop>: Pin a tool", "drop: upstream's usage reporting"),
-        (commit_marks.is_marked_as_carry, "CARRY: Add a sidecar", "Add a sidecar"),
     ],
 )
 def test_subjects(test, held, not_held):

@@ -10,7 +10,7 @@ def test_package_imports_and_functions():
     )
     assert (file.package, file.error_line) == ("a", None)
     assert file.imports == {"m": "x.example/meta/v1", "klog": "x.example/klog/v2"}
-    assert [(f.symbol, f.receiver_name) for f in file.functions] == [("Box.Put", "r"), ("free", "")]
+    assert [f.symbol for f in file.functions] == ["Box.Put", "free"]
 
 
 @pytest.mark.parametrize("argument", ["42", '"a"', "f(1)", "[]int{1}", "T{A: 1}", "a + b"])

@@ -74,7 +74,6 @@ class Function:
     node: Node
     name: str
     receiver_type: str = ""
-    receiver_name: str = ""
 
     @property
     def symbol(self) -> str:
@@ -91,7 +90,7 @@ def function_of(node: Node) -> Function:
     name = text(node.child_by_field_name("name"))
     for receiver in children(node.child_by_field_name("receiver")):
         kind = text(receiver.child_by_field_name("type")).strip("*( )").partition("[")[0]
-        return Function(node, name, kind, text(receiver.child_by_field_name("name")))
+        return Function(node, name, kind)
     return Function(node, name)
 
 
