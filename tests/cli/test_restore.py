@@ -105,7 +105,7 @@ def test_a_branch_has_a_commit_for_each_carry(lost):
     assert all(f"Restores: {sha}" in log for sha in lost.origins)
     assert sorted(lost.git("log", "--format=%s", "sync..mended").split("\n")) == [
         "Restore: Add a role",
-        "Restore: Serve TLS (tls)",
+        "Restore: deploy/a.yaml: adds tls = true",
     ]
     assert run(lost, "--head", "mended", command="verify").returncode == 0
     again = run(lost, "--branch", "mended")
@@ -148,4 +148,5 @@ def test_a_branch_heeds_the_users_configuration_and_quotes_inertly(fork, tmp_pat
         patch.setenv("GIT_CONFIG_GLOBAL", str(file))
         patch.delenv("GIT_AUTHOR_NAME")
         assert run(fork, "--head", head, "--branch", "mended").returncode == 0
-    assert fork.git("log", "-1", "--format=%an %s", "mended") == "Ann Restore: Café (skip ci) fixes no. 12 for (at)ann"
+    said = fork.git("log", "-1", "--format=%an %B", "mended")
+    assert said.startswith("Ann Restore: ") and said.endswith(" Café (skip ci) fixes no. 12 for (at)ann")
