@@ -23,12 +23,9 @@ def is_program(path: str) -> bool:
     return language_of(path).is_code and impact_of(path) <= Impact.BUILD
 
 
-def _has_word(data: bytes, word: bytes) -> bool:
-    at = -1
-    while (at := data.find(word, at + 1)) >= 0:
-        if not (data[max(at - 1, 0) : at] + data[at + len(word) : at + len(word) + 1]).translate(_SPACED).strip():
-            return True
-    return False
+@lru_cache(maxsize=256)
+def _spaced(data: bytes) -> bytes:
+    return b" %s " % data.translate(_SPACED)
 
 
 class WordIndex:
@@ -54,7 +51,8 @@ class WordIndex:
 
     def files(self, tree: Snapshot, word: str) -> Iterator[str]:
         needle = word.encode(errors="replace")
-        return (path for path in self._holders.get(needle, ()) if _has_word(self._trees.read(tree, path), needle))
+        paths, word_alone = self._holders.get(needle, ()), b" %s " % needle
+        return (path for path in paths if word_alone in _spaced(self._trees.read(tree, path)))
 
     def _has(self, tree: Snapshot, word: str) -> bool:
         return any(self.files(tree, word))

@@ -42,7 +42,6 @@ class Trees:
         self.unpatched: dict[str, Entry | None] = {}
         self.conflicts: dict[str, conflicts.Conflicts] = {}
         self._readable: dict[str, bytes] = {}  # By blob id, what is read in place of a file with conflicts.
-        self._lines: dict[tuple[Snapshot, str], list[str]] = {}
         self._folders: dict[Snapshot, dict[str, list[str]]] = {}
         self._languages: dict[str, Language] = {}
         self._outlines = {} if outlines is None else outlines
@@ -50,6 +49,7 @@ class Trees:
         self._declared: dict[object, dict[str, list[str]]] = {}
         self._names = cache(self._read_names)
         self._parse = lru_cache(maxsize=_PARSED_AT_ONCE)(self._parse_anew)
+        self.lines = lru_cache(maxsize=64)(self._lines)
         self.names = cache(self._read_all_names)
         self.imports = cache(self._imports)
         self.moves = cache(Moves)  # Between two of the trees.
@@ -61,7 +61,7 @@ class Trees:
     def forget(self) -> None:
         """Frees what was read. It is read again where it is needed."""
         self._outlines.clear()
-        self._lines.clear()
+        self.lines.cache_clear()
         self._parse.cache_clear()
         self.imports.cache_clear()
 
@@ -108,10 +108,8 @@ class Trees:
     def text(self, tree: Snapshot, path: str) -> str:
         return decode(self.read(tree, path))
 
-    def lines(self, tree: Snapshot, path: str) -> list[str]:
-        if (tree, path) not in self._lines:
-            self._lines[tree, path] = self.text(tree, path).split("\n")
-        return self._lines[tree, path]
+    def _lines(self, tree: Snapshot, path: str) -> list[str]:
+        return self.text(tree, path).split("\n")
 
     def outline(self, tree: Snapshot, path: str) -> Outline | None:
         """None where the file is absent. Raises `Unreadable`."""
