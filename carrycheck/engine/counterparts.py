@@ -30,7 +30,7 @@ from carrycheck.model.facts import Fact, Kind, telling
 
 # For each side's additions that the head lacks, where the forms that they had replaced would be.
 _UNDONE = {Side.MISSING: Side.RETURNED, Side.UNMERGED: Side.STALE}
-_MOST_REWRAPPED = 1000
+_MOST_REWRAPPED = 1000  # Each line is searched for in all that arrived, which is quadratic.
 
 
 class Sorter:

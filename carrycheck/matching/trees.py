@@ -54,10 +54,6 @@ class Trees:
         self.imports = cache(self._imports)
         self.moves = cache(Moves)  # Between two of the trees.
 
-    def share(self, other: Trees) -> None:
-        """Takes over what was parsed, which goes by blob id."""
-        self._outlines, self._names = other._outlines, other._names
-
     def forget(self) -> None:
         """Frees what was read. It is read again where it is needed."""
         self._outlines.clear()

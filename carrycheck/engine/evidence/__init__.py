@@ -15,7 +15,7 @@ from carrycheck.engine.evidence.match import NewCode
 from carrycheck.engine.evidence.names import Names
 from carrycheck.engine.evidence.remerge import Remerge
 from carrycheck.engine.evidence.settings import Settings
-from carrycheck.engine.evidence.words import acts, share, words_of
+from carrycheck.engine.evidence.words import acts, words_of
 from carrycheck.engine.history import Cause, History
 from carrycheck.git.repository import Commit
 from carrycheck.matching.trees import Trees
@@ -95,7 +95,7 @@ class Evidence:
         if telling(self.change.undone) or self._is_commented_out or all(map(str.isdigit, self.words)):
             return 0.0, None
         if not language.is_code:
-            return float(share(self.words, words_of(self.change.written)) == 1), None
+            return float(self.words <= words_of(self.change.written)), None
         if kinds == {Kind.ARGUMENT} and all(fact in self.change.successors for fact in self.change.facts):
             return 0.0, None  # The call is kept, and gets other values.
         return self.sources.new_code.ported(self.unit, self.side, self.sources.names.own(self.change) or self.words)
