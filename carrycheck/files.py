@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import stat
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -96,7 +97,12 @@ def uninterrupted() -> Iterator[None]:
 
 def decode(data: bytes) -> str:
     """With `\\n` line ends. Bytes that are not UTF-8 become escapes, so lines that differ in them still differ."""
-    return data.decode("utf-8-sig", "backslashreplace").replace("\r\n", "\n")
+    return with_plain_line_ends(data.removeprefix(BOM_UTF8).decode("utf-8", "backslashreplace"))
+
+
+def with_plain_line_ends(text: str) -> str:
+    # To look for one character is fifty times quicker than to look for two.
+    return text.replace("\r\n", "\n") if "\r" in text else text
 
 
 def text(data: bytes) -> str:

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from carrycheck import audit, checks
-from carrycheck.cli import app
+from carrycheck.cli import application
 from carrycheck.engine.level import TABLE
 
 ROOT = Path(__file__).parents[1]
@@ -35,7 +35,7 @@ def rule_page():
 
 def command_page():
     blocks = []
-    for command in app.registered_commands:
+    for command in application().registered_commands:
         run = [sys.executable, "-m", "carrycheck", command.name, "--help"]
         text = subprocess.run(run, cwd=ROOT, env=os.environ | {"COLUMNS": "80"}, capture_output=True, text=True).stdout
         blocks.append(f"### {command.name}\n\n```text\n{text}```\n")

@@ -1,7 +1,7 @@
 import re
 
 from carrycheck import limits
-from carrycheck.cli import app
+from carrycheck.cli import application
 from scripts import write_docs
 from tests.support import ROOT, carrycheck
 
@@ -19,7 +19,7 @@ def test_the_command_page_has_every_flag_and_no_other():
     sections = dict(re.findall(r"(?s)### (\w+)\n\n```text\n(.*?)```", page))
     assert {name: set(re.findall(r"(?m)^  (--[\w-]+)", text)) for name, text in sections.items()} == {
         each.name: set(re.findall(r"(?m)^  (--[\w-]+)", carrycheck(each.name, "--help").stdout))
-        for each in app.registered_commands
+        for each in application().registered_commands
     }
 
 

@@ -14,22 +14,19 @@ from carrycheck import __version__
 from carrycheck.cli.output import say
 from carrycheck.errors import CarrycheckError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
-for name in (
-    "plan",
-    "sync",
-    "verify",
-    "restore",
-    "list",
-    "fleet",
-    "init",
-    "waive",
-    "crd",
-    "network",
-    "report",
-    "explain",
-):
-    app.command(name)(import_module(f"{__name__}.{name}").command)
+_COMMANDS = (
+    *("plan", "sync", "verify", "restore", "list", "fleet"),
+    *("init", "waive", "crd", "network", "report", "explain"),
+)
+
+
+def application(wanted: str = "") -> typer.Typer:
+    """With the wanted command alone, if there is such a one: to set up each takes time."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None, no_args_is_help=True)
+    app.callback()(_options)
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+        app.command(name)(import_module(f"{__name__}.{name}").command)
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -38,7 +35,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
@@ -60,7 +56,7 @@ def main() -> NoReturn:
 
 def _run() -> int:
     try:
-        app(prog_name="carrycheck")
+        application("".join(sys.argv[1:2]))(prog_name="carrycheck")
     except SystemExit as end:
         return int(end.code or 0)
     except CarrycheckError as error:

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from carrycheck import files
 from carrycheck.config.errors import ConfigError
 from carrycheck.config.shapes import SCALAR, Items, Key, Record, Text, document
+from carrycheck.values import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Fork:
     repo: Path
     name: str = ""

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
+
+from carrycheck.values import frozen
 
 PROTOCOLS = ("TCP", "UDP", "SCTP")
 BUILT_IN = ("dns", "kube-api", "internet")
@@ -23,7 +25,7 @@ class Platform(StrEnum):
     OPENSHIFT = "openshift"
 
 
-@dataclass(frozen=True)
+@frozen
 class PodSpec:
     namespace: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -32,7 +34,7 @@ class PodSpec:
     line: int = field(default=0, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class BuiltIn:
     """What differs from the platform's `dns` or `kube-api`."""
 
@@ -43,7 +45,7 @@ class BuiltIn:
     line: int = field(default=0, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Flow:
     id: str
     source: str
@@ -54,7 +56,7 @@ class Flow:
     line: int = field(default=0, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     """A manifest, folder, chart or Go file. The other fields are for a chart."""
 
@@ -65,7 +67,7 @@ class Source:
     line: int = field(default=0, compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Network:
     flows: tuple[Flow, ...] = ()
     sources: tuple[Source, ...] = ()

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum
 from typing import Any
 
 from carrycheck.config.network import BUILT_IN, address_of, port_and_protocol
+from carrycheck.values import frozen
 
 
 class Unset(Enum):
@@ -23,12 +24,12 @@ def _clauses(*pairs: tuple[str, object]) -> str:
     return " ".join(f"{word} {value}" for word, value in pairs if value)
 
 
-@dataclass(frozen=True)
+@frozen
 class Requirement:
     line: int = field(default=0, compare=False, kw_only=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Call(Requirement):
     call: str
     within: str | None = None
@@ -40,7 +41,7 @@ class Call(Requirement):
         return _clauses(("call", callee), ("in", self.within), ("reachable from", self.reachable_from))
 
 
-@dataclass(frozen=True)
+@frozen
 class Gate(Requirement):
     gate: str
     within: str
@@ -53,7 +54,7 @@ class Gate(Requirement):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class GoTest(Requirement):
     test: str
     within: str | None = None
@@ -63,7 +64,7 @@ class GoTest(Requirement):
         return _clauses(("test", self.test), ("in", self.within), ("with tags", ",".join(self.tags)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Symbol(Requirement):
     symbol: str
 
@@ -71,7 +72,7 @@ class Symbol(Requirement):
         return f"symbol {self.symbol}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Pattern(Requirement):
     pattern: str
     within: str | None = None
@@ -82,7 +83,7 @@ class Pattern(Requirement):
         return _clauses(("pattern", code), ("in", self.within), ("reachable from", self.reachable_from))
 
 
-@dataclass(frozen=True)
+@frozen
 class File(Requirement):
     file: str
 
@@ -90,7 +91,7 @@ class File(Requirement):
         return f"file {self.file}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Line(Requirement):
     text: str
     within: str
@@ -100,7 +101,7 @@ class Line(Requirement):
         return f"line `{self.text}`{' or newer' * self.allows_newer} in {self.within}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Order(Requirement):
     lines: tuple[str, ...]
     within: str
@@ -113,7 +114,7 @@ class Order(Requirement):
         return f"order {' before '.join(f'`{line}`' for line in self.lines)} in {self.within}"
 
 
-@dataclass(frozen=True)
+@frozen
 class YamlValue(Requirement):
     path: str
     within: str
@@ -128,7 +129,7 @@ class YamlValue(Requirement):
         return _clauses(("yaml", self.path), ("in", self.within), *given) + " or newer" * self.allows_newer
 
 
-@dataclass(frozen=True)
+@frozen
 class PolicyAllows(Requirement):
     policy: str
     allows_egress: tuple[str, ...]
@@ -137,7 +138,7 @@ class PolicyAllows(Requirement):
         return f"policy {self.policy} allows egress to {', '.join(self.allows_egress)}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Absent(Requirement):
     absent: Requirement
 

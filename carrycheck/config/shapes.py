@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Protocol
 
 from carrycheck.config.errors import ConfigError
 from carrycheck.errors import ParseError
 from carrycheck.languages.data import yaml
 from carrycheck.languages.data.yaml import Node
+from carrycheck.values import frozen
 
 Problems = list[tuple[int, str]]
 SCALAR = ("string", "number", "boolean")  # The types of JSON Schema that read as text.
@@ -77,7 +78,7 @@ def _repeats(items: list[Node], key: str) -> Iterator[tuple[int, str]]:
         first_lines.setdefault(value.text, value.line)
 
 
-@dataclass(frozen=True)
+@frozen
 class Text:
     """A scalar as written, so that `1.20` and `on` stay text. `check` and `convert` raise `ValueError`."""
 
@@ -108,7 +109,7 @@ class Text:
         return schema
 
 
-@dataclass(frozen=True)
+@frozen
 class Choice:
     """One of a few words, in any case."""
 
@@ -138,7 +139,7 @@ class Data:
         return {}
 
 
-@dataclass(frozen=True)
+@frozen
 class Items:
     """A list. `unique` names a key whose value no two items may share."""
 
@@ -160,7 +161,7 @@ class Items:
         return {"type": "array", "items": self.item.schema(), **({"minItems": 1} if self.at_least_one else {})}
 
 
-@dataclass(frozen=True)
+@frozen
 class Table:
     """A mapping whose keys are the user's own."""
 
@@ -174,7 +175,7 @@ class Table:
         return {"type": ["object", "null"], "additionalProperties": self.value.schema()}
 
 
-@dataclass(frozen=True)
+@frozen
 class Located:
     """A value together with its line."""
 
@@ -187,7 +188,7 @@ class Located:
         return self.inner.schema()
 
 
-@dataclass(frozen=True)
+@frozen
 class Key:
     shape: Shape
     description: str
@@ -196,7 +197,7 @@ class Key:
     may_be_null: bool = True  # And then means the same as no key.
 
 
-@dataclass(frozen=True)
+@frozen
 class Record:
     """A mapping with known keys. `build` gets them and `line`, and raises `ValueError` for keys that do not agree."""
 
@@ -242,7 +243,7 @@ class Record:
         }
 
 
-@dataclass(frozen=True)
+@frozen
 class OneOf:
     """A mapping whose kind is told by which of these keys it has."""
 

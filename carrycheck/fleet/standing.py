@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from carrycheck import audit, config, inputs, waivers
@@ -16,13 +16,14 @@ from carrycheck.model.findings import Finding, Report, Severity
 from carrycheck.model.fleet import Ending, Listed, Size, Standing
 from carrycheck.model.inventory import CarriedUnit, NamedCarry
 from carrycheck.model.merges import Outcome
+from carrycheck.values import frozen
 
 _NOTICE = timedelta(days=30)
 _MOST_PLOTTED = 7  # Each point is one more `list`.
 _ABSORBED = "plan-absorbed"
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     fetch: bool = False
     history: bool = False  # Also take the carries' number and size at past syncs.

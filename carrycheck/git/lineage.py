@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
@@ -13,6 +12,7 @@ from carrycheck.git.refs import OWN_UPSTREAM, Ref, Refs
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.unfetched import CARRY_SUBJECT
+from carrycheck.values import frozen
 
 _SYNC_SUBJECT = re.compile(r"(?i)upstream|\bsync|rebase|merge tag|\bv?\d+\.\d+")
 _PULL_REQUEST = re.compile(r"Merge pull request #\d+ from [^/\s]+/(\S+)")
@@ -24,7 +24,7 @@ _MOST_CANDIDATES = 20
 _LONGEST_GAP = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class Lineage:
     """Everything that these tips reach is upstream's."""
 

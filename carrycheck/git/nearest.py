@@ -8,13 +8,13 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
 from carrycheck.git import history, vendoring
 from carrycheck.git.lineage import Lineage
 from carrycheck.git.process import GitError
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.values import frozen
 
 # How far back a revert is looked past, in upstream commits that the fork merged.
 _MOST_MERGED = 25
@@ -30,7 +30,7 @@ _SKIPPED_SHARE, _FEWEST_SKIPPED = 0.1, 3
 _MOST_BACKPORTS = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class Match:
     sha: str
     why: str

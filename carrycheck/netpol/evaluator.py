@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 from ipaddress import ip_network
 from itertools import product
@@ -30,6 +30,7 @@ from carrycheck.netpol.model import (
     Variants,
 )
 from carrycheck.netpol.truth import Maybe, Truth, at_run_time, equal, every, negated, some
+from carrycheck.values import frozen
 
 # What "the internet" is not: private, shared, loopback, link-local, documentation, multicast and reserved addresses.
 NOT_PUBLIC = tuple(
@@ -52,7 +53,7 @@ class Effect(IntEnum):
     ALLOWS = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class Side:
     """The judgement at one end. `isolating` are the policies that may select the pod for this direction."""
 
@@ -61,7 +62,7 @@ class Side:
     isolating: tuple[Policy, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Cluster:
     """With `open_namespaces`, a namespace that is not listed may have any labels, and not just its name."""
 

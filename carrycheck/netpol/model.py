@@ -11,6 +11,7 @@ from ipaddress import IPv4Network, IPv6Network
 from carrycheck.config.network import Direction
 from carrycheck.findings import NotChecked, Remark
 from carrycheck.languages.go.values import Unknown
+from carrycheck.values import frozen
 
 Text = str | Unknown
 Block = IPv4Network | IPv6Network
@@ -24,7 +25,7 @@ class Operator(StrEnum):
     DOES_NOT_EXIST = "DoesNotExist"
 
 
-@dataclass(frozen=True)
+@frozen
 class Term:
     key: Text
     operator: Operator = Operator.IN
@@ -45,7 +46,7 @@ def describe_pods(selector: Selector) -> str:
     return f"pods with {', '.join(map(str, selector))}" if selector else "all pods"
 
 
-@dataclass(frozen=True)
+@frozen
 class PodPeer:
     pods: Selector = ()
     namespaces: Selector | None = None  # None is the policy's own namespace.
@@ -57,7 +58,7 @@ class PodPeer:
         return f"{describe_pods(self.pods)} in {where}"
 
 
-@dataclass(frozen=True)
+@frozen
 class BlockPeer:
     cidr: Block
     excepted: tuple[Block, ...] = ()
@@ -69,7 +70,7 @@ class BlockPeer:
 Peer = PodPeer | BlockPeer | Unknown
 
 
-@dataclass(frozen=True)
+@frozen
 class Port:
     protocol: Text = "TCP"
     port: int | Text | None = None
@@ -79,7 +80,7 @@ class Port:
         return f"{self.protocol} {self.port or 'on any port'}{f'-{self.end}' if self.end else ''}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     """With no peers it allows all peers, and with no ports all ports."""
 
@@ -93,7 +94,7 @@ class Rule:
         return f"{ports} {'from' if direction is Direction.INGRESS else 'to'} {peers}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Origin:
     path: str = ""
     line: int | None = None
@@ -102,7 +103,7 @@ class Origin:
         return f"{self.path}:{self.line}" if self.line else self.path
 
 
-@dataclass(frozen=True)
+@frozen
 class Policy:
     """`types` has its defaults applied. Rules of a direction that it lacks have no effect."""
 
@@ -124,7 +125,7 @@ class Policy:
         return f"{self.name} ({self.origin})" if self.origin.path else self.name
 
 
-@dataclass(frozen=True)
+@frozen
 class Variants:
     """The policies of one source, of which exactly one set is in force. A manifest has one; Go code one a path."""
 
@@ -140,7 +141,7 @@ class Variants:
         return list(dict.fromkeys(policy for each in self.sets for policy in each))
 
 
-@dataclass(frozen=True)
+@frozen
 class Pod:
     """`labels` is None for a pod of which nothing is known."""
 
@@ -155,7 +156,7 @@ class Pod:
     origin: Origin = field(default=Origin(), compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Host:
     """An end that no selector matches. With no `address` it is any public address, or one that is not known."""
 
@@ -169,7 +170,7 @@ class Host:
 End = Pod | Host
 
 
-@dataclass(frozen=True)
+@frozen
 class Connection:
     source: End
     target: End
@@ -184,7 +185,7 @@ class Connection:
         return f"{self.source.name} to {self.target.name} on {self.protocol} {self.port}"
 
 
-@dataclass(frozen=True)
+@frozen
 class ServicePort:
     name: str
     port: int
@@ -192,7 +193,7 @@ class ServicePort:
     protocol: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Service:
     name: str
     namespace: str
@@ -201,7 +202,7 @@ class Service:
     labels: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Entrance:
     """A webhook, APIService, Route or Ingress: something outside the workloads that connects to a Service."""
 
@@ -213,7 +214,7 @@ class Entrance:
     origin: Origin = field(default=Origin(), compare=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Monitor:
     """One endpoint of a ServiceMonitor or a PodMonitor."""
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from enum import Enum, auto
+
+from carrycheck.values import frozen
 
 
 class State(Enum):
@@ -14,7 +15,7 @@ class State(Enum):
     UNDECIDED = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     """With no `path`, the finding points at the declaration."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 from textwrap import indent
@@ -17,11 +17,12 @@ from carrycheck.config.implication import implies
 from carrycheck.config.model import Carry
 from carrycheck.model.fingerprints import fingerprint
 from carrycheck.starter.settings import Item
+from carrycheck.values import frozen
 
 _STAMP = re.compile(r"\(draft ([0-9a-f]{10})\)$")
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     id: str
     why: str
@@ -47,7 +48,7 @@ class Entry:
         return indent(f"\n# {self.comment}\n{writing.block([self.item])}", "  ")
 
 
-@dataclass(frozen=True)
+@frozen
 class Merged:
     kept: int  # Written or edited by hand.
     added: int

@@ -147,10 +147,10 @@ def test_ctrl_c_leaves_no_report_and_no_process(fork, tmp_path):
 def test_a_crash_in_one_check_keeps_the_others_findings(sample, monkeypatch):
     from typer.testing import CliRunner
 
-    from carrycheck.cli import app
+    from carrycheck.cli import application
 
     monkeypatch.setattr(hygiene, "run", lambda context: 1 / 0)
-    done = CliRunner().invoke(app, ["verify", "--repo", str(sample)])
+    done = CliRunner().invoke(application(), ["verify", "--repo", str(sample)])
     assert done.exit_code == 2
     assert done.stdout.startswith("Incomplete") and "The hygiene check crashed" in done.stdout
     assert "utils.InjectAuthSidecar" in done.stdout

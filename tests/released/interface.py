@@ -7,13 +7,13 @@ import inspect
 import typer
 
 from carrycheck import audit, findings, report
-from carrycheck.cli import app
+from carrycheck.cli import application
 
 
 def items():
     yield from (f"rule {rule}" for rule in audit.rules())
     yield from (f"format {name}" for name in report.FORMATS)
-    for name, command in typer.main.get_command(app).commands.items():
+    for name, command in typer.main.get_command(application()).commands.items():
         yield from (f"flag {name} {flag}" for parameter in command.params for flag in parameter.opts)
     for function in (audit.verify, audit.inventory, audit.rules, report.render):
         yield from (f"argument {function.__name__} {name}" for name in inspect.signature(function).parameters)

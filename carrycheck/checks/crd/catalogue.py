@@ -18,6 +18,7 @@ from carrycheck.files import is_binary
 from carrycheck.languages import layout
 from carrycheck.languages.data import yaml, yaml_text
 from carrycheck.languages.data.yaml_blocks import Loader
+from carrycheck.values import frozen
 
 _BUNDLE_MANIFEST = re.compile(r"(?i)clusterserviceversion|csv|(?:^|/)(?:manifests|bundle|olm)[^/]*/")
 _DEFINES = re.compile(r"""\b(?:names|versions|conversion)["']?\s*:""")
@@ -114,7 +115,7 @@ class Document:
         return found
 
 
-@dataclass(frozen=True)
+@frozen
 class Copy:
     """One CRD in one file."""
 

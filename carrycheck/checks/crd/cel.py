@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import combinations, pairwise
 from operator import eq, ge, gt, le, lt
 
 from carrycheck.checks.crd.cel_syntax import Tokens
+from carrycheck.values import frozen
 
 _COUNT = re.compile(
     r"exists_one\((\w+),\1(?:==true)?\)|filter\((\w+),\2(?:==true)?\)\.size\(\)(?P<operator>[<>]=?|==)(?P<limit>[0-9]{1,9})"
@@ -38,7 +39,7 @@ TRUE, FALSE, ERROR, UNKNOWN = Outcome
 _OPPOSITE = {TRUE: FALSE, FALSE: TRUE}
 
 
-@dataclass(frozen=True)
+@frozen
 class Verdict:
     outcomes: frozenset[Outcome]
     unguarded: str = ""  # A field without which the rule ends in an error.
@@ -93,7 +94,7 @@ class Known:
         return Verdict(frozenset(outcomes), unguarded)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Case:
     """The stored objects that lack some optional fields and have some others."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import takewhile
 
 from carrycheck.checks.references import go_commands
@@ -25,9 +25,10 @@ from carrycheck.languages.ci.jobs import (
     go_settings,
     settings,
 )
+from carrycheck.values import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class MakeCall:
     cwd: str
     file: str
@@ -37,7 +38,7 @@ class MakeCall:
     line: int
 
 
-@dataclass(frozen=True)
+@frozen
 class ScriptCall:
     word: str
     cwd: str
@@ -46,7 +47,7 @@ class ScriptCall:
     line: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Probe:
     """The script asks whether a path exists, so it copes where it does not."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from difflib import get_close_matches
 from functools import cached_property
 
@@ -16,6 +16,7 @@ from carrycheck.checks.references.survey import Observation
 from carrycheck.conventions.roles import is_foreign, is_go_test
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact, Place, Severity
+from carrycheck.values import frozen
 
 
 def _spelled(package: Package) -> str:
@@ -92,7 +93,7 @@ def merged(faults: list[Fault], further: list[Fault]) -> list[Fault]:
     return found
 
 
-@dataclass(frozen=True)
+@frozen
 class _Test:
     name: str
     before: str  # Its file in the base.

@@ -6,8 +6,8 @@ import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, lru_cache
 
 from carrycheck.checks.references import commands, images, makefiles, sources
 from carrycheck.checks.references.commands import Action, MakeCall, Probe, ScriptCall
@@ -47,6 +47,7 @@ from carrycheck.languages.ci.jobs import (
     fixed_part,
     may_download,
 )
+from carrycheck.values import frozen
 
 # Calls with ever new arguments would never end.
 _DEEPEST_CALL = 12
@@ -58,13 +59,23 @@ _LIKE_A_PATH = re.compile(r"/|\.|[A-Z]\w+file")
 _PLAIN_JOB = Job("", ())  # In the repository as it is checked out.
 
 
-@dataclass(frozen=True)
+@frozen
 class Observation:
     """A fact, with the job and line of the surveyed file that lead to it."""
 
     fact: Fact
     job: str
     line: int
+
+
+def _actions(script: Script, job: Job) -> list[Action]:
+    root = next((mount for mount, source in job.mounts if source == ""), UNKNOWN)
+    return _read_actions(script.text, script.lines, script.cwd, tuple(script.env.items()), root)
+
+
+@lru_cache(maxsize=_MOST_CALLS)  # Most steps are the same in each tree and row of a matrix, and in each call of make.
+def _read_actions(text: str, lines: tuple[int, ...], cwd: str, env: Settings, root: str) -> list[Action]:
+    return list(dict.fromkeys(commands.script_actions(Script(text, lines, cwd, dict(env)), root)))
 
 
 class Survey:
@@ -74,7 +85,6 @@ class Survey:
         self._observed: dict[str, list[Observation]] = {}
         self._called: dict[Hashable, list[Fact]] = {}
         self._makefiles: dict[Hashable, Makefile] = {}
-        self._read: dict[Hashable, list[Action]] = {}
         self._depth = 0
         self._gitlab = GitLabPipelines(paths.tree)
 
@@ -152,16 +162,9 @@ class Survey:
             modules = (module_at(self.paths, folder, job.mounts, file) for folder in step.builds)
             yield from ((Compiles(module[0]), step.line) for module in modules if module)
             return
-        for action in self._actions(step, job) if isinstance(step, Script) else [step]:
+        for action in _actions(step, job) if isinstance(step, Script) else [step]:
             for fact in self._facts(action, file, job):
                 yield fact, 1 if isinstance(action, Output | Probe) else action.line
-
-    def _actions(self, script: Script, job: Job) -> list[Action]:
-        """Most steps are the same in each row of a matrix, and most recipes in each call of make."""
-        root = next((mount for mount, source in job.mounts if source == ""), UNKNOWN)
-        if (key := (script.text, script.lines, script.cwd, *script.env.items(), root)) not in self._read:
-            self._read[key] = list(dict.fromkeys(commands.script_actions(script, root)))
-        return self._read[key]
 
     def _facts(self, action: Action, file: str, job: Job) -> Iterable[Fact]:
         if isinstance(action, NamedPath):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate
 from posixpath import dirname
 
@@ -14,6 +14,7 @@ from carrycheck.checks.rollout.go_text import Constants
 from carrycheck.files import decode
 from carrycheck.model.findings import Finding, Impact, Place, Severity
 from carrycheck.prose import listed, plural
+from carrycheck.values import frozen
 
 _DEFINITION = re.compile(
     r"\.(?P<type>(?:Bool|String|U[iI]nt|Int|Float|Duration|IP|Bytes|Count|Text|Func)\w*?|(?=Var))(?P<var>Var)?(?P<short>P)?\("
@@ -32,7 +33,7 @@ _FROM_A_LIBRARY = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Flag:
     name: str
     path: str

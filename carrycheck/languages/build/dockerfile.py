@@ -21,6 +21,7 @@ from carrycheck.languages.ci.jobs import (
     script_of,
     settings,
 )
+from carrycheck.values import frozen
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w++)(:?[-+?]|[^{}]?)([^{}]*+)\})")
 _FLAGS = re.compile(r"(?:\s|\\\n)*(?:--[\w-]+(?:=\S*)?(?:\s|\\\n)+)*")
@@ -37,7 +38,7 @@ _BACKTICK_ESCAPES = re.compile(r"(?i)(?:#[ \t]*\w+[ \t]*=.*\n)*?#[ \t]*escape[ \
 _INITIAL_FOLDER = "/initial"
 
 
-@dataclass(frozen=True)
+@frozen
 class Instruction:
     verb: str
     flags: str
@@ -45,7 +46,7 @@ class Instruction:
     line: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Copy:
     """One source of a `COPY` or `ADD` from the build context, or a bind mount of it."""
 

@@ -15,6 +15,7 @@ from carrycheck.errors import ParseError
 from carrycheck.languages import grammars
 from carrycheck.languages.build.shell_words import BREAK, POSITIONAL, Words, positional, printed_by, text_of
 from carrycheck.languages.ci.jobs import ROOT, SOMEWHERE, UNKNOWN, Script, absolute, check_size, go_settings
+from carrycheck.values import frozen
 
 _DEEPEST = 100
 # Loops and calls repeat statements. These bounds keep the work near the size of the script.
@@ -29,7 +30,7 @@ _BUILTINS = ("cd", "pushd", "popd", "read", "mapfile", "readarray", "shift")  # 
 _CLAUSES = ("elif_clause", "else_clause", "case_item")
 
 
-@dataclass(frozen=True)
+@frozen
 class Command:
     """A redirection is listed as a command named `<` or `>`, and a `[ ... ]` as one named `test`.
 

@@ -8,10 +8,11 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sized
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import IntEnum
 
 from carrycheck.errors import ParseError
+from carrycheck.values import frozen
 
 # Private-use characters, which a shell takes as letters.
 UNKNOWN = "\ue000"  # Stands for text that is only known at run time.
@@ -75,7 +76,7 @@ class Need(IntEnum):
     DECLARED = 3  # It is read from the tree as committed.
 
 
-@dataclass(frozen=True)
+@frozen
 class Script:
     text: str
     lines: tuple[int, ...]  # The file's line for each line of the text. The last one serves for the rest.
@@ -83,7 +84,7 @@ class Script:
     env: Mapping[str, str] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@frozen
 class NamedPath:
     word: str
     line: int
@@ -98,7 +99,7 @@ def trigger(pattern: str, line: int) -> NamedPath:
     return NamedPath(pattern, line, Need.FILTER, is_trigger=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Output:
     """A path that a step creates."""
 
@@ -106,7 +107,7 @@ class Output:
     cwd: str = ROOT
 
 
-@dataclass(frozen=True)
+@frozen
 class ImageBuild:
     dockerfile: str
     context: str
@@ -116,7 +117,7 @@ class ImageBuild:
     file_in_context: bool = False  # The Dockerfile is looked for in the context first.
 
 
-@dataclass(frozen=True)
+@frozen
 class Toolchain:
     """Where the Go of the steps after it comes from: an image, or else a version that an installer is given."""
 
@@ -134,7 +135,7 @@ Mounts = tuple[tuple[str, str | None], ...]
 CHECKED_OUT: Mounts = ((ROOT, ""),)
 
 
-@dataclass(frozen=True)
+@frozen
 class Job:
     name: str
     steps: tuple[Step, ...]

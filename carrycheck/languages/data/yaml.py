@@ -7,13 +7,15 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from carrycheck import limits
 from carrycheck.errors import ParseError
+from carrycheck.files import with_plain_line_ends
 
 _WORDS: dict[str, bool | None] = {
     spelling: value
@@ -28,6 +30,7 @@ _PASTED = (
     ("\u00a0", "a no-break space stands where a plain one should"),
     (r"(?m)^```", "remove the Markdown fence"),
 )
+_ENCODINGS = {BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be"}
 _TOO_DEEP = f"it nests deeper than {limits.YAML_DEPTH} levels"
 # An escaped backslash, the two escapes that JSON spells an emoji with, or half of such a pair.
 _SURROGATES = re.compile(r"\\(?:\\|u(?i:(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})|d[89a-f][0-9a-f]{2}))")
@@ -85,18 +88,12 @@ class Node:
 
 
 def source(data: bytes) -> str:
-    """The text as PyYAML reads it, in UTF-8 or UTF-16, with `\\n` line ends. Raises `ParseError`."""
-    from yaml.reader import Reader, ReaderError
-
-    class AnyCharacter(Reader):
-        def check_printable(self, data: str) -> None:
-            """Left to the parser, which sees only the documents that matter."""
-
+    """The text, from UTF-8 or from UTF-16 with its mark, with `\\n` line ends. Raises `ParseError`."""
     try:
-        text: str = AnyCharacter(data).buffer
-    except ReaderError as error:
-        raise ParseError("it is not Unicode; save it as UTF-8", data.count(b"\n", 0, error.position) + 1) from error
-    return text.removeprefix("\ufeff").removesuffix("\0").replace("\r\n", "\n")
+        text = data.decode(_ENCODINGS.get(data[:2], "utf-8"))
+    except UnicodeDecodeError as error:
+        raise ParseError("it is not Unicode; save it as UTF-8", data.count(b"\n", 0, error.start) + 1) from error
+    return with_plain_line_ends(text.removeprefix("\ufeff"))
 
 
 def parse(data: bytes) -> list[Node]:
@@ -106,7 +103,7 @@ def parse(data: bytes) -> list[Node]:
     text = source(data)
     text = _as_json(text) or text
     try:
-        return _Composer(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))).documents()
+        return _Composer(getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text).get_event).documents()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = _TOO_DEEP if "nesting depth" in str(error.problem) else f"not valid YAML: {error.problem}"
@@ -170,16 +167,16 @@ def _typed(text: str) -> str | int | float | bool | None:
 class _Composer:
     """Builds nodes from libyaml's events, and stops at the limits before any work is spent past them."""
 
-    def __init__(self, events: Iterator[Any]) -> None:
-        self._events = events
+    def __init__(self, next_event: Callable[[], Any]) -> None:
+        self._next = next_event
         self._anchors: dict[str, tuple[Node, int, int]] = {}  # The node, its size and its height.
         self._count = 0
         self._expanded = 0
         self._deepest = 0
 
     def documents(self) -> list[Node]:
-        starts = (event for event in self._events if type(event).__name__ == "DocumentStartEvent")
-        return [self._node(next(self._events), 1) for _ in starts]
+        starts = (event for event in iter(self._next, None) if type(event).__name__ == "DocumentStartEvent")
+        return [self._node(self._next(), 1) for _ in starts]
 
     def _node(self, event: Any, depth: int) -> Node:
         kind, line = type(event).__name__, event.start_mark.line + 1
@@ -204,7 +201,7 @@ class _Composer:
 
     def _sequence(self, line: int, depth: int) -> Node:
         items = []
-        while type(event := next(self._events)).__name__ != "SequenceEndEvent":
+        while type(event := self._next()).__name__ != "SequenceEndEvent":
             items.append(self._node(event, depth + 1))
         return Node(items, line, end_line=items[-1].end_line if items else line)
 
@@ -213,20 +210,28 @@ class _Composer:
         merged: dict[str, Node] = {}
         doubled = []
         end_line = line
-        while type(event := next(self._events)).__name__ != "MappingEndEvent":
-            key = self._node(event, depth + 1)
-            if isinstance(key.value, dict | list):
-                raise ParseError("not valid YAML: a key must be plain text (is this a template?)", key.line)
-            value = self._node(next(self._events), depth + 1)
-            value.line, end_line = key.line, max(key.line, value.end_line)
-            if key.text == "<<" and isinstance(value.value, dict | list):
+        while type(event := self._next()).__name__ != "MappingEndEvent":
+            key, key_line = self._key(event, depth + 1)
+            value = self._node(self._next(), depth + 1)
+            value.line, end_line = key_line, max(key_line, value.end_line)
+            if key == "<<" and isinstance(value.value, dict | list):
                 for source in reversed(value.sequence or [value]):
                     merged.update(source.mapping)
                 continue
-            if key.text in own:
-                doubled.append((key.text, own[key.text]))
-            own[key.text] = value
-        return Node(merged | own if merged else own, line, end_line=end_line, doubled=tuple(doubled))
+            if key in own:
+                doubled.append((key, own[key]))
+            own[key] = value
+        return Node(merged | own if merged else own, line, "", 0, end_line, tuple(doubled))
+
+    def _key(self, event: Any, depth: int) -> tuple[str, int]:
+        """Its text and line. Half of all events are keys, and those need no node."""
+        if type(event).__name__ == "ScalarEvent" and not event.anchor:
+            self._count += 1
+            return event.value, event.start_mark.line + 1
+        key = self._node(event, depth)
+        if isinstance(key.value, dict | list):
+            raise ParseError("not valid YAML: a key must be plain text (is this a template?)", key.line)
+        return key.text, key.line
 
     def _alias(self, name: str, line: int, depth: int) -> Node:
         if name not in self._anchors:

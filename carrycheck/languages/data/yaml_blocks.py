@@ -19,6 +19,7 @@ from carrycheck.languages.data import yaml
 _FROM_BYTES = 16 * 1024
 # Schemas are cut after this key into runs of lines, most of which recur. Any other text is one run.
 _CUT = b"properties:\n"
+_ALWAYS_KEYED = 1000  # Lines.
 _DEEPEST = 80  # Each level takes several of Python's frames.
 _WIDEST_INDENT = 250  # An indent is kept in one byte, with room for a dash.
 _NO_INDENT = 255  # That of blank lines and comments, which end no block.
@@ -69,7 +70,7 @@ class _Runs(dict[bytes, _Run]):
 
 
 class Loader:
-    """Gives what `yaml.load` gives, except that equal blocks are one object. Do not change the results."""
+    """Gives what `yaml.load` gives, except that equal blocks may be one object. Do not change the results."""
 
     def __init__(self, from_bytes: int = _FROM_BYTES) -> None:
         self._from_bytes = from_bytes
@@ -114,6 +115,7 @@ class _Blocks:
         self._offsets: list[int] = list(accumulate(chain.from_iterable(lengths), initial=0))
         self._indents = bytearray().join(indents)
         self._flat = b"".join(flat)
+        self._keyed_lines = len(self._texts)  # Of the innermost block around that is being remembered.
 
     def root(self) -> Any:
         start = self._first(0, len(self._texts))
@@ -136,23 +138,28 @@ class _Blocks:
         return self._flat[self._offsets[start] : self._offsets[end]], bytes(indents)
 
     def _collection(self, start: int, end: int, depth: int) -> Any:
-        indent = self._indents[start]
-        if depth > _DEEPEST or self._indents[start:end].translate(None, _ALL_INDENTS[indent:]):
+        if depth > _DEEPEST or self._indents[start:end].translate(None, _ALL_INDENTS[self._indents[start] :]):
             raise _Unusual
-        key = self._key(start, end)
-        if key not in self._known:
-            is_list = self._texts[start].startswith(b"- ")
-            starts, at = [], start
-            while at >= 0:
-                if is_list or not self._texts[at].startswith(b"- "):  # A list may stand as deep as its key.
-                    starts.append(at)
-                at = self._indents.find(indent, at + 1, end)
-            spans = pairwise([*starts, end])
-            if is_list:
-                self._known[key] = [self._item(*span, depth + 1) for span in spans]
-            else:
-                self._known[key] = dict(self._entry(*span, depth + 1) for span in spans)
+        outer, size = self._keyed_lines, end - start
+        if size > max(_ALWAYS_KEYED, outer // 2):  # A key copies its block, and large ones nest a dozen deep.
+            return self._members(start, end, depth)
+        if (key := self._key(start, end)) not in self._known:
+            self._keyed_lines = size
+            self._known[key] = self._members(start, end, depth)
+            self._keyed_lines = outer
         return self._known[key]
+
+    def _members(self, start: int, end: int, depth: int) -> Any:
+        is_list = self._texts[start].startswith(b"- ")
+        starts, at, indent = [], start, self._indents[start]
+        while at >= 0:
+            if is_list or not self._texts[at].startswith(b"- "):  # A list may stand as deep as its key.
+                starts.append(at)
+            at = self._indents.find(indent, at + 1, end)
+        spans = pairwise([*starts, end])
+        if is_list:
+            return [self._item(*span, depth + 1) for span in spans]
+        return dict(self._entry(*span, depth + 1) for span in spans)
 
     def _entry(self, start: int, end: int, depth: int) -> tuple[str, Any]:
         key = _BARE_KEY.fullmatch(self._texts[start])

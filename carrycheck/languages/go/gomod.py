@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from carrycheck.files import decode
+from carrycheck.values import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class Directive:
     """One line, with its block's verb: `require`, ("a.example/b", "v1.2.0")."""
 
@@ -17,7 +16,7 @@ class Directive:
     indirect: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class GoMod:
     directives: tuple[Directive, ...]
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
 from functools import cache
 from posixpath import dirname
 
@@ -14,11 +13,12 @@ from carrycheck.languages.go.program import Declaration, Kind, Unit
 from carrycheck.languages.go.resolve import External, Resolver
 from carrycheck.languages.go.scopes import Local, bare
 from carrycheck.languages.go.syntax import default_alias, text
+from carrycheck.values import frozen
 
 _FIRST_DECLARATION = re.compile(rb"\n(?:func|type|var|const) ")
 
 
-@dataclass(frozen=True)
+@frozen
 class Name:
     qualifier: str
     last: str

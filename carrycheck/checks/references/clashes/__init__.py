@@ -47,9 +47,15 @@ _READERS = {
     }.items()
     for ending in endings.split()
 }
+# Each starts with plain text, which makes several searches far quicker than one for all.
 _IN_A_NEW_LINE = {
-    ".go": rb'\n(?:\t|const )\w+(?: +[\w.]+)?(?: += |\s*(?:\n|//))|[fF]lag|"[\w.-]+",|"(?:\w+ )?/|Name: +"',
-    **dict.fromkeys((".yaml", ".yml"), rb"ort: "),
+    ".go": (
+        rb"\n(?:\t|const )\w+(?: +[\w.]+)?(?: += |\s*(?:\n|//))",
+        rb"lag(?<=[fF]lag)",
+        rb'"(?:[\w.-]+",|(?:\w+ )?/)',
+        rb'Name: +"',
+    ),
+    **dict.fromkeys((".yaml", ".yml"), (rb"ort: ",)),
 }
 
 
@@ -199,13 +205,16 @@ def _has_reader(path: str) -> bool:
 
 def _may_add(old: Snapshot, base: Snapshot, path: str) -> bool:
     """Most of a fork's lines claim nothing, and that is far quicker to learn than what a file claims."""
-    if path not in base or not (hint := _IN_A_NEW_LINE.get(splitext(path)[1])):
+    if path not in base or not (hints := _IN_A_NEW_LINE.get(splitext(path)[1])):
         return path in base
     try:
-        before, after = (set(tree.read(path).split(b"\n")) if path in tree else set() for tree in (old, base))
+        before, after = old.read(path) if path in old else b"", base.read(path)
     except Unreadable:
         return True
-    return bool(re.search(hint, b"\n".join([b"", *(after - before), b""])))
+    if not any(re.search(hint, b"\n%s\n" % after) for hint in hints):
+        return False
+    added = b"\n".join([b"", *set(after.split(b"\n")).difference(before.split(b"\n") if before else ()), b""])
+    return any(re.search(hint, added) for hint in hints)
 
 
 def _holds(tree: Snapshot, path: str, words: Iterable[bytes]) -> bool:

@@ -57,12 +57,12 @@ class Reading(DataReading):
     _on_method_declaration = _on_func_literal = _on_function_declaration
 
     def _on_statement_list(self, node: Node) -> None:
-        reachable = True
-        for statement in node.named_children:
+        reachable, statements = True, node.named_children
+        for statement in statements:
             reachable = reachable or statement.type == "labeled_statement"
             if reachable:
                 self._statement(statement)
-                reachable = statement.next_named_sibling is None or not exits.exit_of(statement, _constant)
+                reachable = statement is statements[-1] or not exits.exit_of(statement, _constant)
 
     def _statement(self, node: Node) -> None:
         if node.type == "comment" or node.end_byte - node.start_byte > recall.LONGEST_BYTES:

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -122,7 +123,7 @@ def _cut(source: str) -> list[_Piece]:
             starts.append(start if is_comment else number + 1)
     return [
         _Piece("\n".join(lines[start:end]), "\n".join(code_lines[start:end]), start)
-        for start, end in zip(starts, [*starts[1:], len(lines)], strict=True)
+        for start, end in pairwise([*starts, len(lines)])
     ]
 
 
@@ -180,6 +181,7 @@ def _imports(preamble: list[_Piece]) -> Iterator[tuple[str, str, int]]:
     for piece in preamble:
         for found in NOT_CODE.finditer(piece.source):
             if found[0].startswith(('"', "`")):
-                path, named = found[0][1:-1], _ALIAS.search(piece.source, max(0, found.start() - 80), found.start())
+                start = max(found.start() - 80, piece.source.rfind("\n", 0, found.start()) + 1)
+                path, named = found[0][1:-1], _ALIAS.search(piece.source, start, found.start())
                 name = named[1] if named and named[1] != "import" else syntax.default_alias(path)
                 yield name, path, piece.line_at(found.start())
