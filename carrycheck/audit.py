@@ -306,7 +306,7 @@ def inventory(
         built_on = chooser.upstream_of_head(settings.upstream_url)
         fork, origin = chooser.head, repository.snapshot(built_on.sha)
         is_wanted, trees = inputs.path_filter(paths, [fork, origin]), Trees(repository, origin, fork, origin, origin)
-        found = take(repository, fork, origin, trees=trees)
+        found = take(repository, fork, origin, trees=trees, may_count=True)
         tips = [*upstream_tips, *(ref.sha for ref in ahead.branches(refs, settings.upstream_url))]
         releases = ahead.later(repository, ahead.releases(repository, refs, tips), built_on.sha)
         features = list(Catalogue(trees, releases).carries(found.carries))

@@ -73,3 +73,17 @@ def test_a_declared_name_wins(fork):
     declared = "carries: [{id: proxy, why: Nobody gets in unasked., require: [{line: '- --secure', in: pod.yaml}]}]\n"
     commits = ("Enable the OAuth proxy", {"pod.yaml": POD + PROXY}), ("Declare", {"carries.yaml": declared})
     assert "Nobody gets in unasked (proxy)" in [each.title for each in listed(fork, {"pod.yaml": POD}, *commits)]
+
+
+def test_a_deleted_component_is_counted_and_a_file_that_left_it_is_followed(fork):
+    code = "package ui\n\n// A comment.\nfunc Draw{0}() {{\n\tpaint({0})\n\tshow(true)\n}}\n"
+    old = {f"ui/part{number}.go": code.format(number) for number in range(21)}
+    moved = {"kept/part0.go": code.format(0).replace("true", "false")}
+    carries = listed(
+        fork, old | {f"f{n}": str(n) for n in range(20)}, ("Remove the ui parts", dict.fromkeys(old) | moved)
+    )
+    units = [unit for carry in carries for unit in carry.units]
+    assert [(x.path, x.symbol, x.change) for x in units if not x.unread_lines] == [
+        ("kept/part0.go", "Draw0", "changed")
+    ]
+    assert [unit.unread_lines for unit in units if unit.unread_lines] == [4] * 20

@@ -20,6 +20,7 @@ from carrycheck.git.history import Changes
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Entry
 from carrycheck.languages.registry import language_of
+from carrycheck.matching.tracks import Located, facts_of
 from carrycheck.matching.trees import Outlines, Trees
 from carrycheck.model.facts import Fact, Kind, telling
 from carrycheck.model.findings import Impact
@@ -112,8 +113,10 @@ def across(repo: Repository, branches: Iterable[tuple[str, Branch]], order: Sequ
     rows: list[Spread] = []
     for pieces in _pieces(trees):
         rows += _rows(pieces, trees)
-        for tree in trees if len(outlines) > _MOST_OUTLINES else ():
-            tree.trees.forget()
+        if len(outlines) > _MOST_OUTLINES:
+            for tree in trees:
+                tree.trees.forget()
+            gc.collect(0)
     rows.sort(key=lambda row: (row.unit.impact, row.unit.path, row.unit.line or 0, row.unit.symbol))
     carries = {id(unit): named for *named, units in catalogue.named([row.unit for row in rows]) for unit in units}
     typed = (Spread(row.unit, {name: row.on[name] for name in given}, *carries[id(row.unit)]) for row in rows)
@@ -222,8 +225,13 @@ def _has_anyway(piece: _Piece, tree: _Tree, path: str, in_upstream: bool = False
     source, unit, snapshot = piece.source.trees, piece.unit, tree.trees.old if in_upstream else tree.trees.base
     if not piece.facts:  # A generator has run again, or the file is gone from both.
         return unit.change is not Change.ADDED or path in snapshot
-    theirs, ours = tree.trees.find(snapshot, path, unit.symbol), source.find(source.base, unit.path, unit.symbol)
-    here, there = (Counter(_gist(f.shape) for f in each.unit.facts) if each else Counter() for each in (theirs, ours))
-    gists = [_gist(fact.shape) for fact in piece.facts]
+    gists, here = [_gist(fact.shape) for fact in piece.facts], _gists(tree.trees.find(snapshot, path, unit.symbol))
+    if 2 * sum(each in here for each in gists) < len(gists):  # Most are absent, however many the carry has.
+        return not piece.is_added
+    there = _gists(source.find(source.base, unit.path, unit.symbol))
     holding = sum(here[each] >= there[each] if piece.is_added else here[each] <= there[each] for each in gists)
     return 2 * holding > len(gists)
+
+
+def _gists(located: Located | None) -> Counter[str]:
+    return Counter(_gist(fact.shape) for fact in facts_of(located))

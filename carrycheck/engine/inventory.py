@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Collection
+from itertools import accumulate
+from posixpath import basename
 
 from carrycheck.conventions.roles import impact_of, is_generated, is_lock_file, vendored_root
-from carrycheck.engine import edits
+from carrycheck.engine import edits, reading
 from carrycheck.engine.comparison import compare
 from carrycheck.engine.history.authors import Authors, probes
+from carrycheck.files import is_binary
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
@@ -17,6 +21,10 @@ from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Kind
 from carrycheck.model.findings import Impact
 from carrycheck.model.inventory import CarriedUnit, Change, Inventory
+
+# A folder of so many files is a component that the fork does without. Nobody reads a list of its declarations.
+_FILES_OF_A_COMPONENT = 20
+_LINE_OF_CODE = re.compile(rb"(?m)^[ \t]*+(?![#*]|/[/*])[^\w\n]*+\w")
 
 
 def inventory(
@@ -28,10 +36,12 @@ def inventory(
     trees: Trees | None = None,
     authors: Authors | None = None,
     unread: Collection[str] = (),
+    may_count: bool = False,
 ) -> Inventory:
     """The carries, production code first. Generated, lock and vendored files are named without their facts.
 
-    So are those in `unread`. `trees` and `authors` are for a caller that goes on to use them.
+    So are those in `unread`. `trees` and `authors` are for a caller that goes on to use them. With `may_count`,
+    the files of a large folder that the fork deleted are one unit each, whose lines are counted and not read.
     """
     # Seen as a sync that threw every carry away, each of them is a track with something to account for.
     trees = trees or Trees(repo, upstream, fork, upstream, upstream)
@@ -58,7 +68,17 @@ def inventory(
         for root, n in vendored.items()
     ]
 
-    tracks = list(Tracker(trees).tracks(path for path in paths if path not in derived))
+    written = [path for path in paths if path not in derived]
+    counted = _in_deleted_folders(written, trees) if may_count else set()
+    upstream.expect(sorted(counted))
+    for path in sorted(counted):
+        data, commits = trees.read(upstream, path), tuple(x.credit("by") for x in writers.touching(path))
+        lines = 1 if is_binary(data) else max(1, len(_LINE_OF_CODE.findall(data)))
+        carries.append(CarriedUnit(path, "", Change.DELETED, impact_of(path), commits=commits, unread_lines=lines))
+
+    written = [path for path in written if path not in counted]
+    reading.read(written, trees, False, lambda *_: None)
+    tracks = Tracker(trees).tracks(written)
     own = {bare_name(track.base.unit.name) for track in tracks if track.base and not track.old}
     for track in tracks:
         compared, home = compare(track, trees), track.base or track.old
@@ -90,3 +110,16 @@ def inventory(
             )
     carries.sort(key=lambda carry: (carry.impact, carry.path, carry.line or 0, carry.symbol))
     return Inventory(tuple(carries), tuple(trees.not_checked.values()))
+
+
+def _in_deleted_folders(paths: Collection[str], trees: Trees) -> set[str]:
+    """The files of the large folders that the fork deleted whole. Any that it may have moved are left out."""
+    by_folder = defaultdict(list)
+    for path in paths:
+        above = accumulate(path.split("/")[:-1], lambda folder, name: f"{folder}/{name}")
+        if gone := next((folder for folder in above if folder not in trees.base.folders), None):
+            by_folder[gone].append(path)
+    large = [path for files in by_folder.values() if len(files) >= _FILES_OF_A_COMPONENT for path in files]
+    new_names = {basename(path) for path in paths if path not in trees.old}
+    moves = trees.moves(trees.old, trees.base)
+    return {path for path in large if basename(path) not in new_names and not moves.copy_of(path)}

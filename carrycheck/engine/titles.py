@@ -26,6 +26,7 @@ _EMPTY = re.compile(
 )
 _SAYS_NO_EFFECT = re.compile(r"(?i)(?:merg|sync|rebas|resolv|prepar|releas|cherry.?pick|squash)\w*\b")
 _IS_UPKEEP = re.compile(r"(?i)\b(?:updat|upgrad|bump|fix|renam|mov|enhanc|improv|simplif|review|rewrit|chang|mak)")
+_SAYS_REMOVAL = re.compile(r"(?i)\b(?:delet|remov|drop)")
 _IS_REPAIR = re.compile(r"(?i)\W*(?:fix|tweak|adjust)")
 # A good subject also has words for the purpose, which the code lacks.
 _LEAST_SHARE = 0.4
@@ -75,6 +76,8 @@ def is_about(subject: str, units: Sequence[CarriedUnit], is_focused: bool = Fals
     found = sum(word in code for word in words)
     if any(name.lower() in code for name in _IDENTIFIER.findall(subject)):
         return True
+    if found and _SAYS_REMOVAL.search(subject) and any(unit.unread_lines for unit in units):
+        return True
     if len(words) == 1:
         return bool(found) and not _IS_REPAIR.match(subject)
     return found >= (1 if is_focused else max(2, _LEAST_SHARE * len(words)))
@@ -82,7 +85,7 @@ def is_about(subject: str, units: Sequence[CarriedUnit], is_focused: bool = Fals
 
 def _weight(unit: CarriedUnit) -> int:
     facts = [fact for fact in telling(unit.added or unit.removed) if not fact.noise and fact.slot != ".PHONY"]
-    return len(facts) * (_EDIT_WEIGHT if unit.change is Change.CHANGED else 1 + unit.is_function)
+    return (len(facts) + unit.unread_lines) * (_EDIT_WEIGHT if unit.change is Change.CHANGED else 1 + unit.is_function)
 
 
 def _is_named(unit: CarriedUnit) -> bool:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import multiprocessing
 import signal
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
-from carrycheck import forking
+from carrycheck import checks, forking
 from carrycheck.config.fleet import Fork
-from carrycheck.fleet.standing import Options, standing
+from carrycheck.fleet.standing import Options, expected_work, standing
 from carrycheck.model.fleet import Standing
 
 __all__ = ["Options", "survey"]
@@ -19,7 +20,7 @@ __all__ = ["Options", "survey"]
 
 def survey(forks: Sequence[Fork], options: Options, progress: Callable[[str, int, int], None]) -> list[Standing]:
     """The worst first."""
-    waiting, rows = list(forks), list[Standing]()
+    waiting, rows = _largest_first(forks), list[Standing]()
     running: dict[Connection, tuple[Fork, BaseProcess]] = {}
     try:
         while waiting or running:
@@ -42,6 +43,16 @@ def survey(forks: Sequence[Fork], options: Options, progress: Callable[[str, int
             process.join()
     names = [fork.name for fork in forks]
     return sorted(rows, key=lambda row: (row.rank, -names.index(row.name)), reverse=True)
+
+
+def _largest_first(forks: Sequence[Fork]) -> list[Fork]:
+    """A large fork that started last would keep one core busy and the others idle."""
+    number = forking.cores()
+    with ThreadPoolExecutor(number) as threads:
+        sizes = threads.map(expected_work, forks) if 1 < number < len(forks) else [0] * len(forks)
+        for name in (*checks.NAMES, checks.PLAN):  # Once for all processes, while git works.
+            checks.load(name)
+    return [fork for _, fork in sorted(zip(sizes, forks, strict=True), key=lambda pair: -pair[0])]
 
 
 def _work(fork: Fork, options: Options, parent: Connection) -> None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from carrycheck import audit, config, inputs, waivers
 from carrycheck.config.fleet import Fork
 from carrycheck.errors import CarrycheckError
-from carrycheck.git import fetch, upstream
+from carrycheck.git import fetch, history, upstream
 from carrycheck.git.refs import Refs
 from carrycheck.git.repository import Repository
 from carrycheck.model.findings import Finding, Report, Severity
@@ -20,6 +21,7 @@ from carrycheck.values import frozen
 
 _NOTICE = timedelta(days=30)
 _MOST_PLOTTED = 7  # Each point is one more `list`.
+_READINGS_OF_A_CARRY = 3  # `list` reads each file of the fork's, and the other commands skim most of upstream's.
 _ABSORBED = "plan-absorbed"
 
 
@@ -40,6 +42,17 @@ def standing(fork: Fork, options: Options) -> Standing:
     except Exception as error:
         return replace(rows[-1], error=f"carrycheck crashed with {error!r:.300}.")
     return rows[-1]
+
+
+def expected_work(fork: Fork) -> int:
+    """A quick guess, by the files that each side changed. What is wrong with a fork is for its row to say."""
+    with suppress(Exception), Repository(fork.repo) as repo:
+        head = _commit(repo, fork.branch, "branch")
+        tip = _commit(repo, fork.upstream, "upstream") if fork.upstream else upstream.branches(Refs(repo), None)[0].sha
+        if shared := repo.merge_base(head, tip):
+            ours, theirs = history.unvendored_changes(repo, [(head, shared), (tip, shared)], repo.snapshot(head))
+            return _READINGS_OF_A_CARRY * len(ours) + len(theirs)
+    return 0
 
 
 def _steps(row: Standing, fork: Fork, repo: Repository, options: Options) -> Iterator[Standing]:
@@ -122,7 +135,8 @@ def _listed(carry: NamedCarry, plan: Report) -> Listed:
 
 
 def _is_at(finding: Finding, unit: CarriedUnit) -> bool:
-    return f"{unit.path}/".startswith(f"{finding.path}/") and finding.symbol in ("", unit.symbol)
+    is_named = finding.symbol in ("", unit.symbol) or bool(unit.unread_lines)
+    return f"{unit.path}/".startswith(f"{finding.path}/") and is_named
 
 
 def _past(fork: Fork, syncs: Sequence[upstream.PastSync]) -> Iterator[Size]:

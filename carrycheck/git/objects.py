@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TypeVar
 
+from carrycheck.caching import Recent
 from carrycheck.errors import ParseError
 from carrycheck.git import process
 from carrycheck.git.reader import MISSING, Reader
@@ -24,31 +24,6 @@ _MOST_DEATHS = 20
 _AHEAD = 100
 
 
-class _Recent:
-    """Keeps the most recently used values, up to a total cost."""
-
-    def __init__(self, budget: int) -> None:
-        self._room = budget
-        self._items: OrderedDict[object, tuple[Any, int]] = OrderedDict()
-
-    def __contains__(self, key: object) -> bool:
-        return key in self._items
-
-    def get(self, key: object, make: Callable[[], tuple[T, int]]) -> T:
-        if key in self._items:
-            self._items.move_to_end(key)
-            return cast(T, self._items[key][0])
-        value, cost = make()
-        self.put(key, value, cost)
-        return value
-
-    def put(self, key: object, value: object, cost: int) -> None:
-        self._room += self._items.pop(key, (None, 0))[1] - cost
-        self._items[key] = value, cost
-        while self._room < 0 and len(self._items) > 1:
-            self._room += self._items.popitem(last=False)[1][1]
-
-
 class Objects:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -56,8 +31,8 @@ class Objects:
         self._reader: Reader | None = None
         self._expected: list[str] = []  # Not yet asked for, the next one last.
         self._deaths = 0
-        self._blobs = _Recent(_BLOB_CACHE_BYTES)
-        self._parsed = _Recent(_PARSED_CACHE_BYTES)
+        self._blobs = Recent(_BLOB_CACHE_BYTES)
+        self._parsed = Recent(_PARSED_CACHE_BYTES)
         self._refused: dict[str, str] = {}  # Asking again may cost a new process.
         self._outside: dict[str, Callable[[], bytes]] = {}
 

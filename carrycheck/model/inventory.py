@@ -32,6 +32,7 @@ class CarriedUnit:
     summary: str = ""
     commits: tuple[Credit, ...] = ()  # The one that added most of it comes first.
     is_derived: bool = False  # A tool wrote it, or it is too large to take apart.
+    unread_lines: int = 0  # Of a file that went with its whole folder, and was only counted.
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,8 @@ class NamedCarry:
     @property
     def lines(self) -> int:
         """Added or removed, without comments, blank lines and closing brackets."""
-        return sum(len({fact.line for fact in facts}) for unit in self.units for facts in (unit.added, unit.removed))
+        read = (len({fact.line for fact in facts}) for unit in self.units for facts in (unit.added, unit.removed))
+        return sum(read) + sum(unit.unread_lines for unit in self.units)
 
 
 @dataclass(frozen=True)

@@ -80,7 +80,8 @@ def pinnable(repository: Repository, fork: Snapshot, upstream: Snapshot) -> Inve
         return not (path in config.NAMES or is_vendored(path) or is_governance(path) or _NOT_WORTH_A_PIN.search(path))
 
     paths = set(filter(can_pin, fork.differs_from(upstream)))
-    return inventory(repository, fork, upstream, paths, unread=[path for path in paths if _holds_only_crds(fork, path)])
+    definitions = [path for path in paths if _holds_only_crds(fork, path)]
+    return inventory(repository, fork, upstream, paths, unread=definitions, may_count=True)
 
 
 def _origin(proposal: Proposal) -> str:

@@ -10,6 +10,7 @@ import tree_sitter_go
 from tree_sitter import Language, Node, Parser, Tree
 
 from carrycheck import limits
+from carrycheck.caching import Recent
 from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.languages import grammars
@@ -19,6 +20,8 @@ from carrycheck.values import frozen
 # Go 1.26 lets `new` take a value, which the grammar refuses. A bare type literal is the one argument it must keep.
 _NEW_OF_VALUE = re.compile(rb"\bnew(?=\((?!\s*(?:\[|map\[|chan\b|<-|func\b)[^{\n]*?\)|\s*(?:struct|interface)\b))")
 _MAJOR_VERSION = re.compile(r"v\d+")
+# The versions of a file share most of their declarations, and a repair looks at one file in several steps.
+_recent = Recent(512 * 1024)  # Bytes of source. Its tree takes thirty times that.
 
 
 @cache
@@ -133,9 +136,12 @@ class GoFile:
         return grammars.error_line(self.root)
 
 
-@lru_cache(maxsize=16)  # A repair looks at one file in several steps.
 def parse(data: bytes) -> GoFile:
     """Never raises."""
+    return _recent.get(data, lambda: (_parse(data), len(data)))
+
+
+def _parse(data: bytes) -> GoFile:
     source = data if data.isascii() and b"\r" not in data else decode(data).encode("utf-8", "replace")
     if not source.endswith(b"\n"):
         source += b"\n"  # The grammar wants a terminator after the last declaration.

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from itertools import pairwise
 
 from tree_sitter import Node
@@ -45,12 +45,6 @@ def blanked(source: str) -> str:
     return "".join(pieces)
 
 
-@lru_cache(maxsize=256)
-def _parsed(source: str) -> syntax.GoFile:
-    """The versions of a file share most of their declarations."""
-    return syntax.parse(source.encode("utf-8", "replace"))
-
-
 @dataclass(eq=False)
 class _Piece:
     """Whole lines of the file: one declaration, with the comments above it."""
@@ -62,7 +56,7 @@ class _Piece:
     @property
     def file(self) -> syntax.GoFile:
         """Not kept: a syntax tree takes thirty times its source, and is of no use once the facts are read."""
-        return _parsed(self.source)
+        return syntax.parse(self.source.encode("utf-8", "replace"))
 
     @property
     def line(self) -> int:

@@ -9,7 +9,7 @@ from carrycheck.model.facts import Fact
 
 # A longer statement differs somewhere as a rule, and its parts are recalled.
 LONGEST_BYTES = 6_000
-_MOST_STATEMENTS = 30_000
+_MOST_STATEMENTS = 8_000  # Those of the largest files. Each takes two kilobytes.
 
 # A statement's source, the condition around it, the last stored call, and its column.
 Setting = tuple[bytes | None, str, str, int]
