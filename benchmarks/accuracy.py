@@ -17,10 +17,10 @@ from pathlib import Path
 from benchmarks import script_seeds, seeds
 from carrycheck import audit
 from carrycheck.conventions import roles
+from carrycheck.conventions.roles import vendored_root
 from carrycheck.errors import Unreadable
 from carrycheck.findings import TREES, Impact
 from carrycheck.git.repository import Repository
-from carrycheck.git.vendoring import root_of
 
 # Seeds share a run, each in a file of its own.
 PER_RUN = 10
@@ -50,7 +50,7 @@ class Sync:
     def carried_files(self, old, base, upstream, head):
         """Vendored, lock and generated files are not compared, by design."""
         for path in sorted(set(base.differs_from(old)) & set(head.differs_from(upstream))):
-            if path not in base or path not in head or root_of(path) or roles.is_lock_file(path):
+            if path not in base or path not in head or vendored_root(path) or roles.is_lock_file(path):
                 continue
             try:
                 data = head.read(path)
@@ -163,7 +163,7 @@ def measure_formatters(sync):
     with Repository(sync.folder) as repo:
         old, base, upstream, head = (repo.snapshot(sync.revisions[tree]) for tree in TREES)
         paths = {*base.differs_from(old), *upstream.differs_from(old)}
-        paths = [path for path in head.files(*script_seeds.ENDINGS) if path in paths and not root_of(path)]
+        paths = [path for path in head.files(*script_seeds.ENDINGS) if path in paths and not vendored_root(path)]
         files = {path: head.text(path) for path in paths if len(head.read(path)) <= LARGEST_FILE}
     for formatter in script_seeds.FORMATTERS:
         if changes := script_seeds.formatted(files, formatter):

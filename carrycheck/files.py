@@ -5,7 +5,7 @@ import shutil
 import signal
 import stat
 from codecs import BOM_UTF8
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -25,6 +25,13 @@ def read(file: str | Path, limit: int | None = limits.FILE_BYTES) -> bytes:
     if limit and len(data) > limit:
         raise Unreadable(str(file), f"it is larger than the limit of {limit:,} bytes")
     return data
+
+
+def under(folder: str | Path, skipped: Container[str] = ()) -> Iterator[Path]:
+    """The files at any depth, in order, but for those in `.git` and in folders of the skipped names."""
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name != ".git" and name not in skipped)
+        yield from (file for name in sorted(names) if os.path.isfile(file := Path(parent, name)))
 
 
 class Content(NamedTuple):

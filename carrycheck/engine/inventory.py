@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection
-from itertools import accumulate
 from posixpath import basename
 
+from carrycheck.conventions.paths import deleted_folder
 from carrycheck.conventions.roles import impact_of, is_generated, is_lock_file, vendored_root
 from carrycheck.engine import edits, reading
 from carrycheck.engine.comparison import compare
@@ -114,12 +114,9 @@ def inventory(
 
 def _in_deleted_folders(paths: Collection[str], trees: Trees) -> set[str]:
     """The files of the large folders that the fork deleted whole. Any that it may have moved are left out."""
-    by_folder = defaultdict(list)
-    for path in paths:
-        above = accumulate(path.split("/")[:-1], lambda folder, name: f"{folder}/{name}")
-        if gone := next((folder for folder in above if folder not in trees.base.folders), None):
-            by_folder[gone].append(path)
-    large = [path for files in by_folder.values() if len(files) >= _FILES_OF_A_COMPONENT for path in files]
+    folders = {path: deleted_folder(path, trees.base.folders) for path in paths}
+    sizes = Counter(filter(None, folders.values()))
+    large = [path for path, folder in folders.items() if sizes[folder] >= _FILES_OF_A_COMPONENT]
     new_names = {basename(path) for path in paths if path not in trees.old}
     moves = trees.moves(trees.old, trees.base)
     return {path for path in large if basename(path) not in new_names and not moves.copy_of(path)}

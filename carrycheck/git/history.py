@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
+from carrycheck.conventions.roles import vendored_root
 from carrycheck.git import vendoring
 from carrycheck.git.mounts import Mount
 from carrycheck.git.repository import Commit, Repository
@@ -52,7 +53,7 @@ def unvendored_changes(
             repo,
             repo.mount,
             edges,
-            lambda path, change: not (vendoring.root_of(path) or (only_added and change.before)),
+            lambda path, change: not (vendored_root(path) or (only_added and change.before)),
         )
     options = ["--diff-filter=A"] if only_added else []
     return _compare(repo, edges, [*options, "--", *like.unvendored], vendoring.ENVIRONMENT) if edges else []

@@ -9,7 +9,8 @@ import math
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from carrycheck.git import history, vendoring
+from carrycheck.conventions.roles import vendored_root
+from carrycheck.git import history
 from carrycheck.git.lineage import Lineage
 from carrycheck.git.process import GitError
 from carrycheck.git.repository import Commit, Repository
@@ -139,7 +140,7 @@ class Nearest:
     def _distances(self, tree: Snapshot, commits: Sequence[str]) -> dict[str, int]:
         """In how many files the tree differs from each commit, vendored ones aside."""
         committed = self._repo.snapshot(tree.commit)
-        dirty = {path for path in tree.differs_from(committed) if not vendoring.root_of(path)}
+        dirty = {path for path in tree.differs_from(committed) if not vendored_root(path)}
         answers = history.unvendored_changes(self._repo, [(tree.commit, sha) for sha in commits], tree)
         distances = {}
         for sha, changed in zip(commits, answers, strict=True):

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from posixpath import basename, join
 
+from carrycheck.conventions.paths import resolved
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.languages.data import yaml
 from carrycheck.netpol.kinds import CHART
-from carrycheck.netpol.paths import resolved
 from carrycheck.netpol.trees import Tree
 
 _LISTS = (CHART, "requirements.yaml")  # The second is for charts of apiVersion v1.

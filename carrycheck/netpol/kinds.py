@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from carrycheck.errors import ParseError
 from carrycheck.files import decode, is_binary
@@ -45,9 +45,7 @@ _OTHER_KINDS = ("Service", "Namespace", "ClusterServiceVersion", "RoleBinding", 
 POLICIES = r"\w*NetworkPolicy|EgressFirewall"
 _KIND = r"""kind["']?[ \t]*:\s*["']?(?:{})\b"""
 _POLICY = re.compile(_KIND.format(POLICIES))
-_ANY = re.compile(
-    _KIND.format("|".join((POLICIES, *WORKLOADS, *ENTRANCES, *MONITORS, *_OTHER_KINDS))) + f"|{CILIUM_SETTINGS}"
-)
+_ANY = re.compile(_KIND.format("|".join((POLICIES, *WORKLOADS, *ENTRANCES, *MONITORS, *_OTHER_KINDS))))
 _WRITES_LINES = re.compile(r"(?m)^[ \t]*\{\{-?+\s*+(?!(?:if|else|end|range|with)\b|/\*|\$\w+ *:?=)")
 _DEFINITION = "kind: CustomResourceDefinition"
 
@@ -56,7 +54,7 @@ def holds_policy(data: bytes) -> bool:
     """Cheap enough for every file of a tree."""
     if b"NetworkPolicy" not in data and b"EgressFirewall" not in data and not is_binary(data):
         return False
-    return _may_hold(data, _POLICY)
+    return _may_hold(data, _POLICY.search)
 
 
 def may_build_policy(go_source: bytes) -> bool:
@@ -69,12 +67,12 @@ def may_apply_policy(go_source: bytes) -> bool:
 
 
 def is_relevant(data: bytes) -> bool:
-    return _may_hold(data, _ANY)
+    return _may_hold(data, bool)
 
 
-def _may_hold(data: bytes, kind: re.Pattern[str]) -> bool:
+def _may_hold(data: bytes, test: Callable[[str], object]) -> bool:
     try:
-        return any(kind.search(document) for _, document in documents(data))
+        return any(test(document) for _, document in documents(data))
     except ParseError:  # Whoever reads it next says why it cannot be read.
         return True
 
@@ -86,7 +84,7 @@ def documents(data: bytes) -> Iterator[tuple[int, str]]:
     """
     for line, document in yaml_text.documents(yaml.source(data)):
         is_definition = document.startswith(_DEFINITION) or f"\n{_DEFINITION}" in document
-        if not is_definition and _ANY.search(document):
+        if not is_definition and (CILIUM_SETTINGS in document or _ANY.search(document)):
             yield line - 1, document
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from posixpath import join
 
+from carrycheck.conventions.paths import resolved
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
 from carrycheck.languages.data import yaml
@@ -14,7 +15,6 @@ from carrycheck.languages.data.kustomization import NAMES, is_remote
 from carrycheck.languages.data.yaml import Node
 from carrycheck.netpol import kinds, manifests, programs
 from carrycheck.netpol.model import Deployment, Origin
-from carrycheck.netpol.paths import resolved
 from carrycheck.netpol.trees import Tree
 
 _PLUGINS = ("transformers", "generators", "validators")

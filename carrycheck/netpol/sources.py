@@ -8,13 +8,13 @@ from posixpath import basename, dirname
 from typing import Any
 
 from carrycheck.config.network import Network, Source
+from carrycheck.conventions.paths import is_within, outermost, resolved
 from carrycheck.conventions.roles import is_go_test, is_vendored
 from carrycheck.errors import Unreadable
 from carrycheck.findings import NotChecked, Remark
 from carrycheck.languages.data.kustomization import NAMES
 from carrycheck.netpol import helm, kinds, kustomize, manifests
 from carrycheck.netpol.model import Deployment
-from carrycheck.netpol.paths import is_within, outermost, resolved
 from carrycheck.netpol.trees import Tree
 
 

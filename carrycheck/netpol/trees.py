@@ -9,11 +9,11 @@ from pathlib import Path
 from posixpath import dirname, join
 from typing import TypeVar
 
+from carrycheck.conventions.paths import resolved
 from carrycheck.errors import ParseError, Unreadable
-from carrycheck.files import read
+from carrycheck.files import read, under
 from carrycheck.git.snapshot import SYMLINK, Snapshot
 from carrycheck.languages.go.sources import Files
-from carrycheck.netpol.paths import resolved
 
 T = TypeVar("T")
 
@@ -112,11 +112,7 @@ class OnDisk(Tree):
         return os.path.isdir(path or ".") and self._is_inside(path)
 
     def under(self, folder: str) -> list[str]:
-        found = []
-        for parent, folders, names in os.walk(folder or "."):
-            folders[:] = [name for name in folders if name != ".git"]
-            found += [path for name in names if self.is_file(path := resolved(parent, name))]
-        return sorted(found)
+        return sorted(filter(self.is_file, (resolved("", file.as_posix()) for file in under(folder or "."))))
 
     def files(self, *suffixes: str) -> Iterator[str]:
         return (path for path in self.under(self._root) if path.endswith(suffixes))

@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from carrycheck.checks.crd.model import KIND, Crd, objects_in
-from carrycheck.checks.crd.sources import SUFFIXES
 from carrycheck.conventions import roles
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import is_binary
@@ -20,6 +19,7 @@ from carrycheck.languages.data import yaml, yaml_text
 from carrycheck.languages.data.yaml_blocks import Loader
 from carrycheck.values import frozen
 
+SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".tmpl", ".gotmpl", ".yaml.in")
 _BUNDLE_MANIFEST = re.compile(r"(?i)clusterserviceversion|csv|(?:^|/)(?:manifests|bundle|olm)[^/]*/")
 _DEFINES = re.compile(r"""\b(?:names|versions|conversion)["']?\s*:""")
 _TEMPLATE_ACTION = re.compile(r"(?:^|[:-] )[ \t]*\{\{|\{\{-? *(?:\.[A-Z]|include\b|[\"`])", re.MULTILINE)

@@ -72,7 +72,7 @@ def compiled(rule: str, schema: Schema, is_root: bool) -> Compiled:
 def over_budget(root: Schema) -> Iterator[tuple[FieldPath, str, str]]:
     """The field, the rule and a clause. The rule is "" where only all of them together cost too much."""
     total, is_named = 0, False
-    for path, schema, repeats in _ruled(root, (), 1):
+    for path, schema, repeats in _ruled(root, (), 1, {}):
         for rule in (str(mapping(entry).get("rule")) for entry in sequence(schema[CEL_RULES])):
             with suppress(ParseError):
                 cost = 0 if is_templated(rule) else compiled(rule, schema, not path.steps).cost
@@ -90,18 +90,23 @@ def _times(cost: int, budget: int) -> str:
 
 
 def _ruled(
-    schema: Schema, steps: tuple[str, ...], repeats: int | None
-) -> Iterator[tuple[FieldPath, Schema, int | None]]:
-    """Each schema that has rules, with how often an object can hold it. None where no limit says."""
-    if CEL_RULES in schema:
-        yield FieldPath(steps), schema, repeats
+    schema: Schema, steps: tuple[str, ...], repeats: int | None, plain: dict[int, Schema]
+) -> list[tuple[FieldPath, Schema, int | None]]:
+    """Each schema that has rules, with how often an object can hold it. None where no limit says.
+
+    `plain` gathers those with none at any depth: an embedded type is one object, wherever it recurs.
+    """
+    found = [(FieldPath(steps), schema, repeats)] if CEL_RULES in schema else []
     for step, child in children(schema).items():
         below = repeats
         if step in (ITEMS, VALUES) and repeats is not None:
             limit = _limit(schema, "maxItems" if step == ITEMS else "maxProperties")
             below = None if limit is None else repeats * limit
-        if CEL_RULES in child or child.get("type") in ("object", "array"):
-            yield from _ruled(child, (*steps, step), below)
+        if (CEL_RULES in child or child.get("type") in ("object", "array")) and id(child) not in plain:
+            found += _ruled(child, (*steps, step), below, plain)
+    if not found:
+        plain[id(schema)] = schema
+    return found
 
 
 def _limit(schema: Schema, keyword: str) -> int | None:

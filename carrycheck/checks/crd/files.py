@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
 from carrycheck.checks.crd import wording
-from carrycheck.checks.crd.catalogue import Catalogue, Document, Library
+from carrycheck.checks.crd.catalogue import SUFFIXES, Catalogue, Document, Library
 from carrycheck.checks.crd.comparison import Comparison
 from carrycheck.checks.crd.model import KIND
-from carrycheck.checks.crd.sources import SUFFIXES
 from carrycheck.errors import CarrycheckError, ParseError, Unreadable
-from carrycheck.files import read
+from carrycheck.files import read, under
 from carrycheck.findings import Result
 from carrycheck.languages.data import yaml, yaml_text
 
@@ -29,12 +27,7 @@ class _OnDisk:
 
     @cached_property
     def _names(self) -> list[str]:
-        found = []
-        for folder, subfolders, names in os.walk(self._path):
-            subfolders[:] = [name for name in subfolders if name != ".git"]
-            paths = (Path(folder, name) for name in names)
-            found += [path.relative_to(self._path).as_posix() for path in paths if path.is_file()]
-        return sorted(found)
+        return sorted(file.relative_to(self._path).as_posix() for file in under(self._path))
 
     def files(self, *suffixes: str) -> Iterator[str]:
         if self.is_folder:

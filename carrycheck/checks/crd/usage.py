@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 from carrycheck.checks.crd import rules
 from carrycheck.checks.crd.catalogue import Catalogue, Document, Standing, names_kind, own_files, standing
 from carrycheck.checks.crd.model import ITEMS, VALUES, Change, Crd, mapping, sequence, spelled
-from carrycheck.checks.crd.sources import API_FILE
 from carrycheck.conventions import roles
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
@@ -19,6 +18,7 @@ from carrycheck.findings import Place
 from carrycheck.languages.data import yaml_text
 
 # API types live in such files by convention, which spares a search of all Go code.
+_API_FILE = re.compile(r"(?:^|/)(?:apis?|v\d+(?:(?:alpha|beta)\d+)?)/|types[^/]*$")
 _JSON_NAME = re.compile(r'json:"([^",]*)')
 # A struct is the field's own when the schema's object has most of its fields. Others only share the field's name.
 _LEAST_OVERLAP = 0.6
@@ -43,7 +43,7 @@ class Usage:
 
     @cached_property
     def _go_sources(self) -> dict[str, bytes]:
-        paths = [path for path in own_files(self._catalogue.files, ".go") if API_FILE.search(path)]
+        paths = [path for path in own_files(self._catalogue.files, ".go") if _API_FILE.search(path)]
         handwritten = [
             p for p in paths if not (roles.is_go_test(p) or roles.is_derived(p) or "applyconfiguration" in p)
         ]

@@ -8,9 +8,9 @@ from posixpath import dirname
 from carrycheck.checks.network import in_charts, in_go
 from carrycheck.checks.network.units import Shipped, Unit, is_among_definitions
 from carrycheck.config import Config
+from carrycheck.conventions.paths import is_within, outermost
 from carrycheck.languages.data.kustomization import NAMES
 from carrycheck.netpol import kinds
-from carrycheck.netpol.paths import is_within, outermost
 
 
 def units(shipped: Shipped, config: Config) -> Iterator[Unit]:

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 from carrycheck.checks.network.units import Shipped, Unit
 from carrycheck.config import Config
 from carrycheck.config.network import Source
+from carrycheck.conventions.paths import is_within, resolved
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.netpol import kinds
-from carrycheck.netpol.paths import is_within, resolved
 
 if TYPE_CHECKING:
     from carrycheck.netpol.model import Deployment

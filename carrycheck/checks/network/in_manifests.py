@@ -8,12 +8,12 @@ from functools import cache, partial
 from posixpath import basename, dirname
 
 from carrycheck.checks.network.units import Shipped, Unit
+from carrycheck.conventions.paths import is_within, outermost
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.data.kustomization import NAMES
 from carrycheck.netpol import kinds, kustomize, manifests, sources
 from carrycheck.netpol.model import Deployment
-from carrycheck.netpol.paths import is_within, outermost
 from carrycheck.netpol.trees import Committed
 
 _NAMESPACE = re.compile(rb"\n  (namespace: \S+\n)")

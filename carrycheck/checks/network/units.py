@@ -9,11 +9,11 @@ from posixpath import dirname
 from typing import TYPE_CHECKING, NamedTuple
 
 from carrycheck.conventions import roles
+from carrycheck.conventions.paths import outermost
 from carrycheck.errors import Unreadable
 from carrycheck.findings import NotChecked
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.netpol.kinds import CHART
-from carrycheck.netpol.paths import outermost
 
 if TYPE_CHECKING:
     from carrycheck.netpol.model import Deployment

@@ -37,20 +37,14 @@ class Companion:
             kind = sources.kind_of(path) or (Kind.PIPELINE if path.endswith((".yml", ".yaml")) else None)
             shown = f"{self.name}:{path}"
             try:
-                if kind and self._concerns_us(path, data := self._read(path)):
+                if kind and self._concerns_us(path, data := files.read(self._folder / path)):
                     yield shown, list(_jobs(kind, path, data))
             except (ParseError, Unreadable) as error:
                 self.unreadable.append(Unreadable(shown, error.cause, error.line))
 
     def _files(self) -> Iterator[str]:
-        for folder, subfolders, names in os.walk(self._folder):
-            subfolders[:] = sorted(name for name in subfolders if name not in (".git", *roles.VENDOR_FOLDERS))
-            for file in (Path(folder, name) for name in sorted(names)):
-                if file.is_file() and not file.is_symlink():
-                    yield file.relative_to(self._folder).as_posix()
-
-    def _read(self, path: str) -> bytes:
-        return files.read(self._folder / path)
+        found = files.under(self._folder, roles.VENDOR_FOLDERS)
+        return (file.relative_to(self._folder).as_posix() for file in found if not file.is_symlink())
 
     def _concerns_us(self, path: str, data: bytes) -> bool:
         """A central repository holds the pipelines of many projects, whose paths are much alike."""

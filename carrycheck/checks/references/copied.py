@@ -3,24 +3,16 @@
 from __future__ import annotations
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from carrycheck.checks.references import rules
 from carrycheck.checks.references.facts import STOPS_THE_BUILD, Fault, PartialBuild
 from carrycheck.checks.references.go_calls import folder_of_import
 from carrycheck.checks.references.packages import Packages
-from carrycheck.checks.references.paths import ancestors
+from carrycheck.conventions.paths import ancestors
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.findings import Place
-
-_FIRST_DECLARATION = re.compile(rb"\n(?:func|type|var|const)\b")
-_IMPORT = re.compile(rb'\n(?:import)?[ \t]*(?:[\w.]+ )?"([^"\n]+)"')
-
-
-def _imports(data: bytes) -> tuple[str, ...]:
-    end = _FIRST_DECLARATION.search(data)
-    return tuple(path.decode(errors="replace") for path in _IMPORT.findall(data, 0, end.start() if end else len(data)))
+from carrycheck.languages.go import functions
 
 
 def faults(packages: Packages, build: PartialBuild) -> Iterator[Fault]:
@@ -40,7 +32,7 @@ def faults(packages: Packages, build: PartialBuild) -> Iterator[Fault]:
         file = pending.pop(0)
         if packages.exclusion(file, build.tags):
             continue
-        for import_path in tree.parsed(file, _imports):
+        for _, import_path in tree.parsed(file, functions.imports):
             if import_path in imported:
                 continue
             imported.add(import_path)

@@ -9,7 +9,8 @@ from contextlib import suppress
 
 from carrycheck.checks.references.facts import Compiles, Fact, Package, PartialBuild, Selection, Site
 from carrycheck.checks.references.go_commands import GoCall
-from carrycheck.checks.references.paths import Paths, is_under, joined
+from carrycheck.checks.references.paths import Paths
+from carrycheck.conventions.paths import is_under, joined
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.ci.jobs import SOME_FOLDER, UNKNOWN, Job, Mounts, absolute

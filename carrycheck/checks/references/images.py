@@ -6,7 +6,8 @@ import posixpath
 import re
 from collections.abc import Iterator, Mapping
 
-from carrycheck.checks.references.paths import Paths, ancestors, imagined, joined
+from carrycheck.checks.references.paths import Paths, imagined
+from carrycheck.conventions.paths import ancestors, joined
 from carrycheck.languages.build import dockerfile
 from carrycheck.languages.ci.jobs import (
     CHECKED_OUT,

@@ -8,8 +8,9 @@ from functools import cached_property
 from string import ascii_lowercase, digits
 
 from carrycheck.checks.references import sources
-from carrycheck.checks.references.paths import Paths, ancestors
+from carrycheck.checks.references.paths import Paths
 from carrycheck.checks.references.sources import Kind
+from carrycheck.conventions.paths import ancestors
 from carrycheck.errors import Unreadable
 
 Atoms = frozenset[bytes]

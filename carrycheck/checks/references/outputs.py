@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from carrycheck.checks.references.facts import Excused
-from carrycheck.checks.references.paths import Paths, ancestors
+from carrycheck.checks.references.paths import Paths
 from carrycheck.checks.references.survey import Observation, Survey
+from carrycheck.conventions.paths import ancestors
 from carrycheck.git.edits import DeletedFiles
 
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from carrycheck.checks.references.facts import Package, Selection
-from carrycheck.checks.references.paths import Paths, is_under
+from carrycheck.checks.references.paths import Paths
 from carrycheck.conventions import roles
+from carrycheck.conventions.paths import by_folder, is_under
 from carrycheck.errors import Unreadable
 from carrycheck.languages import regex
 from carrycheck.languages.go import constraints, functions
@@ -46,13 +47,6 @@ def matches(pattern: str, name: str) -> bool:
         return True
 
 
-def _by_folder(paths: Iterable[str]) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for path in paths:
-        found.setdefault(path.rpartition("/")[0], []).append(path)
-    return found
-
-
 class Packages:
     """Reading raises `Unreadable`."""
 
@@ -63,7 +57,7 @@ class Packages:
     @cached_property
     def sources(self) -> dict[str, list[str]]:
         """The Go files of each folder."""
-        return _by_folder(self.paths.tree.files(".go"))
+        return by_folder(self.paths.tree.files(".go"))
 
     def contains(self, package: Package, folder: str) -> bool:
         """`./...` passes over other modules, `vendor` and `testdata`."""
@@ -76,7 +70,7 @@ class Packages:
 
     @cached_property
     def _test_files(self) -> dict[str, list[str]]:
-        return _by_folder(self.paths.tree.files("_test.go"))
+        return by_folder(self.paths.tree.files("_test.go"))
 
     def test_files(self, package: Package) -> Iterator[str]:
         for folder in self._test_files if package.recursive else [package.folder]:

@@ -6,11 +6,12 @@ import fnmatch
 import posixpath
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property
 from typing import Any
 
+from carrycheck.conventions.paths import ancestors, is_under, joined
 from carrycheck.conventions.roles import is_foreign
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
@@ -24,23 +25,8 @@ _MOST_STARS = 6
 _LONGEST_PATTERN = 1000
 
 
-def ancestors(path: str) -> Iterator[str]:
-    """The folders above a path, the nearest first and the root, "", last."""
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
-
-
-def joined(folder: str, name: str) -> str:
-    return f"{folder}/{name}" if folder and name else folder or name
-
-
 def imagined(path: str) -> str:
     return joined(ROOT, path)
-
-
-def is_under(path: str, folder: str) -> bool:
-    return not folder or path == folder or path.startswith(f"{folder}/")
 
 
 def holds(tree: Snapshot, path: str) -> bool:

@@ -11,8 +11,9 @@ from functools import cached_property
 from carrycheck.checks.references import rules
 from carrycheck.checks.references.facts import Fault, Package, Selection, Site, listed
 from carrycheck.checks.references.packages import Packages, alternatives, matches
-from carrycheck.checks.references.paths import Paths, joined
+from carrycheck.checks.references.paths import Paths
 from carrycheck.checks.references.survey import Observation
+from carrycheck.conventions.paths import joined
 from carrycheck.conventions.roles import is_foreign, is_go_test
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact, Place, Severity

@@ -9,9 +9,10 @@ from contextlib import suppress
 
 from carrycheck.checks.references import rules, sources
 from carrycheck.checks.references.facts import DeadFilter, Fault, Missing, MissingTarget
-from carrycheck.checks.references.paths import Paths, ancestors, joined
+from carrycheck.checks.references.paths import Paths
 from carrycheck.checks.references.sources import Kind
 from carrycheck.checks.references.survey import Survey
+from carrycheck.conventions.paths import ancestors, joined
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact, Place, Severity
 from carrycheck.languages import layout

@@ -25,8 +25,9 @@ from carrycheck.checks.references.gitlab_pipelines import GitLabPipelines
 from carrycheck.checks.references.go_calls import go_facts, module_at, version_in
 from carrycheck.checks.references.go_commands import GoCall
 from carrycheck.checks.references.makefiles import Makefile
-from carrycheck.checks.references.paths import Paths, imagined, joined
+from carrycheck.checks.references.paths import Paths, imagined
 from carrycheck.checks.references.sources import Kind
+from carrycheck.conventions.paths import joined
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.languages import layout
 from carrycheck.languages.ci.jobs import (

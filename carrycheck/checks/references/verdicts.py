@@ -11,9 +11,10 @@ from carrycheck.checks.references.facts import Builder, Fault
 from carrycheck.checks.references.inert import InertScripts
 from carrycheck.checks.references.inspection import Inspection
 from carrycheck.checks.references.outputs import Outputs
-from carrycheck.checks.references.paths import Paths, ancestors
+from carrycheck.checks.references.paths import Paths
 from carrycheck.checks.references.selections import Shrinkage
 from carrycheck.checks.references.survey import Observation
+from carrycheck.conventions.paths import ancestors
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
 from carrycheck.findings import Finding, Place, Severity

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import accumulate
 from posixpath import dirname
 
 from carrycheck.checks.rollout import go_text, passing, rules
 from carrycheck.checks.rollout.changes import MOST_NAMED, Changes, copies, grouped, paired
 from carrycheck.checks.rollout.go_text import Constants
+from carrycheck.conventions.paths import deleted_folder
 from carrycheck.files import decode
 from carrycheck.model.findings import Finding, Impact, Place, Severity
 from carrycheck.prose import listed, plural
@@ -18,7 +18,7 @@ from carrycheck.values import frozen
 
 _DEFINITION = re.compile(
     r"\.(?P<type>(?:Bool|String|U[iI]nt|Int|Float|Duration|IP|Bytes|Count|Text|Func)\w*?|(?=Var))(?P<var>Var)?(?P<short>P)?\("
-    r"|(?<=[a-z.])Flag\((?=\")"  # kingpin, or a project's own helper such as `multiStringFlag("name", "help")`.
+    r"|Flag\((?<=[a-z.]Flag\()(?=\")"  # kingpin, or a project's own helper such as `multiStringFlag("name", "help")`.
 )
 _CHAINED_DEFAULT = re.compile(r"\.\s*Default\(")
 _HINTS = (b'flag"', b"Flags()", b"FlagSet", b"kingpin")
@@ -93,14 +93,8 @@ def findings(changes: Changes) -> Iterator[Finding]:
         yield _new_default(flag, was_value, value, [each[0] for each in rest])
     for was, now in renamed:
         yield from _removed(changes, [was], after, now)
-    for flags in grouped(gone, lambda flag: _deleted_folder(changes, flag.path) or flag.path):
+    for flags in grouped(gone, lambda flag: deleted_folder(flag.path, changes.new.folders) or flag.path):
         yield from _removed(changes, flags, after)
-
-
-def _deleted_folder(changes: Changes, path: str) -> str:
-    """The outermost one above a file."""
-    above = accumulate(path.split("/")[:-1], lambda folder, name: f"{folder}/{name}")
-    return next((folder for folder in above if folder not in changes.new.folders), "")
 
 
 def _default_constants(path: str, data: bytes) -> Iterator[tuple[str, bytes, bytes]]:
@@ -169,7 +163,7 @@ def _removed(changes: Changes, flags: list[Flag], constants: Constants, heir: Fl
     subject, verb = f"The {plural(len(names), 'flag')} {listed(names, MOST_NAMED)}", "are" if names[1:] else "is"
     if heir:
         message = f"{subject} is now --{heir.name}."
-    elif deleted := _deleted_folder(changes, path):
+    elif deleted := deleted_folder(path, changes.new.folders):
         message = f"{subject} {verb} gone, with all of {deleted}."
     else:
         message = f"{subject} {verb} gone."

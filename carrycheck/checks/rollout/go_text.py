@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
 from math import prod
-from posixpath import dirname
+from posixpath import basename, dirname
 
 from carrycheck.conventions import roles
+from carrycheck.conventions.paths import ancestors, by_folder, joined
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.go.functions import imports
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|`[^`]*+`|'(?:[^'\\\n]|\\.)*+')"""
 _TOKEN = re.compile(rf"{_STRING}|//.*|/\*(?s:.*?)\*/|[(){{}}\[\],]|[^\"`'/(){{}}\[\],]+|.")
@@ -31,7 +33,6 @@ _SECONDS = {
 _UNITS = {"ms": "Millisecond", "s": "Second", "m": "Minute", "h": "Hour"}
 _CONSTRUCTOR = re.compile(r"\nfunc (?:\([^)]*\) )?(?:[nN]ew|\w*[dD]efault)\w*\(.*\n((?:[^}\n].*\n|\n)*+)")
 _FIELD = re.compile(rf"(?m)^\t+(?:[\w.]+\.)?(\w+)(?:: +| = ){_VALUE}(?=$|//)")
-_IMPORT = re.compile(r'\n(?:import |\t)(?:[\w.]+ )?"([^"/]+\.[^"]+)"')
 _BUILT_IN = re.compile(r"true|false|nil|string|u?int\d*|float\d+|time\.\w+")
 _DEEPEST = 4  # Constants that name constants.
 
@@ -137,7 +138,7 @@ class Constants:
     def imported_files(self, path: str) -> list[str]:
         """Of the tree's own packages."""
         with suppress(Unreadable):
-            names = _IMPORT.findall(self._tree.text(path).partition("\nfunc ")[0])
+            names = (name for _, name in self._tree.parsed(path, imports) if "." in name.partition("/")[0])
             return [file for name in names for file in self._located(path, name)]
         return []
 
@@ -150,21 +151,17 @@ class Constants:
         return None
 
     def _imported(self, path: str, package: str) -> list[str]:
-        alias = re.escape(package).encode()
-        found = re.search(rb'\n(?:import |\t)(?:%s "([^"]+)"|"([^"]+/%s)")' % (alias, alias), self._tree.read(path))
-        return self._located(path, decode(found[1] or found[2])) if found else []
+        named = (name for alias, name in self._tree.parsed(path, imports) if (alias or basename(name)) == package)
+        return self._located(path, next(named, ""))
 
     def _located(self, path: str, imported: str) -> list[str]:
         parts = imported.split("/")
         # A module lies somewhere above the file, and its path is the start of the import's.
-        above = path.split("/")[:-1]
-        roots = [above[:length] for length in range(len(above), -1, -1)]
-        folders = ("/".join([*root, *parts[cut:]]) for cut in range(1, len(parts)) for root in roots)
+        folders = (joined(root, "/".join(parts[cut:])) for cut in range(1, len(parts)) for root in ancestors(path))
         return next((self._package(folder) for folder in folders if folder in self._tree.folders), [])
 
     def _package(self, folder: str) -> list[str]:
         if not self._packages:
-            for path in self._tree.files(".go"):
-                if not (roles.is_vendored(path) or roles.is_go_test(path)):
-                    self._packages.setdefault(path.rpartition("/")[0], []).append(path)
+            own = (path for path in self._tree.files(".go") if not (roles.is_vendored(path) or roles.is_go_test(path)))
+            self._packages = by_folder(own)
         return self._packages.get(folder, [])

@@ -13,8 +13,9 @@ from tree_sitter import Language, Node, Parser
 from carrycheck import limits
 from carrycheck.errors import ParseError
 from carrycheck.languages import grammars
-from carrycheck.languages.build.shell_words import BREAK, POSITIONAL, Words, positional, printed_by, text_of
+from carrycheck.languages.build.shell_words import BREAK, POSITIONAL, Words, positional, printed_by
 from carrycheck.languages.ci.jobs import ROOT, SOMEWHERE, UNKNOWN, Script, absolute, check_size, go_settings
+from carrycheck.languages.grammars import text as text_of
 from carrycheck.values import frozen
 
 _DEEPEST = 100

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from tree_sitter import Node
 
 from carrycheck.languages.ci.jobs import LONGEST_VALUE, SOMEWHERE, UNKNOWN, absolute
+from carrycheck.languages.grammars import text as text_of
 
 BREAK = "\ue003"  # Parts the words of an array or of an unquoted value.
 POSITIONAL = tuple("123456789@*")
@@ -32,10 +33,6 @@ def positional(arguments: Sequence[str]) -> dict[str, str]:
 def guessed_value(name: str) -> str:
     """Of a variable that something unread has set."""
     return SOMEWHERE if _ROOT_NAME.fullmatch(name) and not _FOREIGN_ROOT.search(name) else UNKNOWN
-
-
-def text_of(node: Node | None) -> str:
-    return (node.text or b"").decode("utf-8", "replace") if node else ""
 
 
 class Words:

@@ -31,6 +31,7 @@ _PASTED = (
     (r"(?m)^```", "remove the Markdown fence"),
 )
 _ENCODINGS = {BOM_UTF16_LE: "utf-16-le", BOM_UTF16_BE: "utf-16-be"}
+_COLLECTIONS = (dict, list)
 _TOO_DEEP = f"it nests deeper than {limits.YAML_DEPTH} levels"
 # An escaped backslash, the two escapes that JSON spells an emoji with, or half of such a pair.
 _SURROGATES = re.compile(r"\\(?:\\|u(?i:(d[89ab][0-9a-f]{2})\\u(d[c-f][0-9a-f]{2})|d[89a-f][0-9a-f]{2}))")
@@ -214,7 +215,7 @@ class _Composer:
             key, key_line = self._key(event, depth + 1)
             value = self._node(self._next(), depth + 1)
             value.line, end_line = key_line, max(key_line, value.end_line)
-            if key == "<<" and isinstance(value.value, dict | list):
+            if key == "<<" and isinstance(value.value, _COLLECTIONS):
                 for source in reversed(value.sequence or [value]):
                     merged.update(source.mapping)
                 continue
@@ -229,7 +230,7 @@ class _Composer:
             self._count += 1
             return event.value, event.start_mark.line + 1
         key = self._node(event, depth)
-        if isinstance(key.value, dict | list):
+        if isinstance(key.value, _COLLECTIONS):
             raise ParseError("not valid YAML: a key must be plain text (is this a template?)", key.line)
         return key.text, key.line
 

@@ -1,4 +1,4 @@
-"""Finds Go's functions by a search of the text, which is a hundred times faster than parsing it."""
+"""Finds Go's functions and imports by a search of the text, which is a hundred times faster than parsing it."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ _ANYWHERE = re.compile(f"func(?={_HEAD})".encode())
 _AT_MARGIN = re.compile(f"\nfunc{_HEAD}".encode())
 _AT_START = re.compile(rf"\s*func{_HEAD}")
 _TEST = re.compile(rb"\nfunc ((?:Test|Fuzz|Example)(?![a-z])\w*) ?\((?!\w+ \*testing\.M\))")
+_FIRST_DECLARATION = re.compile(rb"\n(?:func|type|var|const)\b")
+_IMPORT = re.compile(rb'[\n;][ \t]*+(?:import\b[ \t(]*)?(?:([\w.]+)[ \t]+)?"([^"\n]+)"')
 
 
 def possible_names(data: bytes) -> frozenset[str]:
@@ -33,6 +35,13 @@ def declared_first(text: str) -> tuple[str, str] | None:
 def tests(data: bytes) -> list[str]:
     """Those that are named and declared as `go test` wants them."""
     return [name.decode() for name in _TEST.findall(data)]
+
+
+def imports(data: bytes) -> list[tuple[str, str]]:
+    """The alias, or "", and the path of each. They come first, so the rest is not searched."""
+    end = _FIRST_DECLARATION.search(data)
+    found = _IMPORT.findall(data, 0, end.start() if end else len(data))
+    return [(alias.decode(), path.decode(errors="replace")) for alias, path in found]
 
 
 def without_names(data: bytes) -> bytes:

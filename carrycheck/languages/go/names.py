@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container
 from functools import cache
 from posixpath import dirname
 
 from tree_sitter import Node
 
+from carrycheck.languages.go.functions import imports
 from carrycheck.languages.go.program import Declaration, Kind, Unit
 from carrycheck.languages.go.resolve import External, Resolver
 from carrycheck.languages.go.scopes import Local, bare
 from carrycheck.languages.go.syntax import default_alias, text
 from carrycheck.values import frozen
-
-_FIRST_DECLARATION = re.compile(rb"\n(?:func|type|var|const) ")
 
 
 @frozen
@@ -142,16 +141,6 @@ class Names:
             return True
         if word not in self._aliases:
             sources = self._program.sources
-            self._aliases[word] = {
-                path for each in sources.containing(word) for path in _aliased(sources.read(each), word)
-            }
+            specs = (spec for each in sources.containing(word) for spec in imports(sources.read(each)))
+            self._aliases[word] = {path for alias, path in specs if alias == word}
         return import_path in self._aliases[word]
-
-
-def _aliased(source: bytes, alias: str) -> Iterator[str]:
-    """The paths that a file imports under this name. Imports come first, so the rest is not searched."""
-    declaration = _FIRST_DECLARATION.search(source)
-    spec = re.compile(re.escape(alias.encode(errors="replace")) + rb'[ \t]+"([\w./~-]+)"')
-    for match in spec.finditer(source, 0, declaration.start() if declaration else len(source)):
-        if source[match.start() - 1 : match.start()] in b" \t(":
-            yield match[1].decode()

@@ -12,6 +12,7 @@ from posixpath import dirname, join
 
 from tree_sitter import Node
 
+from carrycheck.conventions.paths import is_under
 from carrycheck.conventions.roles import is_go_test, is_vendored
 from carrycheck.languages.go import constraints, gomod, syntax
 from carrycheck.languages.go.scopes import Scopes, sides
@@ -214,7 +215,7 @@ class Program:
         if is_vendored(folder):
             return f"/{folder}".rpartition("/vendor/")[2]
         for root, module in self._modules:
-            if _is_under(folder, root):
+            if is_under(folder, root):
                 return join(module, folder[len(root) :].lstrip("/")).rstrip("/")
         return folder
 
@@ -237,9 +238,9 @@ class Program:
         return sorted((each for each in found if each[1]), key=lambda each: -len(each[0]))
 
     def _places(self, import_path: str, importer: str) -> Iterator[str]:
-        own_first = sorted(self._modules, key=lambda each: not _is_under(importer, each[0]))
+        own_first = sorted(self._modules, key=lambda each: not is_under(importer, each[0]))
         for root, module in own_first:
-            if _is_under(import_path, module):
+            if is_under(import_path, module):
                 yield join(root, import_path[len(module) + 1 :]).rstrip("/")
         yield from (join(root, "vendor", import_path) for root, _ in own_first[:1])
         parts = import_path.split("/")
@@ -263,7 +264,3 @@ def _may_declare(source: bytes, name: str) -> bool:
                 return True
         at = source.find(word, end)
     return False
-
-
-def _is_under(path: str, folder: str) -> bool:
-    return not folder or path == folder or path.startswith(f"{folder}/")

@@ -6,9 +6,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from posixpath import dirname
 from typing import Protocol, TypeVar
 
+from carrycheck.conventions.paths import by_folder
 from carrycheck.conventions.roles import is_go_test, is_vendored
 from carrycheck.errors import Unreadable
 from carrycheck.languages.go import functions
@@ -65,10 +65,7 @@ class Sources:
 
     @cached_property
     def packages(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for path in self.paths:
-            found[dirname(path)].append(path)
-        return dict(found)
+        return by_folder(self.paths)
 
     @cached_property
     def shared(self) -> frozenset[str]:

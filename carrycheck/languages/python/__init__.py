@@ -31,7 +31,7 @@ class _Python(Scripted):
     is_lenient = True  # The grammar takes much that the compiler refuses, such as a wrong indent.
 
     function_names = re.compile(rb"def(?<!\wdef) +(\w+)")
-    value_names = re.compile(rb"\bclass +(\w+)|(?m:^)(\w+) *[:=]")
+    value_names = re.compile(rb"class(?<!\wclass) +(\w+)|\n(\w+) *[:=]")
     not_code = re.compile(rf"#[^\n]*|(?P<template>\b(?i:r?f|fr)(?:{_QUOTED}))|(?P<string>{_QUOTED})", re.DOTALL)
 
     def read(self, data: bytes) -> Outline:

@@ -12,6 +12,7 @@ from carrycheck.languages.language import Language, Outline
 from carrycheck.languages.python import syntax
 from carrycheck.languages.python.body import Reading
 from carrycheck.languages.scripted.cutting import Cutter, Declared, captured, repeated_keys
+from carrycheck.model.facts import WORD
 
 # These give one name several definitions on purpose.
 _REPEATS = re.compile(r"\b(?:overload|register|dispatch|multimethod)\b")
@@ -71,5 +72,5 @@ def _key(element: Node) -> str:
         key = parts(element)[0]
         return "" if "(" in text(key) or "\n" in text(key) else Reading.wording({}).brief(key)
     name = _assigned(element)
-    is_update = not name or parts(element)[0].type != "assignment" or len(re.findall(rf"\b{name}\b", text(element))) > 1
+    is_update = not name or parts(element)[0].type != "assignment" or WORD.findall(text(element)).count(name) > 1
     return "" if is_update else name

@@ -18,7 +18,8 @@ class Scripted(Language):
     is_code = nests_declarations = True
     entry_points = ("",)
 
-    # For the quick looks. The last group of a declaration is its name; a constant has a name and a string.
+    # For the quick looks. The one group that matches is the name; a constant has a name and a string.
+    # Each alternative starts with a plain letter, which lets a search skip most of the text.
     function_names: ClassVar[re.Pattern[bytes]]
     value_names: ClassVar[re.Pattern[bytes]]
     not_code: ClassVar[re.Pattern[str]]
@@ -26,8 +27,9 @@ class Scripted(Language):
     _definition = re.compile(r"(?m)^[ \t]++(?:const |let )?(\w++) = (.*?);?$")
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
-        found = (self.function_names if functions else self.value_names).finditer(data)
-        return {decode(each[each.lastindex or 0]).lower().replace("'", '"') for each in found}
+        found = (self.function_names if functions else self.value_names).findall(b"\n" + data)
+        names = b"\n".join(each if isinstance(each, bytes) else b"".join(each) for each in found)
+        return set(decode(names).lower().replace("'", '"').split("\n")) - {""}
 
     def required_parameters(self, function: Unit) -> int:
         defaults = {fact.slot.removeprefix("default ") for fact in function.facts if fact.slot.startswith("default ")}

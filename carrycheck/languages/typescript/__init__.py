@@ -13,6 +13,14 @@ from carrycheck.model.facts import Fact
 
 _LAYOUT = re.compile(r"\n\s+")
 _ALIAS_OR_ENDING = re.compile(r"^[@~#]/|\.[cm]?[jt]sx?$")
+_TITLE = rb"""[.\w]*\(\s*("[^"\n]*"|'[^'\n]*')"""
+_TYPES = b"class interface type enum namespace"
+_VARIABLE = rb"\n(?:export )?(?:const|let|var) +([\w$]+)"
+_MEMBER = rb"\n[ \t]{1,4}(?:[a-z]+ ){0,3}([#\w$]+) ?[(<=]"
+
+
+def _words(words: bytes, rest: bytes) -> list[bytes]:
+    return [rb"%s(?<!\w%s)%s" % (word, word, rest) for word in words.split()]
 
 
 class _TypeScript(Scripted):
@@ -22,13 +30,9 @@ class _TypeScript(Scripted):
     anonymous = ("", "default", "logger", "log")
 
     function_names = re.compile(
-        rb"""\bfunction[ *]+([\w$]+)|\b(?:it|test)[.\w]*\(\s*("[^"\n]*"|'[^'\n]*')"""
-        rb"|(?m:^)(?:export )?(?:const|let|var) +([\w$]+)|\n[ \t]{1,4}(?:[a-z]+ ){0,3}([#\w$]+) ?[(<=]"
+        b"|".join([*_words(b"function", rb"[ *]+([\w$]+)"), *_words(b"it test", _TITLE), _VARIABLE, _MEMBER])
     )
-    value_names = re.compile(
-        rb"""\b(?:class|interface|type|enum|namespace) +([\w$]+)|\bdescribe[.\w]*\(\s*("[^"\n]*"|'[^'\n]*')"""
-        rb"|(?m:^)(?:export )?(?:const|let|var) +([\w$]+)"
-    )
+    value_names = re.compile(b"|".join([*_words(_TYPES, rb" +([\w$]+)"), *_words(b"describe", _TITLE), _VARIABLE]))
     not_code = re.compile(
         r"""(?<![:\\])//[^\n]*|/\*.*?(?:\*/|\Z)|(?P<template>`(?:[^\\`]++|\\.)*+`)"""
         r"""|(?P<string>"(?:[^\\"\n]++|\\.)*+"|(?<!\w)'(?:[^\\'\n]++|\\.)*+')""",

@@ -9,8 +9,8 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 
 from carrycheck.checks.references import rules
-from carrycheck.checks.references.paths import ancestors, is_under, joined
 from carrycheck.conventions import roles
+from carrycheck.conventions.paths import ancestors, is_under, joined
 from carrycheck.findings import Finding, Impact, Place
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.data import yaml

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from posixpath import dirname, normpath
+from posixpath import dirname
 from typing import NamedTuple
 
 from carrycheck.checks.references import rules
 from carrycheck.checks.references.packages import matches
-from carrycheck.checks.references.paths import joined
+from carrycheck.conventions.paths import joined, resolved
 from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.findings import Finding, Place
@@ -91,7 +91,7 @@ def _file_in(tree: Snapshot, folder: str) -> str | None:
 
 
 def _beside(file: str, entry: Node) -> str:
-    return "" if (path := normpath(joined(dirname(file), entry.text) or ".")) == "." else path
+    return resolved("", joined(dirname(file), entry.text))
 
 
 def _root(tree: Snapshot, file: str) -> Node:

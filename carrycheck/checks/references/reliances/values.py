@@ -9,8 +9,8 @@ from functools import cached_property, lru_cache
 from posixpath import basename, dirname
 
 from carrycheck.checks.references import rules
-from carrycheck.checks.references.paths import is_under, joined
 from carrycheck.conventions import roles
+from carrycheck.conventions.paths import is_under, joined
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Finding
 from carrycheck.git.snapshot import Snapshot
