@@ -85,7 +85,8 @@ class Node:
         while pending:
             node = pending.pop()
             yield node
-            pending.extend(reversed(node.mapping.values() or node.sequence))
+            if isinstance(value := node.value, _COLLECTIONS):
+                pending.extend(reversed(value.values() if isinstance(value, dict) else value))
 
 
 def source(data: bytes) -> str:
