@@ -13,7 +13,7 @@ from carrycheck.findings import Impact
 VENDOR_FOLDERS = ("vendor", "node_modules")
 _FOREIGN_FOLDERS = frozenset({*VENDOR_FOLDERS, "third-party", "third_party", "testdata"})
 
-_COMPILED = (".go", ".c", ".cc", ".cpp", ".h", ".rs", ".java", ".proto")
+_COMPILED = (".go", ".c", ".cc", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".rs", ".java", ".proto")
 _SCRIPTED = (".py", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts")
 
 _TESTS = r"tests?|e2e|test[_-]?data|fixtures?"
@@ -34,7 +34,7 @@ _WEBSITE = re.compile(r"(web)?site/")
 _SCRIPTED_SAMPLE = re.compile(rf"({_SAMPLES}|website)/|(.*/)?config/samples/")
 _TEST_FOLDER = re.compile(rf"(^|/)({_TESTS})/")
 _TEST_FILE = re.compile(
-    r"_test\.(go|py)$|\.(test|spec|cy)\.[cm]?[jt]sx?$"
+    r"_test\.(go|py|c|cc|cpp|cu)$|^benchmarks?/|\.(test|spec|cy)\.[cm]?[jt]sx?$"
     r"|(^|/)((test_[^/]*|conftest)\.py$|(testing|__tests__|__mocks__)/)"
 )
 _TOOL_FOLDER = re.compile(r"(^|/)(\.[^/]+|hack|scripts?|tools|ci|build)(/|$)")

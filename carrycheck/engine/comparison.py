@@ -102,6 +102,10 @@ class Edit:
         return {at: now for at, now in self.to_head.items() if self.version.keys[at] == self.head.keys[now]}
 
     @cached_property
+    def held_counts(self) -> Counter[str]:
+        return Counter(self.version.keys[at] for at in self.held)
+
+    @cached_property
     def inherited(self) -> Alignment:
         return {at: was for at, was in self.to_old.items() if self.version.keys[at] == self.old.keys[was]}
 
@@ -248,7 +252,11 @@ def _differences(old: Version, ours: Edit, theirs: Edit, head: Version) -> dict[
             if shared is None:
                 shared = Counter(head.keys[at] for at in ours.arrived() & theirs.arrived())
             short -= shared[key]
+            # Among like facts the pairing is chance, but a side all of whose facts stand in order has lost none.
+            short *= any(edit.held_counts[key] < edit.counts[key] for edit in (ours, theirs))
         missing, returned = max(0, min(short, mine)), max(0, min(extra, -mine, now - ours.counts[key]))
+        if missing and now >= ours.counts[key]:
+            missing = min(missing, ours.counts[key] - ours.held_counts[key])
         stale = max(0, min(extra - returned, -other))
         unmerged = min(short - missing, theirs.counts[key])
         for side, amount in zip(Side, (missing, returned, unmerged, stale, extra - returned - stale), strict=True):

@@ -9,7 +9,7 @@ from functools import partial
 from carrycheck.engine import arrangement, nesting
 from carrycheck.engine.changes import Change, Found, passages
 from carrycheck.engine.comparison import Comparison, Facts, Side, without
-from carrycheck.engine.evidence import succession
+from carrycheck.engine.evidence import imports, succession
 from carrycheck.engine.evidence.match import NewCode
 from carrycheck.engine.evidence.normalise import (
     Pair,
@@ -23,8 +23,7 @@ from carrycheck.engine.evidence.normalise import (
 )
 from carrycheck.engine.evidence.succession import Pool
 from carrycheck.engine.evidence.words import acts
-from carrycheck.git.snapshot import Snapshot
-from carrycheck.matching.tracks import Located
+from carrycheck.engine.word_index import WordIndex
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Fact, Kind, telling
 
@@ -36,9 +35,11 @@ _MOST_REWRAPPED = 1000  # Each line is searched for in all that arrived, which i
 class Sorter:
     """Each fact that differs ends in one change: as one of its facts, or as the counterpart of one."""
 
-    def __init__(self, units: Sequence[Comparison], trees: Trees, spelling: Spelling, new_code: NewCode) -> None:
+    def __init__(
+        self, units: Sequence[Comparison], trees: Trees, index: WordIndex, spelling: Spelling, new_code: NewCode
+    ) -> None:
         self._trees, self._spelling, self._new_code = trees, spelling, new_code
-        self._units = units
+        self._units, self._index = units, index
         self._open = {unit: dict(unit.differing) for unit in units if any(unit.differing.values())}
         # One new fact can be the form of both sides' changes, so each side has its own list of those that it used.
         self._used: defaultdict[tuple[Comparison, Side], list[Fact]] = defaultdict(list)
@@ -196,25 +197,12 @@ class Sorter:
                 for fact in sides[side]
                 if is_spare_copy
                 or (fact.kind is Kind.COMMENT and not is_the_carry)
-                or (fact.is_incidental and not (side.is_lacking and head and self._is_missed(fact, head, unit)))
+                or (
+                    fact.is_incidental
+                    and not (side.is_lacking and imports.is_missed(fact, unit, self._trees, self._index))
+                )
             )
             yield from self._close(unit, side, found, Found.INCIDENTAL)
-
-    def _is_missed(self, imported: Fact, head: Located, unit: Comparison) -> bool:
-        """Its name means something else now, or nothing."""
-        trees = self._trees
-        now = next((each for each in head.unit.facts if each.slot and each.slot == imported.slot), None)
-        if now is None:
-            data = trees.read(trees.head, head.path)
-            return head.path not in trees.conflicts and head.language.needs_import(head.path, data, imported)
-        if now.key == imported.key or unit.theirs.counts[imported.key]:
-            return False
-        if _names_folder(imported, trees.old, trees.upstream) and _names_folder(now, trees.upstream, trees.old):
-            return False  # It follows a package that upstream moved.
-        ours, theirs = (head.language.homes(each.name, head.path, trees.head.entries)[:1] for each in (imported, now))
-        was = head.language.homes(imported.name, unit.home(Side.MISSING).path, trees.base.entries)
-        is_upstreams = all(path in trees.old for path, _ in was) if was else imported.name.startswith(".")
-        return not (theirs and (ours == theirs or (is_upstreams and not ours)))
 
     def _passages(self, unit: Comparison, side: Side) -> Iterator[Change]:
         facts, back = self._open[unit][side], self._open[unit][_UNDONE[side]]
@@ -262,9 +250,3 @@ class Sorter:
         alone = [fact for fact in facts if fact in successors or fact.kind is Kind.REQUIREMENT]
         yield from zip(alone)
         yield from passages(without(facts, alone))
-
-
-def _names_folder(imported: Fact, tree: Snapshot, unlike: Snapshot) -> bool:
-    """Its path ends in a folder that only the first tree has."""
-    endings = (imported.name.split("/", at)[-1] for at in range(1, imported.name.count("/") + 1))
-    return any(each in tree.folders and each not in unlike.folders for each in endings)

@@ -13,7 +13,6 @@ from carrycheck.conventions.roles import is_governance
 from carrycheck.engine.changes import Found
 from carrycheck.engine.comparison import Side
 from carrycheck.engine.evidence import Evidence
-from carrycheck.engine.evidence.words import acts
 from carrycheck.engine.history import UNCOMMITTED, Origin
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import Fact, Kind, telling
@@ -70,7 +69,9 @@ def _has_own_form(e: Evidence) -> bool:
     moved = {f for f, now in e.change.successors.items() if f.kind is Kind.IMPORT and not e.unit.old.counts[now.key]}
     if moved.issuperset(e.change.facts) and not e.change.written:
         return True  # The name is still bound, to where the other side now takes it from.
-    if e.side is Side.MISSING and (names.are_upstreams_now(e.change) or (e.original and not names.vanished(e.change))):
+    if e.side is Side.MISSING and names.are_upstreams_now(e.change):
+        return True
+    if e.adopted or (e.original and not names.vanished(e.change)):
         return True
     return bool(e.own_form or (is_twin and not names.unknown_upstream(e.change)))
 
@@ -97,10 +98,13 @@ def _is_hand_edit(e: Evidence) -> bool:
     """Upstream's change was also weighed if the sync wrote anything in its unit, or the fork owns the line."""
     if e.is_hand_edit or (e.port[0] >= _PARTLY_PORTED_SHARE and not e.words <= e.unit.old_words):
         return True
-    is_merged_by_hand = any(map(acts, telling(e.unit.differing[Side.FRESH])))
-    return not e.side.is_forks and (
-        is_merged_by_hand or bool(e.change.undone and e.sources.trees.is_carried(e.change.source.path))
-    )
+    if e.side.is_forks:
+        return e.is_nested_anew
+    return e.is_merged_by_hand or bool(e.change.undone and e.sources.trees.is_carried(e.change.source.path))
+
+
+def _is_rearranged(e: Evidence) -> bool:
+    return e.change.is_proved and not (e.changed_callees or e.removed_ground or e.is_nested_anew or e.adopted)
 
 
 def _is_later_edit(e: Evidence) -> bool:
@@ -171,7 +175,7 @@ ORPHANS = Row("orphans", "It leaves a name of the fork's dangling, unused or nev
 REARRANGED = Row(
     "rearranged",
     "The head has its words, in an arrangement that means something else.",
-    lambda e: e.change.is_proved and not (e.changed_callees or e.removed_ground),
+    _is_rearranged,
     ERROR,
 )
 PORTED = Row(
@@ -281,9 +285,9 @@ def _cap(e: Evidence) -> str:
     if all(map(source.language.is_managed, change.facts)):
         return "The package manager makes such changes by itself."
     is_verbatim = e.unit.is_upstreams and not change.undone and any(map(_is_check_or_case, change.facts))
-    if e.impact is Impact.TESTS and not (
-        e.side is Side.MISSING and (change.is_whole or change.is_proved or is_verbatim)
-    ):
+    is_helper = source.language.is_code and source.path in e.sources.trees.head and not source.unit.is_function
+    is_test_gone = change.is_whole and (not is_helper or e.orphans)
+    if e.impact is Impact.TESTS and not (e.side is Side.MISSING and (is_test_gone or change.is_proved or is_verbatim)):
         return "It is an edit to a test."
     if e.impact is Impact.BUILD and not e.side.is_forks and (e.unit.is_carried or source.path.startswith(".")):
         return "It is in the project's own tooling, which a fork sets up for itself."

@@ -18,6 +18,7 @@ from carrycheck.engine.evidence.names import Names
 from carrycheck.engine.evidence.normalise import Spelling
 from carrycheck.engine.evidence.remerge import Remerge
 from carrycheck.engine.evidence.settings import Settings
+from carrycheck.engine.evidence.upstream import OtherSide
 from carrycheck.engine.history import Cause, History, Origin
 from carrycheck.engine.scope import Scope
 from carrycheck.engine.word_index import WordIndex
@@ -73,8 +74,9 @@ def judge(sync: Sync, trees: Trees, progress: Progress = lambda *_: None, may_fo
             Ground(units, trees),
             Remerge(trees),
             history,
+            OtherSide(trees, index, history),
         )
-        sorter = Sorter(units, trees, spelling, sources.new_code)
+        sorter = Sorter(units, trees, index, spelling, sources.new_code)
         changes = list(sorter.changes())
         if asked:
             asked.result()

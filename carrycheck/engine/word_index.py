@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 
-from carrycheck.conventions.roles import impact_of, is_vendored
+from carrycheck.conventions.roles import impact_of, is_source, is_vendored
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.matching.tracks import Located
@@ -21,6 +21,11 @@ _SPACED = re.sub(rb"\W", b" ", bytes(range(256)))  # For `translate`: only words
 
 def is_program(path: str) -> bool:
     return language_of(path).is_code and impact_of(path) <= Impact.BUILD
+
+
+def _is_indexed(path: str) -> bool:
+    """Also source code that is only read by lines."""
+    return impact_of(path) <= Impact.BUILD and (is_source(path) or language_of(path).is_code)
 
 
 @lru_cache(maxsize=256)
@@ -40,7 +45,7 @@ class WordIndex:
         """For each word, the files that have it in some tree. Their versions share most lines, so this is quick."""
         trees, found = self._trees, defaultdict(list)
         pairs = ((trees.old, trees.base), (trees.old, trees.upstream), (trees.upstream, trees.head))
-        paths = sorted({path for pair in pairs for path in trees.changed(*pair) if is_program(path)})
+        paths = sorted({path for pair in pairs for path in trees.changed(*pair) if _is_indexed(path)})
         versions = {path: {oid: tree for tree in trees.all if (oid := tree.oid(path))} for path in paths}
         trees.repo.objects.expect(oid for each in versions.values() for oid in each)
         for path, each in versions.items():

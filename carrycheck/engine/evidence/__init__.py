@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from carrycheck.conventions.commit_marks import is_marked_to_drop
-from carrycheck.conventions.roles import impact_of
+from carrycheck.conventions.roles import impact_of, is_source
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Comparison, Side
-from carrycheck.engine.evidence import upstream
 from carrycheck.engine.evidence.ground import Ground
 from carrycheck.engine.evidence.match import NewCode
 from carrycheck.engine.evidence.names import Names
 from carrycheck.engine.evidence.remerge import Remerge
 from carrycheck.engine.evidence.settings import Settings
+from carrycheck.engine.evidence.upstream import OtherSide
 from carrycheck.engine.evidence.words import acts, words_of
 from carrycheck.engine.history import Cause, History
 from carrycheck.git.repository import Commit
@@ -35,6 +35,7 @@ class Sources:
     ground: Ground
     remerge: Remerge
     history: History
+    other_side: OtherSide
 
 
 class Evidence:
@@ -81,6 +82,17 @@ class Evidence:
         return bool(written) and len(written) >= _LEAST_REWRITE * len(wanted) and not telling(self.change.undone)
 
     @property
+    def is_merged_by_hand(self) -> bool:
+        """Anywhere in its unit the head has code that neither side has."""
+        return any(map(acts, telling(self.unit.differing[Side.FRESH])))
+
+    @property
+    def is_nested_anew(self) -> bool:
+        """It only stands under other conditions, in a function where the sync wrote a condition of its own."""
+        written = (fact for fact in telling(self.unit.differing[Side.FRESH]) if fact.kind is Kind.BRANCH)
+        return all(fact.kind in (Kind.UNGUARDED, Kind.CONFINED) for fact in self.change.facts) and any(written)
+
+    @property
     def _is_commented_out(self) -> bool:
         trees, change = self.sources.trees, self.change
         line = trees.lines(change.tree(trees), change.source.path)[change.facts[0].line - 1 :][:1]
@@ -92,7 +104,9 @@ class Evidence:
         language, kinds = self.change.source.language, {fact.kind for fact in self.change.facts}
         if not self.side.is_lacking or language.is_data or kinds & {Kind.DECORATOR, Kind.REQUIREMENT}:
             return 0.0, None
-        if telling(self.change.undone) or self._is_commented_out or all(map(str.isdigit, self.words)):
+        if self.change.is_relation or telling(self.change.undone) or self._is_commented_out:
+            return 0.0, None
+        if all(map(str.isdigit, self.words)):
             return 0.0, None
         if not language.is_code:
             return float(self.words <= words_of(self.change.written)), None
@@ -102,8 +116,13 @@ class Evidence:
 
     @cached_property
     def orphans(self) -> list[str]:
+        """A name that is only unused tells nothing where upstream has taken the carry."""
+        if self.side is not Side.MISSING:
+            return []
         names = self.sources.names
-        found = names.orphans(self.change) if self.side is Side.MISSING else []
+        found, unused = names.orphans(self.change)
+        if unused and not self.adopted:
+            found = sorted({*found, *unused})
         return [name for name in found if not names.twins(name)]
 
     @cached_property
@@ -126,12 +145,20 @@ class Evidence:
     @cached_property
     def own_form(self) -> list[Fact]:
         is_code = self.side.is_lacking and self.change.source.language.is_code
-        return upstream.own_form(self.change, self.words) if is_code else []
+        return self.sources.other_side.own_form(self.change, self.words) if is_code else []
 
     @cached_property
     def taken_by(self) -> Commit | None:
-        sources = self.sources
-        return upstream.once_had(self.change, sources.trees, sources.history) if self.side is Side.MISSING else None
+        return self.sources.other_side.once_had(self.change) if self.side is Side.MISSING else None
+
+    @cached_property
+    def adopted(self) -> list[str]:
+        """The names by which upstream is known to have taken the commit that it came with. They tell of no deletion."""
+        if not self.unit.differing[Side.MISSING] and self.side is not Side.MISSING:
+            return []
+        return (
+            self.sources.other_side.adopted(self.author) if self.author and is_source(self.change.source.path) else []
+        )
 
     @cached_property
     def author(self) -> Commit | None:

@@ -28,6 +28,8 @@ class Ground:
         edit = change.edit
         lines = {fact.line for fact in change.facts if change.source.language.is_code}
         replaced = telling(within(edit.removed, *between(edit.lines_in_old, change.facts)))
+        # An edit of the line beside it, which the head has kept, is another change.
+        replaced = [fact for fact in replaced if change.unit.head.counts[fact.key] >= change.other.counts[fact.key]]
         return replaced or telling(fact for line in sorted(lines) for fact in edit.inherited_by_line.get(line, ()))
 
     def removed(self, change: Change) -> list[Fact]:

@@ -44,13 +44,13 @@ class Names:
             if not (word.isdigit() or word.lower() in ("true", "false") or self._index.has(self._trees.old, word))
         }
 
-    def orphans(self, change: Change) -> list[str]:
-        """The fork's names that the head still has, and that nothing uses, sets or declares without the change."""
+    def orphans(self, change: Change) -> tuple[list[str], set[str]]:
+        """The fork's names that the head still has: those that nothing sets or declares now, and the unused ones."""
         trees, index = self._trees, self._index
         left = {
             word for word in self.own(change) if index.has(trees.head, word) and not index.has(trees.upstream, word)
         }
-        found = {word for word in left if self._is_idle(word)}
+        found = set[str]()
         for fact in change.facts:
             if (name := bare_name(fact.name)) in left and index.is_mentioned(trees.head, name, 1):
                 is_set = fact.kind in (Kind.ASSIGNMENT, Kind.ENTRY) and fact.slot and not self._is_set(name)
@@ -60,7 +60,7 @@ class Names:
                 found |= (
                     {name} if (is_set and self._index.is_declared(self._trees.head, name)) or is_declared else set()
                 )
-        return sorted(found | _unbound(change))
+        return sorted(found | _unbound(change)), set(filter(self._is_idle, left))
 
     def _judge_idle(self, name: str) -> bool:
         return not self._index.is_mentioned(self._trees.head, name, 2) and self._index.is_declared(

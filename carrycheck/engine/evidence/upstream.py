@@ -2,41 +2,76 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+import re
+from functools import cache, lru_cache
 
+from carrycheck.conventions.roles import is_source, is_test
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Edit
 from carrycheck.engine.evidence.words import parts_of, share, words_of
 from carrycheck.engine.history import History, probes
+from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.repository import Commit
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import WORD, Fact, telling
+from carrycheck.model.facts import NAME, WORD, Fact, telling
 
 # The share, and the least number, of a change's own words that make other code about the same matter.
-_SAME_MATTER, _FEWEST_PARTS = 0.5, 2
+_SAME_MATTER, _FEWEST = 0.5, 2
+# The share for the names that a whole commit coined. Upstream's own work on a like feature shares up to a quarter.
+_SAME_FEATURE = 0.4
+_MOST_FILES = 60  # A larger commit is no one feature.
+_COMPOUND = re.compile(r"[^_]_+[^_]|[a-z][A-Z]")  # Two sides choose a plain word by chance, and these hardly.
 
 
-def own_form(change: Change, words: set[str]) -> list[Fact]:
-    """The other side's new facts in this unit that are about the same matter as these words."""
-    old, new = _parts(change.other)
-    ours = parts_of(words) - old
-    shared = ours & new
-    if len(shared) < _FEWEST_PARTS or share(ours, shared) < _SAME_MATTER:
-        return []
-    return [fact for fact in change.other.gained if shared & parts_of(words_of([fact]))]
+class OtherSide:
+    def __init__(self, trees: Trees, index: WordIndex, history: History) -> None:
+        self._trees, self._index, self._history = trees, index, history
+        self.adopted = cache(self._find_adopted)
+        self._old_parts = lru_cache(maxsize=2)(lambda path: parts_of(set(NAME.findall(trees.text(trees.old, path)))))
+
+    def own_form(self, change: Change, words: set[str]) -> list[Fact]:
+        """Its new facts in this unit that are about the same matter as these words.
+
+        One word tells that, if both sides brought it to this very place and the file never had it.
+        """
+        (old, new), gained = _parts(change.other), change.other.gained
+        ours = parts_of(words) - old
+        shared = ours & new
+        if len(shared) < _FEWEST or share(ours, shared) < _SAME_MATTER:
+            if not (shared and change.unit.track.old) or telling(change.undone):
+                return []
+            shared -= self._old_parts(change.unit.track.old.path)
+            gained = list(change.here(sorted(gained, key=lambda fact: fact.line)))
+        return [fact for fact in gained if shared & parts_of(words_of([fact]))]
+
+    def _find_adopted(self, commit: Commit) -> list[str]:
+        """The names that a commit of the fork's coined and upstream has now, if those are many of them."""
+        trees, has = self._trees, self._index.has
+        files = [
+            each for path, each in self._history.changed_by(commit).items() if is_source(path) and not is_test(path)
+        ]
+        if len(files) > _MOST_FILES:
+            return []
+        added = {word for each in files for word in self._words(each.after) - self._words(each.before)}
+        coined = [x for x in added if _COMPOUND.search(x) and not has(trees.old, x) and has(trees.base, x)]
+        taken = sorted(name for name in coined if has(trees.upstream, name))
+        return taken if len(taken) >= max(_FEWEST, _SAME_FEATURE * len(coined)) else []
+
+    def _words(self, oid: str | None) -> set[str]:
+        return set(NAME.findall(self._history.authors.read(oid).decode(errors="replace")))
+
+    def once_had(self, change: Change) -> Commit | None:
+        """The commit with which upstream took most of its lines. It has changed them since, or they would be there."""
+        trees = self._trees
+        lines = probes(telling(change.facts), trees.lines(trees.base, change.source.path))
+        for path in dict.fromkeys((change.source.path, change.unit.track.latest.path)):
+            had = trees.read(trees.old, path), trees.read(trees.upstream, path)
+            new = [line for line in lines if not any(line.encode(errors="replace") in each for each in had)]
+            if commit := self._history.upstream_authors.first_with(path, new, len(new) // 2 + 1) if new else None:
+                return commit
+        return None
 
 
 @lru_cache(maxsize=2)  # A unit's changes are asked about in a row.
 def _parts(edit: Edit) -> tuple[set[str], set[str]]:
     return parts_of(WORD.findall(" ".join(edit.old.counts))), parts_of(words_of(edit.gained))
-
-
-def once_had(change: Change, trees: Trees, history: History) -> Commit | None:
-    """The commit with which upstream took most of its lines. It has changed them since, or they would be there."""
-    lines = probes(telling(change.facts), trees.lines(trees.base, change.source.path))
-    for path in dict.fromkeys((change.source.path, change.unit.track.latest.path)):
-        had = trees.read(trees.old, path), trees.read(trees.upstream, path)
-        new = [line for line in lines if not any(line.encode(errors="replace") in each for each in had)]
-        if commit := history.upstream_authors.first_with(path, new, len(new) // 2 + 1) if new else None:
-            return commit
-    return None

@@ -12,6 +12,7 @@ from carrycheck.engine.comparison import Side
 from carrycheck.engine.history import authors, pull_requests
 from carrycheck.engine.history.authors import Authors, probes
 from carrycheck.engine.history.blame import UNCOMMITTED, Blame, Cause, Origin
+from carrycheck.git.history import Changes, own_changes
 from carrycheck.git.repository import Commit
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
@@ -71,6 +72,9 @@ class History:
         lines = probes(change.facts, trees.lines(change.tree(trees), change.source.path))
         path = (track.base or track.old or change.source).path
         return self.authors.of(path, lines, removed=not change.side.is_lacking)
+
+    def changed_by(self, commit: Commit) -> Changes:
+        return next((changes for _, changes in own_changes(self._trees.repo, [commit])), {})
 
     def was_removed_on_target(self, change: Change) -> bool:
         """Since the head left the target branch."""

@@ -46,7 +46,7 @@ class Authors:
         """For each commit to a file, newest first: how many of these lines it added, less those that it removed."""
         needles = [line.encode() for line in lines]
         for commit, change in self._history.get(path, ()):
-            before, after = map(self._read, change)
+            before, after = map(self.read, change)
             counts = ((after.count(needle), before.count(needle)) for needle in needles)
             yield commit, sum((now > then) - (now < then) for now, then in counts)
 
@@ -78,9 +78,9 @@ class Authors:
         return _by_path(history.own_changes(self._repo, self.commits, self._paths))
 
     def _counts(self, oid: str | None, lines: Sequence[str]) -> list[int]:
-        return list(map(self._read(oid).count, map(str.encode, lines)))
+        return list(map(self.read(oid).count, map(str.encode, lines)))
 
-    def _read(self, oid: str | None) -> bytes:
+    def read(self, oid: str | None) -> bytes:
         try:
             return self._repo.objects.read(oid) if oid else b""
         except ParseError:

@@ -12,7 +12,7 @@ from carrycheck.languages.text.dialects import DIALECTS
 from carrycheck.model.facts import Fact
 
 _LAYOUT = re.compile(r"\n\s+")
-_ALIAS_OR_ENDING = re.compile(r"^[@~#]/|\.[cm]?[jt]sx?$")
+_ALIAS_OR_ENDING = re.compile(r"^[@~#]/?|\.[cm]?[jt]sx?$")
 _TITLE = rb"""[.\w]*\(\s*("[^"\n]*"|'[^'\n]*')"""
 _TYPES = b"class interface type enum namespace"
 _VARIABLE = rb"\n(?:export )?(?:const|let|var) +([\w$]+)"

@@ -311,15 +311,17 @@ def test_a_goroutine_that_the_fork_put_back_itself_is_no_loss(fork):
     assert "error" not in [each.severity for each in fork.verify("carries").findings]
 
 
-@pytest.mark.parametrize(("upstreams", "errors"), [("up/ids", 0), ("up/ids/v2", 1)], ids=["kept", "replaced"])
-def test_a_call_into_the_forks_own_copy_of_a_package(fork, upstreams, errors):
+@pytest.mark.parametrize(
+    ("upstreams", "levels"), [("up/ids", []), ("up/ids/v2", ["warning"])], ids=["kept", "replaced"]
+)
+def test_a_call_into_the_forks_own_copy_of_a_package(fork, upstreams, levels):
     def file(package, body):
         return {"a.go": go(Run=f"ids.New(); {body}").replace("\n", f'\n\nimport ids "example.com/{package}"\n', 1)}
 
     report = fork.sync(
         file("up/ids", "a()"), file("ours/ids", "a()"), file(upstreams, "b()"), file("ours/ids", "b(); // Ours.")
     ).verify("carries")
-    assert [each.severity for each in report.findings].count("error") == errors
+    assert [severity for severity, *_ in shown(report)] == levels
 
 
 def test_several_downgrades_are_not_called_missing(fork):
