@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
+from itertools import compress, count
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
@@ -19,6 +20,7 @@ Alignment = dict[int, int]  # From a fact's position in one version to that in a
 
 # The longest common subsequence takes a bit for each pair of facts. Past this, a leaner method gives nearly the same.
 _MOST_PAIRS = 400_000_000
+_POSITIONS: list[int] = []  # Alignments share these numbers, which would else be half of their memory.
 
 
 class Side(StrEnum):
@@ -48,7 +50,7 @@ class Version:
         self.counts: Counter[str] = alike.counts if alike else Counter(self.keys)
         self._loose: list[str] = alike._loose if alike else list(map(loosened, self.keys))
 
-    @property
+    @cached_property
     def facts(self) -> list[Fact]:
         return facts_of(self.located)
 
@@ -62,18 +64,25 @@ class Version:
 
     def aligned(self, other: Version) -> Alignment:
         """Whatever the locals are called."""
+        _POSITIONS.extend(range(len(_POSITIONS), max(len(self.keys), len(other.keys))))
         if self.keys is other.keys:
-            return {at: at for at in range(len(self.keys))}
-        method = LCSseq if len(self.keys) * len(other.keys) <= _MOST_PAIRS else Levenshtein
-        blocks = method.editops(self._loose, other._loose).as_matching_blocks()
-        return {block.a + step: block.b + step for block in blocks for step in range(block.size)}
+            return dict(zip(here := _POSITIONS[: len(self.keys)], here, strict=True))
+        method, found = LCSseq if len(self.keys) * len(other.keys) <= _MOST_PAIRS else Levenshtein, Alignment()
+        for block in method.editops(self._loose, other._loose).as_matching_blocks():
+            found.update(zip(*(_POSITIONS[at : at + block.size] for at in (block.a, block.b)), strict=True))
+        return found
+
+    def exactly(self, alignment: Alignment, other: Version) -> Alignment:
+        """The pairs that are the same to the letter."""
+        ours, theirs = self.keys, other.keys
+        found = {at: there for at, there in alignment.items() if ours[at] == theirs[there]}
+        return alignment if len(found) == len(alignment) else found
 
     def pick(self, amounts: Mapping[str, int], *settled: Collection[int]) -> Facts:
         """That many facts of each key. Of several alike, those that are last to be in each of `settled`."""
         alike: defaultdict[str, list[int]] = defaultdict(list)
-        for at, key in enumerate(self.keys if amounts else ()):
-            if key in amounts:
-                alike[key].append(at)
+        for at in compress(count(), map(amounts.__contains__, self.keys)) if amounts else ():
+            alike[self.keys[at]].append(at)
         for key, places in alike.items():
             if len(places) > amounts[key]:
                 places.sort(key=lambda at: (*(at in each for each in settled), -at))
@@ -98,8 +107,7 @@ class Edit:
 
     @cached_property
     def held(self) -> Alignment:
-        """Those that the head has to the letter."""
-        return {at: now for at, now in self.to_head.items() if self.version.keys[at] == self.head.keys[now]}
+        return self.version.exactly(self.to_head, self.head)
 
     @cached_property
     def held_counts(self) -> Counter[str]:
@@ -107,7 +115,7 @@ class Edit:
 
     @cached_property
     def inherited(self) -> Alignment:
-        return {at: was for at, was in self.to_old.items() if self.version.keys[at] == self.old.keys[was]}
+        return self.version.exactly(self.to_old, self.old)
 
     @cached_property
     def inherited_by_line(self) -> dict[int, list[Fact]]:
@@ -124,12 +132,12 @@ class Edit:
 
     @cached_property
     def added(self) -> Facts:
-        amounts = self.counts - self.old.counts
+        amounts = _surplus(self.counts, self.old.counts)
         return self.version.pick(amounts, self.inherited) if amounts else ()
 
     @cached_property
     def removed(self) -> Facts:
-        amounts = self.old.counts - self.counts
+        amounts = _surplus(self.old.counts, self.counts)
         return self.old.pick(amounts, set(self.inherited.values())) if amounts else ()
 
     @cached_property
@@ -143,6 +151,11 @@ class Edit:
     def arrived(self) -> set[int]:
         """The places in the head of the facts that this side added."""
         return {now for at, now in self.held.items() if at not in self.inherited}
+
+
+def _surplus(one: Counter[str], other: Counter[str]) -> dict[str, int]:
+    """`one - other`, in a fraction of the time where they are nearly the same."""
+    return {key: more for key, number in one.items() - other.items() if (more := number - other[key]) > 0}
 
 
 def _landmarks(one: Version, other: Version, alignment: Alignment) -> list[tuple[int, int]]:
@@ -287,4 +300,4 @@ def _removed_upstream(facts: Facts, ours: Edit, theirs: Edit) -> Iterator[Fact]:
 def without(facts: Iterable[Fact], taken: Iterable[Fact]) -> Facts:
     """By identity: one line can say the same twice."""
     gone = set(map(id, taken))
-    return tuple(fact for fact in facts if id(fact) not in gone)
+    return tuple(fact for fact in facts if id(fact) not in gone) if gone else tuple(facts)

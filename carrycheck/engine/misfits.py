@@ -53,7 +53,7 @@ def misfits(audit: Audit) -> Iterator[Misfit]:
                 continue
             if ours and was.unit.is_function:
                 yield from _with_other_parameters(audit, was, ours)
-            else:
+            elif not ours or any(_is_gone(name, audit) for name in was.unit.words - ours.unit.words):
                 fields = [
                     {x.name for x in facts_of(each) if x.slot.startswith("field ")} for each in (was, ours) if ours
                 ]
@@ -76,7 +76,7 @@ def _with_other_parameters(audit: Audit, was: Located, ours: Located) -> Iterato
     uses = [
         (user, call.line)
         for user in _new_users(audit, name)
-        if _may_call(user, now, audit)
+        if _may_call(user, now, audit) and not _is_as_often(name, user, audit)
         for call, number in _calls(user, name)
         if number == before and _is_call_of(call, user, now, audit, is_unique) and not _was_there(call, user, audit)
     ]
@@ -136,15 +136,27 @@ def _is_call_of(call: Fact, user: Located, function: Located, audit: Audit, is_u
     return bool(qualifier) and len(name) >= 2 * _DISTINCT and is_unique()
 
 
+def _is_as_often(name: str, user: Located, audit: Audit) -> bool:
+    """As in the old upstream. Then no call of it is new, which the text tells far sooner than the facts."""
+    old = audit.trees.find(audit.trees.old, *user.address)
+    return bool(old and old.unit.source.count(name) >= user.unit.source.count(name))
+
+
 def _was_there(call: Fact, user: Located, audit: Audit) -> bool:
     """Then the fork had given it the argument, and that loss has a finding of its own."""
     old = audit.trees.find(audit.trees.old, *user.address)
     return bool(old and old.unit.counts[call.key] >= user.unit.counts[call.key])
 
 
+def _is_gone(name: str, audit: Audit) -> bool:
+    """From the fork, and yet the head has it."""
+    trees, has = audit.trees, audit.index.has
+    return len(name) >= _DISTINCT and not has(trees.base, name) and has(trees.head, name)
+
+
 def _without_declaration(audit: Audit, was: Located, name: str) -> Iterator[Misfit]:
     trees, index = audit.trees, audit.index
-    if len(name) < _DISTINCT or index.has(trees.base, name) or not index.is_mentioned(trees.head, name, 1):
+    if not _is_gone(name, audit) or not index.is_mentioned(trees.head, name, 1):
         return
     if index.is_declared(trees.head, name) or not index.is_declared(trees.upstream, name):
         return

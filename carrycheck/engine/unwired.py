@@ -49,9 +49,8 @@ def _suspects(audit: Audit) -> Iterator[Located]:
     yield from (
         each for each, fate in audit.settled if fate is Fate.KEPT and each.path in trees.old and is_program(each.path)
     )
-    for each in trees.units(
-        trees.head, (path for path in audit.files.settled if path in trees.old and is_program(path))
-    ):
+    untouched = [path for path in audit.files.settled if path in trees.old and is_program(path)]
+    for each in trees.units(trees.head, filter(audit.index.left_alone().__contains__, untouched) if untouched else ()):
         if (theirs := trees.find(trees.upstream, *each.address)) and theirs.unit.source != each.unit.source:
             yield each
     missing = (fact for x in audit.units if is_program(x.track.latest.path) for fact in x.differing[Side.MISSING])

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
-from itertools import accumulate
+from itertools import accumulate, islice
+from typing import NamedTuple
 
 from carrycheck.conventions.roles import impact_of, is_source, is_vendored
 from carrycheck.git.snapshot import Snapshot
@@ -28,9 +29,13 @@ def _is_indexed(path: str) -> bool:
     return impact_of(path) <= Impact.BUILD and (is_source(path) or language_of(path).is_code)
 
 
-@lru_cache(maxsize=256)
-def _spaced(data: bytes) -> bytes:
-    return b" %s " % data.translate(_SPACED)
+def _words(lines: Iterable[bytes]) -> set[bytes]:
+    return set(b" ".join(lines).translate(_SPACED).split())
+
+
+class _Holder(NamedTuple):
+    path: str
+    trees: list[Snapshot]
 
 
 class WordIndex:
@@ -38,26 +43,43 @@ class WordIndex:
         self._trees = trees
         self.has = cache(self._has)
         self.declarations = cache(self._declarations)
+        self.is_declared = cache(self._is_declared)
         self._mentions = lru_cache(maxsize=256)(self._read_mentions)
+        self._dropped: set[bytes] = set()
 
     @cached_property
-    def _holders(self) -> dict[bytes, list[str]]:
-        """For each word, the files that have it in some tree. Their versions share most lines, so this is quick."""
+    def _holders(self) -> dict[bytes, list[_Holder]]:
         trees, found = self._trees, defaultdict(list)
         pairs = ((trees.old, trees.base), (trees.old, trees.upstream), (trees.upstream, trees.head))
-        paths = sorted({path for pair in pairs for path in trees.changed(*pair) if _is_indexed(path)})
-        versions = {path: {oid: tree for tree in trees.all if (oid := tree.oid(path))} for path in paths}
-        trees.repo.objects.expect(oid for each in versions.values() for oid in each)
-        for path, each in versions.items():
-            lines = set[bytes]().union(*(trees.read(tree, path).split(b"\n") for tree in each.values()))
-            for word in set(b" ".join(lines).translate(_SPACED).split()):
-                found[word].append(path)
+        paths = sorted(filter(_is_indexed, {path for pair in pairs for path in trees.changed(*pair)}))
+        trees.repo.objects.expect(dict.fromkeys(oid for path in paths for x in trees.all if (oid := x.oid(path))))
+        for path in paths:
+            for holder, words in self._read(path):
+                for word in words:
+                    found[word].append(holder)
         return found
 
+    def _read(self, path: str) -> list[tuple[_Holder, set[bytes]]]:
+        """The words that all versions of a file have, and the others of each. They share most lines."""
+        trees, versions = self._trees, defaultdict(list)
+        for tree in (present := [tree for tree in trees.all if path in tree]):
+            versions[tree.oid(path)].append(tree)
+        lines = [set(trees.read(each[0], path).split(b"\n")) for each in versions.values()]
+        shared = set.intersection(*lines)
+        common = _words(shared)
+        own = {oid: _words(each - shared) - common for oid, each in zip(versions, lines, strict=True)}
+        if (before := own.get(trees.base.oid(path))) is not None:
+            self._dropped |= before - own[trees.head.oid(path)] if path in trees.head else before | common
+        return [(_Holder(path, present), common), *((_Holder(path, versions[oid]), own[oid]) for oid in own)]
+
     def files(self, tree: Snapshot, word: str) -> Iterator[str]:
-        needle = word.encode(errors="replace")
-        paths, word_alone = self._holders.get(needle, ()), b" %s " % needle
-        return (path for path in paths if word_alone in _spaced(self._trees.read(tree, path)))
+        return (path for path, trees in self._holders.get(word.encode(errors="replace"), ()) if tree in trees)
+
+    def left_alone(self) -> set[str]:
+        """The head's files that are now the only one with a word which the sync took out of another."""
+        head, holders = self._trees.head, self._holders
+        found = (list(islice((x.path for x in holders[word] if head in x.trees), 2)) for word in self._dropped)
+        return {paths[0] for paths in found if len(paths) == 1}
 
     def _has(self, tree: Snapshot, word: str) -> bool:
         return any(self.files(tree, word))
@@ -70,11 +92,14 @@ class WordIndex:
         """At least so often."""
         return any(total >= times for total in accumulate(self.mentions(tree, x, name) for x in self.files(tree, name)))
 
-    def is_declared(self, tree: Snapshot, name: str) -> bool:
+    def _is_declared(self, tree: Snapshot, name: str) -> bool:
         """As a unit, or as a field of one."""
-        types = (each.unit for each in self._trees.units(tree, self.files(tree, name)) if name in each.unit.source)
-        fields = (fact for unit in types if not unit.is_function for fact in unit.facts if fact.kind is Kind.FIELD)
-        return bool(self.declarations(tree, name)) or any(fact.name == name for fact in fields)
+        if self.declarations(tree, name):
+            return True
+        trees, unqualified = self._trees, re.compile(rf"{re.escape(name)}\b(?<![.\w]{re.escape(name)})").search
+        paths = (path for path in self.files(tree, name) if unqualified(trees.text(tree, path)))
+        types = (x.unit for x in trees.units(tree, paths) if not x.unit.is_function and unqualified(x.unit.source))
+        return any(fact.kind is Kind.FIELD and fact.name == name for unit in types for fact in unit.facts)
 
     def reach(self, declaration: Located) -> list[str]:
         """The head's files that could name it. They are many, so ask only about what is about to be reported."""
@@ -90,10 +115,6 @@ class WordIndex:
 
     def _declarations(self, tree: Snapshot, name: str, unlike: Snapshot | None = None) -> list[Located]:
         """The units with this bare name. With `unlike`, only in files that are not the same there."""
-        paths = (
-            x
-            for x in self._holders.get(name.encode(errors="replace"), ())
-            if not unlike or unlike.oid(x) != tree.oid(x)
-        )
+        paths = (x for x in self.files(tree, name) if not unlike or unlike.oid(x) != tree.oid(x))
         homes = (path for path in paths if (oid := tree.oid(path)) and name.lower() in self._trees.names(oid, path))
         return [each for each in self._trees.units(tree, homes, name.lower()) if bare_name(each.unit.name) == name]

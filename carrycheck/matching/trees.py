@@ -47,7 +47,7 @@ class Trees:
         self._outlines = {} if outlines is None else outlines
         self._changed: dict[tuple[Snapshot, Snapshot], list[str]] = {}
         self._declared: dict[object, dict[str, list[str]]] = {}
-        self._names = cache(self._read_names)
+        self.declared_names = cache(self._read_names)
         self._parse = lru_cache(maxsize=_PARSED_AT_ONCE)(self._parse_anew)
         self.lines = lru_cache(maxsize=64)(self._lines)
         self.names = cache(self._read_all_names)
@@ -166,13 +166,15 @@ class Trees:
                 near = [path for path in self.folder(tree, dirname(like.path)) if path.endswith(language.endings)]
             tree.expect(near)
             for path in near:
-                for declared in self._names(tree.entries[path].oid, language, functions):
+                for declared in self.declared_names(tree.entries[path].oid, language, functions):
                     index[declared].append(path)
         return self._declared[key].get(name.lower(), [])
 
     def _read_all_names(self, oid: str, path: str) -> frozenset[str]:
         """A quick look at the bare names that a blob may declare, in lower case."""
-        return frozenset(name for functions in (True, False) for name in self._names(oid, language_of(path), functions))
+        return frozenset(
+            name for functions in (True, False) for name in self.declared_names(oid, language_of(path), functions)
+        )
 
     def _read_names(self, oid: str, language: Language, functions: bool) -> list[str]:
         try:

@@ -72,7 +72,12 @@ class Namer:
         trees = self._trees
         paths = [path for path in trees.changed(trees.old, trees.base) if language_of(path).is_code]
         ours, theirs = (
-            {name for path in paths for name in language_of(path).declared_names(trees.read(tree, path), functions)}
+            {
+                name
+                for x in paths
+                if (oid := tree.oid(x))
+                for name in trees.declared_names(oid, language_of(x), functions)
+            }
             for tree in (trees.base, trees.old)
         )
         return ours - theirs

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 from carrycheck.matching.trees import Trees
 
@@ -14,12 +16,16 @@ def owners_of(path: str, trees: Trees) -> str:
     file = next((each for each in _FILES if each in trees.base), None)
     if not file or not trees.is_carried(file):
         return ""
+    return next((owners for matches, owners in _rules(trees.text(trees.base, file)) if matches(path)), "")
+
+
+@lru_cache(maxsize=1)
+def _rules(text: str) -> list[tuple[Callable[[str], bool], str]]:
     from pathspec import GitIgnoreSpec
 
-    for pattern, *owners in filter(
-        None, (line.partition("#")[0].split() for line in trees.lines(trees.base, file)[::-1])
-    ):
+    found: list[tuple[Callable[[str], bool], str]] = []
+    for pattern, *owners in filter(None, (line.partition("#")[0].split() for line in text.split("\n")[::-1])):
         with suppress(ValueError):
-            if not pattern.startswith(("[", "^[")) and GitIgnoreSpec.from_lines([pattern]).match_file(path):
-                return " ".join(owners)
-    return ""
+            if not pattern.startswith(("[", "^[")):
+                found.append((GitIgnoreSpec.from_lines([pattern]).match_file, " ".join(owners)))
+    return found

@@ -21,6 +21,7 @@ _MOST_CANDIDATES = 400
 _RELEASE = re.compile(r"(?i)(?:^|/)_?version(?:\.\w+)? | \.?_*(?:app)?version(?:_info|_tuple|major|minor|patch)?_*$")
 _DIGITS = re.compile(r"\d+")
 _DIGEST = re.compile(r"\b[0-9a-f]{40,64}\b")
+_BY_PATH = (Kind.VALUE, Kind.ENTRY)  # A path is most of their words, so two are alike only under one path.
 _BY_NAME_ALONE = (Kind.PERMISSION, Kind.REQUIREMENT, Kind.FIELD, Kind.IMPORT, Kind.DECLARATION)
 
 
@@ -31,8 +32,11 @@ class Pool:
         self._facts = list(facts)
 
     @cached_property
-    def _words(self) -> list[set[str]]:
-        return [set(fact.words) for fact in self._facts] if len(self._facts) <= _MOST_CANDIDATES else []
+    def _by_place(self) -> dict[tuple[Kind, str], list[tuple[Fact, set[str]]]]:
+        found: dict[tuple[Kind, str], list[tuple[Fact, set[str]]]] = {}
+        for fact in self._facts if len(self._facts) <= _MOST_CANDIDATES else ():
+            found.setdefault(_place(fact), []).append((fact, set(fact.words)))
+        return found
 
     @cached_property
     def _by_pattern(self) -> dict[str, Fact]:
@@ -52,22 +56,21 @@ class Pool:
             return same
         if fact.slot and len(alike := self._by_slot.get(fact.slot, [])) == 1:
             return alike[0] if alike[0].key != fact.key else None
-        if fact.kind in _BY_NAME_ALONE:
+        if fact.kind in _BY_NAME_ALONE or (fact.kind in _BY_PATH and " = " not in fact.key):
             return None
         best, best_share, words = None, _ALIKE, set(fact.words)
-        for other, theirs in zip(self._facts, self._words, strict=False):
-            if other.kind is fact.kind and other.key != fact.key and _is_same_place(fact, other):
+        for other, theirs in self._by_place.get(_place(fact), ()):
+            if other.key != fact.key:
                 share = 2 * len(words & theirs) / (len(words) + len(theirs) or 1)
                 if share > best_share or (share == best_share and not best):
                     best, best_share = other, share
         return best
 
 
-def _is_same_place(fact: Fact, other: Fact) -> bool:
-    """A value's path is most of its words, so two values are alike only under one path."""
-    if fact.kind in (Kind.VALUE, Kind.ENTRY):
-        return fact.key.partition(" = ")[0] == other.key.partition(" = ")[0] and " = " in fact.key
-    return fact.kind is not Kind.ARGUMENT or fact.name == other.name
+def _place(fact: Fact) -> tuple[Kind, str]:
+    if fact.kind in _BY_PATH:
+        return fact.kind, fact.key.partition(" = ")[0]
+    return fact.kind, fact.name if fact.kind is Kind.ARGUMENT else ""
 
 
 def is_release_number(unit: Comparison) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from carrycheck.conventions.roles import is_source, is_test
@@ -20,6 +21,7 @@ _SAME_MATTER, _FEWEST = 0.5, 2
 # The share for the names that a whole commit coined. Upstream's own work on a like feature shares up to a quarter.
 _SAME_FEATURE = 0.4
 _MOST_FILES = 60  # A larger commit is no one feature.
+_UNQUALIFIED = re.compile(r"(?<![\w.])(?:self\.|this\.)?([A-Za-z_]\w*)")  # Behind a dot it may be a library's.
 _COMPOUND = re.compile(r"[^_]_+[^_]|[a-z][A-Z]")  # Two sides choose a plain word by chance, and these hardly.
 
 
@@ -52,13 +54,15 @@ class OtherSide:
         ]
         if len(files) > _MOST_FILES:
             return []
-        added = {word for each in files for word in self._words(each.after) - self._words(each.before)}
-        coined = [x for x in added if _COMPOUND.search(x) and not has(trees.old, x) and has(trees.base, x)]
+        coined = {name for each in files for name in self._coined(*map(self._history.authors.read, each))}
         taken = sorted(name for name in coined if has(trees.upstream, name))
         return taken if len(taken) >= max(_FEWEST, _SAME_FEATURE * len(coined)) else []
 
-    def _words(self, oid: str | None) -> set[str]:
-        return set(NAME.findall(self._history.authors.read(oid).decode(errors="replace")))
+    def _coined(self, before: bytes, after: bytes) -> Iterator[str]:
+        trees, has = self._trees, self._index.has
+        added = b" ".join(set(after.split(b"\n")).difference(before.split(b"\n"))).decode(errors="replace")
+        names = (x for x in set(_UNQUALIFIED.findall(added)) if _COMPOUND.search(x) and not has(trees.old, x))
+        return (name for name in names if has(trees.base, name) and name.encode() not in before)
 
     def once_had(self, change: Change) -> Commit | None:
         """The commit with which upstream took most of its lines. It has changed them since, or they would be there."""
