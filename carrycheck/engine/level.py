@@ -69,9 +69,7 @@ def _has_own_form(e: Evidence) -> bool:
     moved = {f for f, now in e.change.successors.items() if f.kind is Kind.IMPORT and not e.unit.old.counts[now.key]}
     if moved.issuperset(e.change.facts) and not e.change.written:
         return True  # The name is still bound, to where the other side now takes it from.
-    if e.side is Side.MISSING and names.are_upstreams_now(e.change):
-        return True
-    if e.adopted or (e.original and not names.vanished(e.change)):
+    if e.adopted or (e.side is Side.MISSING and names.are_upstreams_now(e.change)):
         return True
     return bool(e.own_form or (is_twin and not names.unknown_upstream(e.change)))
 

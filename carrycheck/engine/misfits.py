@@ -76,7 +76,7 @@ def _with_other_parameters(audit: Audit, was: Located, ours: Located) -> Iterato
     uses = [
         (user, call.line)
         for user in _new_users(audit, name)
-        if _may_call(user, now, audit) and not _is_as_often(name, user, audit)
+        if _may_call(user, now, audit)
         for call, number in _calls(user, name)
         if number == before and _is_call_of(call, user, now, audit, is_unique) and not _was_there(call, user, audit)
     ]
@@ -134,12 +134,6 @@ def _is_call_of(call: Fact, user: Located, function: Located, audit: Audit, is_u
     if ours := numbers(trees.base):
         return bool(before := numbers(trees.old)) and before.isdisjoint(ours)
     return bool(qualifier) and len(name) >= 2 * _DISTINCT and is_unique()
-
-
-def _is_as_often(name: str, user: Located, audit: Audit) -> bool:
-    """As in the old upstream. Then no call of it is new, which the text tells far sooner than the facts."""
-    old = audit.trees.find(audit.trees.old, *user.address)
-    return bool(old and old.unit.source.count(name) >= user.unit.source.count(name))
 
 
 def _was_there(call: Fact, user: Located, audit: Audit) -> bool:

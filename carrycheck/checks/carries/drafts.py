@@ -192,7 +192,11 @@ def reason(verdict: Verdict) -> Iterator[str]:
         yield f"Upstream had it as of {commit.sha[:9]} {commit.subject}"
     if row is level.OWN_FORM and evidence.adopted:
         yield f"Upstream now has {listing(evidence.adopted)}, which came with the same commit of the fork's."
-    elif row is level.OWN_FORM and (commit := evidence.original):
+    if (
+        verdict.level is Severity.ERROR
+        and evidence.author
+        and (commit := evidence.sources.history.picked_from(evidence.author))
+    ):
         yield f"Its commit was an early copy of upstream's {commit.sha[:9]}, which was merged without this."
 
 

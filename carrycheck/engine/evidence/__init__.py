@@ -165,11 +165,6 @@ class Evidence:
         """The fork's commit that made the change."""
         return self.sources.history.author(self.change) if self.side.is_forks else None
 
-    @cached_property
-    def original(self) -> Commit | None:
-        """The commit of upstream's of which that one is an early copy."""
-        return self.author and self.sources.history.picked_from(self.author)
-
     @property
     def is_marked_to_drop(self) -> bool:
         return any(commit and is_marked_to_drop(commit.subject) for commit in (self.author, self.cause.own_commit))

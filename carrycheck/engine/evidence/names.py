@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, permutations
 
 from carrycheck.conventions.roles import is_governance
@@ -30,7 +30,7 @@ _FEWEST_PARTS = 2
 class Names:
     def __init__(self, trees: Trees, index: WordIndex) -> None:
         self._trees, self._index = trees, index
-        self.twins, self._new_upstream = cache(self._find_twins), cache(self._read_new_upstream)
+        self.twins, self._new_upstream = cache(self._find_twins), lru_cache(maxsize=64)(self._read_new_upstream)
         self._is_idle = cache(self._judge_idle)
         self._has_other_parameters = cache(self._judge_parameters)
 
@@ -137,7 +137,8 @@ class Names:
         """Upstream has each name that the fork brought with it, or its twin, or a declaration much like this one."""
         trees, source = self._trees, change.source
         if change.is_whole and source.language.is_code:
-            namesakes = self._index.declarations(trees.head, bare_name(source.unit.name))
+            found = self._index.declarations(trees.head, bare_name(source.unit.name))
+            namesakes = (each for each in found if not trees.find(trees.base, *each.address))
             return any(x.unit.name == source.unit.name and likeness(source.unit, x.unit) >= _ALIKE for x in namesakes)
         own, head = {name for name in self.own(change) if len(name) >= _DISTINCT}, change.unit.track.head
 

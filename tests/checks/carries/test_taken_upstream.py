@@ -67,3 +67,17 @@ def test_an_import_goes_through_an_index(fork, index, expected):
     old, base = {"src/app.ts": "export function run() {\n}\n"}, ours | {"src/app.ts": app("./auth/guard")}
     report = fork.sync(old, base, {"NOTES": "2"}, ours | {"src/app.ts": app("@auth")}).verify("carries")
     assert [severity for severity, *_ in shown(report)] == expected
+
+
+def test_a_subject_that_upstream_has_too_excuses_no_loss(fork):
+    subject = "Upgrade the client of the object store"
+    old = fork.commit("Release 1.0", {"a.go": go(func("Run()", "open()", "done()")), "b.go": go(func("seal()", "x()"))})
+    base = fork.commit(subject, {"a.go": go(func("Run()", "open()", "seal()", "done()"))}, old)
+    upstream = fork.commit(subject, {"NOTES": "2"}, old)
+    head = fork.commit("Merge", {}, base, upstream, tree_of=upstream)
+    fork.revisions = {"old_upstream": old, "base": base, "upstream": upstream, "head": head}
+    [finding] = fork.verify("carries").findings
+    assert finding.severity == "error"
+    assert (
+        f"Its commit was an early copy of upstream's {upstream[:9]}, which was merged without this." in finding.evidence
+    )
