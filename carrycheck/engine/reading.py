@@ -34,8 +34,12 @@ def read(paths: Sequence[str], trees: Trees, may_fork: bool, progress: Callable[
 
 
 def _read_apart(paths: Sequence[str], trees: Trees) -> list[tuple[str, dict[str, Packed]]]:
+    found = []
     with trees.repo:
-        return [(path, trees.pack(path)) for path in paths if _read(path, trees)]
+        for path in paths:
+            found += [(path, trees.pack(path))] if _read(path, trees) else []
+            trees.forget()
+    return found
 
 
 def _read(path: str, trees: Trees) -> bool:

@@ -9,7 +9,7 @@ from functools import cache, cached_property, lru_cache
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from carrycheck.conventions.roles import impact_of, is_source, is_vendored
+from carrycheck.conventions.roles import impact_of, is_bulky, is_generated, is_source, is_vendored
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.matching.tracks import Located
@@ -94,10 +94,12 @@ class WordIndex:
 
     def _is_declared(self, tree: Snapshot, name: str) -> bool:
         """As a unit, or as a field of one."""
-        if self.declarations(tree, name):
-            return True
         trees, unqualified = self._trees, re.compile(rf"{re.escape(name)}\b(?<![.\w]{re.escape(name)})").search
-        paths = (path for path in self.files(tree, name) if unqualified(trees.text(tree, path)))
+        paths = [path for path in self.files(tree, name) if unqualified(trees.text(tree, path))]
+        contents = ((trees.read(tree, path), path) for path in paths)
+        # A large generated file declares what it names, and is dear to parse.
+        if any(is_bulky(data) and is_generated(data, path) for data, path in contents) or self.declarations(tree, name):
+            return True
         types = (x.unit for x in trees.units(tree, paths) if not x.unit.is_function and unqualified(x.unit.source))
         return any(fact.kind is Kind.FIELD and fact.name == name for unit in types for fact in unit.facts)
 

@@ -109,6 +109,12 @@ class Fact(NamedTuple):
 
 
 @lru_cache(maxsize=50_000)
+def extent_of(column: int, more_lines: int, end_column: int) -> tuple[int, int, int]:
+    """One tuple for all facts with these."""
+    return column, more_lines, end_column
+
+
+@lru_cache(maxsize=50_000)
 def loosened(key: str) -> str:
     if LOCAL in key:
         key = LOCAL_NAME.sub(LOCAL, key).replace(f"{LOCAL}.", ".")  # A chain of calls may be cut by a local.

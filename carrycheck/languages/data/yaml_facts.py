@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from itertools import product
@@ -15,7 +16,7 @@ from carrycheck.languages.data.yaml import Node
 from carrycheck.languages.language import Language, Outline
 from carrycheck.languages.text.dialects import DIALECTS, line_fact
 from carrycheck.languages.units import Unit
-from carrycheck.model.facts import Fact, Kind, comment
+from carrycheck.model.facts import Fact, Kind, comment, extent_of
 from carrycheck.model.span import LINE_END
 
 # What tells one entry of a list from the next, the most telling first.
@@ -159,16 +160,16 @@ def facts_under(node: Node, path: str = "", shape: str = "", in_list: bool = Fal
 def _scalar(node: Node, path: str, shape: str, in_list: bool) -> Fact:
     is_text = isinstance(node.value, str | int | float) and not isinstance(node.value, bool)
     value = node.text.strip() if is_text else json.dumps(node.value)
-    key = f"{path} = {value}"
+    key, path, shape = map(sys.intern, (f"{path} = {value}", path, f"{shape} = {value}"))  # Versions share them.
     slot, name = path, path
     if in_list:
         flag = _FLAG.match(value)
         slot, name = f"{path} = {flag[1]}" if flag else "", f"{value} in {path.removesuffix('[]') or 'the list'}"
     # `emptyDir: {}` says something. A null does not, nor do the empty values that generators print.
     is_blank = not value or node.value is None or (not node.text and bool(_PRINTED_EMPTY.search(path)))
-    extent = (0, max(0, node.end_line - node.line), LINE_END)
+    extent = extent_of(0, max(0, node.end_line - node.line), LINE_END)
     read_as = _TYPES.get(type(node.value), "")
-    return Fact(Kind.VALUE, key, node.line, f"{shape} = {value}", slot, name, is_blank, extent=extent, read_as=read_as)
+    return Fact(Kind.VALUE, key, node.line, shape, slot, name, is_blank, extent=extent, read_as=read_as)
 
 
 def _grants(rule: Node, path: str) -> Iterator[Fact]:

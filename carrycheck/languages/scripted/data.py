@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, ClassVar
@@ -12,7 +13,7 @@ from carrycheck.errors import ParseError
 from carrycheck.languages.grammars import parts, text
 from carrycheck.languages.scripted.wording import LONG_TEXT, Wording
 from carrycheck.languages.text.dialects import line_fact
-from carrycheck.model.facts import LOCAL, Fact, Guard, Kind, comment, loosened, readable
+from carrycheck.model.facts import LOCAL, Fact, Guard, Kind, comment, extent_of, loosened, readable
 
 _LABELS = ("name", "id", "key", "path", "title", "label", "description")
 
@@ -59,7 +60,7 @@ class DataReading:
     def _add(self, kind: Kind, node: Node, key: str, *, shape: str = "", **details: Any) -> Guard:
         """Returns the fact as the guard of what stands within it."""
         (row, column), (end_row, end_column) = node.start_point, node.end_point
-        extent = (column, end_row - row, end_column)
+        key, extent = sys.intern(key), extent_of(column, end_row - row, end_column)  # Versions share most of them.
         fact = Fact(kind, key, row + 1, loosened(shape or key), extent=extent, guards=self._guards, **details)
         self._facts.append(fact)
         return key, True
