@@ -12,6 +12,8 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
+from carrycheck.languages import blocks
+
 T = TypeVar("T")
 
 _MARGIN = re.compile(rb"(?:[ \t]|- )*")
@@ -50,6 +52,9 @@ class Objection(NamedTuple):
 
     reason: str
     wants: tuple[tuple[str, int], ...] = ()  # Files and lines of the donor whose return may mend it.
+
+
+_UNBALANCED = Objection("the starts and the ends of its blocks would not match")
 
 
 class Order(Enum):
@@ -215,8 +220,10 @@ class Structure:
         """Of two values that both sides set, the one that satisfies both."""
         return None
 
-    def following_imports(self, data: bytes, old: Site, side: Site, moved: Callable[[str], str | None]) -> bytes:
-        """With the paths and aliases that a side has given to imports. `moved` tells where a folder went."""
+    def following_imports(
+        self, data: bytes, old: Site, side: Site, other: Files, moved: Callable[[str], str | None]
+    ) -> bytes:
+        """With the paths and aliases that a side has given to imports. `moved` tells where a file or folder went."""
         return data
 
     def adapted(self, data: bytes, donor: Site, target: Site, homes: Collection[str] = ()) -> bytes:
@@ -232,11 +239,15 @@ class Structure:
 
     def slips(self, merged: bytes, sides: Collection[bytes]) -> Iterable[Objection]:
         """What is wrong with a merged file and with neither side, as far as the file alone tells."""
-        return ()
+        return [_UNBALANCED for _ in blocks.unbalanced(merged, sides)]
 
     def objections(self, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterable[Objection]:
         """The same with the whole tree in view."""
-        return self.slips(repaired.data, [each.data for each in (head, *donors)])
+        new = {*repaired.data.split(b"\n")} - {*head.data.split(b"\n")}
+        for pair in blocks.unbalanced(repaired.data, [each.data for each in (head, *donors)]):
+            yield _UNBALANCED._replace(
+                wants=tuple((e.path, at) for e in donors for at in blocks.ends(pair, e.data, new))
+            )
 
 
 TEXT = Structure()

@@ -1,4 +1,4 @@
-"""Statements that one side cut out into another function of the file, while the other side changed them."""
+"""Lines that one side moved within the file, such as into a new function, while the other side changed them."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def followed(structure: Structure, pieces: list[Piece], old: bytes) -> list[Piec
             # Lines that stood nowhere else, and that the side has taken away from here.
             own = Counter(map(bytes.strip, conflict.old.split(b"\n")))
             gone = {e for e in own if len(e) >= _SHORTEST_LINE and own[e] == before[e] and e not in cut}
-            found = _at_new_place(structure, pieces, conflict.old, changed, gone) if changed and cut else iter(())
+            found = _at_new_place(structure, pieces, conflict.old, changed, gone) if changed else iter(())
             if len(gone) >= _FEWEST_LINES and (place := next(found, None)):
                 pieces[at], pieces[place[0]] = cut, place[1]
                 break

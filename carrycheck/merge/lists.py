@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from carrycheck.languages.structure import Node, Order
 from carrycheck.merge.pairing import ALIKE, Pairs, common, likeness, paired
 
+_FLAG = re.compile(rb"""["']?--?([A-Za-z][\w.-]*)""")
 _FEWEST_WORDS = 5  # Two sides may well add the same shorter statement, each for a reason of its own.
 
 
@@ -212,6 +214,8 @@ class Lists:
             return [Slot(None, each, theirs[pairs[i]] if i in pairs else None) for i, each in enumerate(ours)]
         if any(each.start < each.stop for each in group):
             return None
+        if _flags(ours) and _flags(theirs) and _flags(ours).isdisjoint(_flags(theirs)):
+            return their_slots + our_slots
         if not is_loose:  # Calls that follow a call, each of another function, are options.
             options = [*self.old[max(group[0].start - 1, 0) : group[0].start], *ours, *theirs]
             are_options = len({each.words[0] for each in options if each.text.endswith(b")")}) > len(ours + theirs)
@@ -247,6 +251,12 @@ def _repeats(one: _Edit, other: _Edit) -> bool:
     """Edits side by side that add the same may be one edit, which the two diffs placed differently."""
     said = {each.tokens for each in one.new if len(each.tokens) > 3}
     return one.is_ours != other.is_ours and any(each.tokens in said for each in other.new)
+
+
+def _flags(run: Sequence[Node]) -> set[bytes]:
+    """Those of a run of words that begins with one. The order of a command's flags means nothing."""
+    found = [None if each.children else _FLAG.match(each.text) for each in run]
+    return {each[1] for each in found if each} if found and found[0] else set()
 
 
 def _key(node: Node | None) -> bytes:

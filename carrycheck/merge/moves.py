@@ -15,7 +15,7 @@ from carrycheck.matching.trees import Trees
 from carrycheck.merge import files
 from carrycheck.merge.conflicts import Conflict, Piece, conflicts_in, joined
 from carrycheck.merge.nodes import Merger
-from carrycheck.merge.renames import new_locals
+from carrycheck.merge.renames import new_locals, surviving
 
 
 class Move(NamedTuple):
@@ -45,7 +45,7 @@ class MergedMove(NamedTuple):
 def moves(trees: Trees, paths: Iterable[str]) -> Iterator[Move]:
     """Of the units of these files that one side changed and the other no longer has there."""
     tracker, rows = Tracker(trees), []
-    for row in tracker.rows(paths):
+    for row in tracker.rows(path for path in paths if _may_live_on(trees, path)):
         old, kept = row[0], row[1] or row[2]
         if old and kept and not (row[1] and row[2]) and old.unit.name not in old.language.anonymous:
             tokens = structure_of(old.path).tokens
@@ -54,6 +54,12 @@ def moves(trees: Trees, paths: Iterable[str]) -> Iterator[Move]:
         if old and ours and theirs and ours.address != theirs.address:
             by_upstream = ours.address == old.address
             yield Move(old, *((ours, theirs) if by_upstream else (theirs, ours)), by_upstream)
+
+
+def _may_live_on(trees: Trees, path: str) -> bool:
+    """A file that a side has deleted is parsed only if there is a trace of it."""
+    sides = (side for side in (trees.base, trees.upstream) if path in trees.old and path not in side)
+    return all(surviving(trees, side, path) or trees.moves(trees.old, side).successor(path) for side in sides)
 
 
 def merged(trees: Trees, move: Move) -> MergedMove | None:

@@ -70,6 +70,9 @@ class Merger:
     def lead(self, slot: Slot, before: Slot | Clash | None, leads: Sequence[bytes | None]) -> list[Piece]:
         return _trivia(leads, slot)
 
+    def tail(self, slot: Slot) -> list[Piece]:
+        return _trivia([each.tail if each else None for each in slot], slot)
+
     def added(self, ours: Node) -> bytes:
         return ours.text
 
@@ -92,7 +95,7 @@ class Merger:
                     if slot.theirs
                     else b""
                 ]
-            tail = _trivia([each.tail if each else None for each in slot], slot)
+            tail = self.tail(slot)
             if not slot.old and slot.ours and slot.theirs and conflicts_in(body) and b"\n" not in slot.theirs.text:
                 lead, body = [], [Conflict(side(lead + body, "ours"), b"", side(lead + body, "theirs"), True)]
             pieces += [*lead, *body, layout.comma(at), *tail]
@@ -112,6 +115,8 @@ class Layout:
         positions = [at for at, slot in enumerate(slots) if isinstance(slot, Clash) or _any(slot).is_item]
         self._first, self._last = (positions[0], positions[-1]) if positions else (-1, -1)
         self._comma = next((each.comma for items in self._items.values() for each in items if each.comma), b",")
+        # The methods of a class need none.
+        self._needs_commas = all(each.comma for items in self._items.values() for each in items[:-1])
         # Whose line breaks the list has: theirs, unless only we have changed them.
         shapes = [each and _is_by_lines(self._items[each]) for each in (old, ours, theirs)]
         is_ours = not self._items[theirs] or (shapes[0] == shapes[2] != shapes[1] and bool(self._items[ours]))
@@ -151,6 +156,8 @@ class Layout:
         slot = self._slots[at]
         if not self._theirs.has_commas or isinstance(slot, Clash) or not _any(slot).is_item:
             return b""
+        if not self._needs_commas:
+            return _any(slot).comma
         if at + 1 == self._last and isinstance(last := self._slots[self._last], Clash) and not all(last):
             mark, end = self._comma, self._model[-1].comma if self._model else b""
             old, ours, theirs = (mark if run else end for run in last)
@@ -170,8 +177,8 @@ class _Lines(Merger):
         before, after = _neighbours(slots), _neighbours(slots[::-1])[::-1]
         for slot, neighbours in zip(slots, zip(before, after, strict=True), strict=True):
             if isinstance(slot, Slot) and slot.ours and slot.theirs:
-                leads, tails = ([getattr(each, part, None) for each in slot] for part in ("lead", "tail"))
-                pieces += [*_trivia(leads, slot), *self.merge(slot.old, slot.ours, slot.theirs), *_trivia(tails, slot)]
+                leads = [each.lead if each else None for each in slot]
+                pieces += [*_trivia(leads, slot), *self.merge(slot.old, slot.ours, slot.theirs), *self.tail(slot)]
                 continue
             runs = slot if isinstance(slot, Clash) else [[each] if each else [] for each in slot]
             was, our_text, their_text = (b"".join(each.lead + each.text + each.tail for each in run) for run in runs)

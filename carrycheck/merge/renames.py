@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise, takewhile
 from posixpath import splitext
 
@@ -12,7 +12,7 @@ from carrycheck.conventions.names import closeness, name_words
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.registry import Unit, bare_name, language_of
+from carrycheck.languages.registry import Language, Unit, bare_name, language_of
 from carrycheck.languages.structure import Site, Structure
 from carrycheck.languages.structures import structure_of
 from carrycheck.matching.likeness import is_same_value, most_alike
@@ -49,6 +49,18 @@ def successor(trees: Trees, old: Located, side: Snapshot) -> Located | None:
     return most_alike(old, new, _ALIKE)
 
 
+def surviving(trees: Trees, side: Snapshot, path: str) -> frozenset[str]:
+    """By a quick look, the names of a file that the side has deleted and that its other changes declare."""
+    return trees.names(trees.old.entries[path].oid, path) & _declared(trees, side, language_of(path))
+
+
+@lru_cache(maxsize=16)
+def _declared(trees: Trees, side: Snapshot, language: Language) -> set[str]:
+    paths = [path for path in trees.changed(trees.old, side) if path in side and language_of(path) is language]
+    side.expect(paths)
+    return {name for path in paths for name in trees.names(side.entries[path].oid, path)}
+
+
 def import_words(path: str) -> list[str]:
     """Those by which an import names the file's namespace."""
     namespace = language_of(path).namespace(path)
@@ -79,9 +91,9 @@ class Renames:
     def _followed(self, path: str, place: str, old: bytes, other: bytes) -> tuple[bytes, bytes]:
         trees, structure, language = self._trees, structure_of(path), language_of(path)
         sites, words = (Site(trees.old, path), Site(self._side, place)), new_words(old, other)
-        versions = [structure.following_imports(each, *sites, self._folder) for each in (old, other)]
+        versions = [structure.following_imports(each, *sites, self._other, self._folder) for each in (old, other)]
         present, homes = cache(lambda: set(NAME.findall(language.code_of(decode(sites[1].data))))), []
-        for was, now in (change for word in sorted(words & self._gone.keys()) for change in self._changes(word)):
+        for was, now in (change for word in sorted(words & self.gone.keys()) for change in self._changes(word)):
             name, new, module = bare_name(was.unit.name), bare_name(now.unit.name), "".join(import_words(was.path)[-1:])
             is_near = language.namespace(was.path) == language.namespace(path)
             if was.language is not language or not (is_near or module.encode() in other):
@@ -119,7 +131,7 @@ class Renames:
         return self._trees.moves(self._trees.old, self._side).successor(folder)
 
     @cached_property
-    def _gone(self) -> dict[str, list[str]]:
+    def gone(self) -> dict[str, list[str]]:
         """By a quick look, the names that the side's files no longer declare."""
         trees, found = self._trees, defaultdict(list)
         paths = [
@@ -130,6 +142,7 @@ class Renames:
             language, after = language_of(path), trees.read(self._side, path)
             if lost := b"\n" + b"\n".join({*before.split(b"\n")} - {*after.split(b"\n")}):
                 names = {name for kind in (True, False) for name in language.declared_names(lost, kind)}
+                names &= names if path in self._side else surviving(trees, self._side, path)
                 if names and (
                     names := names.difference(*(language.declared_names(after, kind) for kind in (True, False)))
                 ):
@@ -140,7 +153,7 @@ class Renames:
     def _changes_of(self, word: str) -> list[tuple[Located, Located]]:
         trees = self._trees
         found = [
-            each for each in trees.units(trees.old, self._gone[word], word.lower()) if bare_name(each.unit.name) == word
+            each for each in trees.units(trees.old, self.gone[word], word.lower()) if bare_name(each.unit.name) == word
         ]
         # The type of what stands before a dot is not known. Many have a `Close`, and few an `InitClient`.
         found = [each for each in found if each.unit.name == word or (len(name_words(word)) > 1 and len(found) == 1)]
@@ -154,7 +167,16 @@ class Renames:
 
 def new_locals(structure: Structure, old: Unit, other: Unit, side: Unit) -> dict[bytes, bytes]:
     """The locals that a side has renamed throughout a function, from where they are declared on."""
-    gone = {name.encode() for name in (old.words & other.words) - side.words if name in old.locals}
+    gone = (old.words & other.words) - side.words
+    # Words come first, since to know the locals takes the facts.
+    if not any(NAME.fullmatch(decode(new)) for new in _respelt(structure, old, other, side, gone).values()):
+        return {}
+    found = _respelt(structure, old, other, side, gone & old.locals)
+    return {name: new for name, new in found.items() if decode(new) in side.locals}
+
+
+def _respelt(structure: Structure, old: Unit, other: Unit, side: Unit, words: Iterable[str]) -> dict[bytes, bytes]:
+    gone = {name.encode() for name in words}
     before, after = (structure.tokens(each.source.encode("utf-8", "replace")) if gone else () for each in (old, side))
     became: dict[int, bytes] = {}
     for (i, j), (next_i, next_j) in pairwise(
@@ -169,7 +191,7 @@ def new_locals(structure: Structure, old: Unit, other: Unit, side: Unit) -> dict
         start = before.index(name)
         rest = list(takewhile(lambda token: token not in b"(){}", before[start + 1 : start + _MOST_COMPARED]))
         is_same = all(became.get(at, token) == token or token in gone for at, token in enumerate(rest, start + 1))
-        if len(votes) == 1 and new in side.locals and new not in old.words | other.words and is_same:
+        if len(votes) == 1 and new and new not in old.words | other.words and is_same:
             names[name] = new.encode()
     return names
 

@@ -71,10 +71,14 @@ class Selective(_Whole):
         if not (ours and theirs):
             return super().lead(slot, before, leads)
         is_named = any(
-            node.source is rows.source and rows.touch(node.start - len(node.lead) + 1, node.end)
+            node.source is rows.source and rows.touch(node.start - len(node.lead) + 1, node.first + 1)
             for node, rows in ((ours, self._wanted), (theirs, self._unwanted))
         )
         return super().lead(slot, before, leads) if is_named or follows_ours else [leads[2] or b""]
+
+    def tail(self, slot: Slot) -> list[Piece]:
+        is_named = slot.ours and slot.ours in self._wanted and self._wanted.touch(slot.ours.end - 1, slot.ours.end)
+        return [slot.theirs.tail] if slot.theirs and not is_named else super().tail(slot)
 
     def slots(
         self, old: Sequence[Node], ours: Sequence[Node], theirs: Sequence[Node], parent: Node

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from posixpath import basename, dirname
 
+from carrycheck import forking
 from carrycheck.conventions.roles import is_vendored
 from carrycheck.files import decode, is_binary
 from carrycheck.git.snapshot import Entry, Snapshot
@@ -18,11 +21,15 @@ from carrycheck.merge import files, generated, moves
 from carrycheck.merge.conflicts import Conflict, conflicts_in, unmarked
 from carrycheck.merge.moves import Arrival
 from carrycheck.merge.namesakes import Namesakes, namesakes
-from carrycheck.merge.plain import Versions, by_git, content
+from carrycheck.merge.plain import Versions, by_git, content, stored
 from carrycheck.merge.renames import Renames
 from carrycheck.merge.results import File, settle
+from carrycheck.model.findings import NotChecked
 
 __all__ = ["File", "Merge"]
+
+_CONFLICTS_A_PROCESS = 4  # Fewer are merged before another process has started.
+_MOST_PROCESSES = 4  # Each holds syntax trees of its own.
 
 
 class Merge:
@@ -31,7 +38,7 @@ class Merge:
     Each step edits the three versions of some files, so that they can then be merged one by one.
     """
 
-    def __init__(self, trees: Trees) -> None:
+    def __init__(self, trees: Trees, may_fork: bool = False) -> None:
         self._trees, (self._old, self._ours, self._theirs, _) = trees, trees.all
         self.by_git = by_git(trees.repo, self._old, self._ours, self._theirs)
         self.files = {path: File(**vars(each), git=each) for path, each in self.by_git.items()}
@@ -41,9 +48,10 @@ class Merge:
         self._follow_declarations()
         for each in namesakes(trees):
             self._keep_apart(each)
-        self._follow_names()
-        for file in self.files.values():
-            settle(file, trees)
+        self._renames = {at: Renames(trees, trees.all[3 - at], trees.all[at]) for at in (1, 2)}
+        for path in filter(_has_names, trees.changed(self._old, self._theirs)):
+            self.file(path)
+        self._settle_all(forking.cores() if may_fork else 1)
         self._hold_back_callers()
         self._part_files_from_folders()
 
@@ -150,22 +158,52 @@ class Merge:
                 file.arrivals.append(Arrival(node.text, [clash], clash, Site(self._ours, pair.ours.path)))
                 file.notes.append(f"upstream has added another {name} in {pair.theirs.path}")
 
-    def _follow_names(self) -> None:
-        trees, paths = self._trees, {*self.files, *self._trees.changed(self._old, self._theirs)}
-        code = [self.file(path) for path in sorted(paths) if language_of(path).is_code and not is_vendored(path)]
-        for at, whose in ((1, "upstream's new"), (2, "the fork's")):
-            tree, renames = trees.all[at], Renames(trees, trees.all[3 - at], trees.all[at])
-            for file in (each for each in code if each.command is None and each.result and each.stages[at]):
-                if file.stages[at] in (file.old, file.stages[3 - at]):
-                    continue
-                texts = file.versions(trees.repo)
-                old, new = renames.followed(
-                    file.path if file.path in tree else file.origin, file.path, texts[0], texts[at]
+    def _settle_all(self, cores: int) -> None:
+        """From here on each file stands alone, so each core takes a share."""
+        trees, hard = self._trees, [each for each in self.files.values() if each.conflict and each.is_text]
+        sizes = {each.path: len(self.read(each.result)) for each in hard}
+        order = sorted(self.files.values(), key=lambda each: -sizes.get(each.path, 0))
+        number = max(1, min(cores, len(hard) // _CONFLICTS_A_PROCESS, _MOST_PROCESSES))
+        shares = [order[start::number] for start in range(1, number)]
+        _ = [each.gone for each in self._renames.values() if shares]
+
+        def apart(share: list[File]) -> tuple[list[tuple[File, bytes]], dict[str, NotChecked]]:
+            with trees.repo:
+                before, done = [each.result for each in share], self._settled(share)
+                texts = (
+                    self.read(each.result) if each.result != was else b""
+                    for each, was in zip(done, before, strict=True)
                 )
-                # The other side has respelt the old lines itself.
-                if _own_lines(old, new) != _own_lines(texts[0], texts[at]) or (file.conflict and file.is_text):
-                    texts[0], texts[at] = old, new
-                    self._edit(file, texts, f"it follows {whose} names")
+                return [(replace(each, arrivals=[]), next(texts)) for each in done], trees.not_checked
+
+        with ExitStack() as stack:
+            results = [stack.enter_context(forking.forked(partial(apart, each))) for each in shares]
+            self._settled(order[::number])
+            for share, result in zip(shares, results, strict=True):
+                settled, gaps = result() or ([], {})
+                self._settled([] if settled else share)  # Its process has died.
+                trees.not_checked |= gaps
+                for file, (new, data) in zip(share, settled, strict=False):
+                    file.conflict, file.notes, file.texts = new.conflict, new.notes, new.texts
+                    if new.result != file.result:
+                        file.result = new.result and file.result and stored(trees.repo, data, file.result)
+
+    def _settled(self, share: list[File]) -> list[File]:
+        for file in share:
+            for at in self._renames if _has_names(file.path) and file.command is None and file.result else ():
+                if file.stages[at] not in (None, file.old, file.stages[3 - at]):
+                    self._follow_names(file, at)
+            settle(file, self._trees)
+        return share
+
+    def _follow_names(self, file: File, at: int) -> None:
+        texts, path = file.versions(self._trees.repo), file.path if file.path in self._trees.all[at] else file.origin
+        old, new = self._renames[at].followed(path, file.path, texts[0], texts[at])
+        # The other side has respelt the old lines itself.
+        is_respelt = new != texts[at] and _own_lines(old, new) != _own_lines(texts[0], texts[at])
+        if is_respelt or (file.conflict and file.is_text):
+            texts[0], texts[at] = old, new
+            self._edit(file, texts, "it follows upstream's new names" if at == 1 else "it follows the fork's names")
 
     def _hold_back_callers(self) -> None:
         """Where both sides changed a signature and its function is in conflict, a merged call of it is a guess."""
@@ -200,6 +238,10 @@ class Merge:
             place = f"{path}~{'fork' if file.ours == file.result else 'upstream'}"
             self.files[place] = replace(file, path=place, conflict=f"The other side has a folder at {path}.")
             file.result, file.conflict, file.git = None, "", None
+
+
+def _has_names(path: str) -> bool:
+    return language_of(path).is_code and not is_vendored(path)
 
 
 def _own_lines(old: bytes, new: bytes) -> set[bytes]:

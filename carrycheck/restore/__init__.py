@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 
 from carrycheck.conventions.roles import vendored_root
 from carrycheck.engine import vendored
@@ -15,7 +16,17 @@ from carrycheck.matching.trees import Trees
 from carrycheck.model.findings import Finding, NotChecked, Report, Severity
 from carrycheck.restore import advice
 from carrycheck.restore.edits import Editor, Line, Refusal
-from carrycheck.restore.parts import Part, edited, objections, parts_of, passages, try_out, widened, without_wording
+from carrycheck.restore.parts import (
+    Part,
+    doubts,
+    edited,
+    objections,
+    parts_of,
+    passages,
+    try_out,
+    widened,
+    without_wording,
+)
 
 _CHECKS = ("carries", "declared")
 _MOST_TRIES = 2  # Each costs an audit.
@@ -86,9 +97,19 @@ class Restorer:
                 return [plain]
             if (plain := without_wording(whole, self._trees)).lines in (whole.lines, set()):
                 break
-        is_code = self._trees.language(whole.finding.path).is_code
-        smaller = parts if parts[1:] else passages(whole) if is_code and not whole.is_passage else []
-        return [each for part in smaller for each in self._tried([part])] if smaller[1:] else [whole]
+        own = next((each for each in parts if each.name == whole.finding.symbol), None)
+        if own and parts[1:]:  # The other units only serve this one.
+            tried, others = self._tried([own]), [each for each in parts if each is not own]
+            if any(each.refusal for each in tried):
+                return [*tried, *(replace(each, refusal=f"it goes with {own.name}") for each in others)]
+            return [*tried, *(each for part in others for each in self._tried([part]))]
+        if parts[1:]:
+            return [each for part in parts for each in self._tried([part])]
+        smaller = passages(whole) if self._trees.language(whole.finding.path).is_code else []
+        for each in smaller if smaller[1:] else ():
+            try_out(each, self._editor, self._trees)
+            each.refusal = each.refusal and whole.refusal
+        return smaller if smaller[1:] else [whole]
 
     def _refuse(self, part: Part, reason: str, lacking: Collection[Line] = ()) -> None:
         """It is first tried with what the audit finds `lacking`, or with all of the donor's changes to its function."""
@@ -141,8 +162,17 @@ class Restorer:
                 self._left[finding.id] = (
                     f"with the lines put back, the audit still says: {left.message.removesuffix('.')}"
                 )
-                for part in self._parts.get(finding.id, ()) if _size(left) >= _size(finding) else ():
-                    if not part.refusal:
+                parts = self._parts.get(finding.id, [])
+                for part in (each for each in parts if not each.refusal):
+                    plain = without_wording(part, self._trees).lines
+                    if left.rule != finding.rule and plain not in (part.lines, set()):
+                        part.lines, self._is_settled = plain, False  # The head's message may be the other side's work.
+                        try_out(part, self._editor, self._trees)
+                    elif _size(left) >= _size(finding) or (
+                        left.severity is Severity.ERROR
+                        and not parts[1:]
+                        and any(doubts(edited(self._editor, parts), self._trees))
+                    ):
                         self._refuse(part, self._left[finding.id])
         for gap in set(after.not_checked) - set(self._before.not_checked):
             for part in (each for each in live if gap.path in each.paths):

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
-from functools import cache
+from collections.abc import Collection, Iterator, Set
+from functools import cache, lru_cache
 from posixpath import dirname
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from carrycheck.errors import CarrycheckError
 from carrycheck.files import decode, is_binary
@@ -24,6 +24,7 @@ from carrycheck.merge.pairing import common
 from carrycheck.merge.plain import stored
 from carrycheck.merge.renames import Renames
 from carrycheck.merge.selective import Rows, Selective
+from carrycheck.restore.overrides import overridden
 
 WHOLE, MODE, WIDE = 0, -1, -2  # In place of a line's number. The last asks for all changes to what is wanted whole.
 _COMMENT = re.compile(rb"(?m)^([ \t]*)(?://|#) ?(\w.*)")
@@ -52,6 +53,9 @@ class Editor:
         self._trees = trees
         self._renames = {donor: Renames(trees, trees.head, donor) for donor in (trees.base, trees.upstream)}
         self._tracks, self._parsed = cache(self._tracks_of), cache(self._versions)
+        # A repair is tried many times, with more lines or beside others, and most of its files are then as before.
+        self._text, self._finished = cache(self._merged_text), cache(_finished)
+        self._nodes, self._donated = lru_cache(maxsize=8)(files.parsed), cache(moves.donated)
 
     def edited(self, lines: Collection[Line]) -> Edited:
         """Raises `Refusal` and `Unreadable`."""
@@ -67,15 +71,11 @@ class Editor:
             now = texts.get(home, was)
             moved = common(was.split(b"\n"), now.split(b"\n")) if unwanted and now != was else None
             unwanted = unwanted if moved is None else {moved[n - 1] + 1 for n in unwanted if n - 1 in moved}
-            pieces = self._merged(donor, path, home, unit, now, wanted, unwanted)
-            if found := conflicts_in(by_lines(pieces)):
-                said = (found[0].old or found[0].ours).strip().partition(b"\n")[0]
-                raise Refusal(f"both sides changed `{decode(said)[:120]}`, or what stood around it")
-            texts[home] = side(pieces, "ours")
+            texts[home] = self._text(donor, path, home, unit, now, frozenset(wanted), frozenset(unwanted))
             donors[home].append(Site(donor, path))
         for path, text in texts.items():
             if text != files.plain(was := head.read(path)):
-                text = structure_of(path).finished(text, Site(head, path), donors[path])
+                text = self._finished(text, Site(head, path), *donors[path])
                 entries[path] = stored(trees.repo, Encoding.of(was).written([text]), entries[path])
         tree = Snapshot(trees.repo.objects, head.commit, lambda: entries, uncommitted=True)
         return Edited(
@@ -89,13 +89,16 @@ class Editor:
         places = defaultdict[tuple[Snapshot, str, str | None, Track | None], tuple[set[int], set[int]]](
             lambda: (set(), set())
         )
+        origins = sorted({each.path for each in lines if not each.is_surplus})
         for donor, path, number, is_surplus in sorted(
             lines, key=lambda each: (each.donor is self._trees.base, *each[1:])
         ):
             at = 3 if is_surplus else self._trees.all.index(donor, 1)
             if number == WIDE:
                 continue
-            track = next((each for each in self._tracks(path) if self._holds(each.versions[at], path, number)), None)
+            # A unit that moved is best followed from the donor's file.
+            tracks = (each for origin in (*origins * is_surplus, path) for each in self._tracks(origin))
+            track = next((each for each in tracks if self._holds(each.versions[at], path, number)), None)
             source = track and track.versions[self._trees.all.index(donor, 1)]
             if (
                 track
@@ -105,7 +108,7 @@ class Editor:
             ):
                 places[donor, source.path, track.head.path, track][is_surplus].add(number)
             elif is_surplus:
-                known = (each.path for each in lines if not each.is_surplus and self._home(donor, each.path) == path)
+                known = (each for each in origins if self._home(donor, each) == path)
                 origin = source.path if source else path if path in donor else next(known, path)
                 places[donor, origin, path, None][1].add(number)
             else:
@@ -165,6 +168,15 @@ class Editor:
         old, ours = (structure_of(path).adapted(each, Site(donor, path), Site(trees.head, home)) for each in texts)
         return old, ours
 
+    def _merged_text(self, donor: Snapshot, path: str, home: str, *rest: Any) -> bytes:
+        trees, pieces = self._trees, list(by_lines(self._merged(donor, path, home, *rest)))
+        if donor is trees.base and not trees.language(home).is_code:
+            pieces = [overridden(each, trees.read(trees.upstream, home)) for each in pieces]
+        if found := conflicts_in(pieces):
+            said = (found[0].old or found[0].ours).strip().partition(b"\n")[0]
+            raise Refusal(f"both sides changed `{decode(said)[:120]}`, or what stood around it")
+        return side(pieces, "ours")
+
     def _merged(
         self,
         donor: Snapshot,
@@ -172,29 +184,30 @@ class Editor:
         home: str,
         track: Track | None,
         head: bytes,
-        wanted: set[int],
-        unwanted: set[int],
+        wanted: Set[int],
+        unwanted: Set[int],
     ) -> list[Piece]:
         trees = self._trees
         other = trees.upstream if donor is trees.base else trees.base
         old, ours = self._parsed(donor, path, home)
         source = track and track.versions[trees.all.index(donor, 1)]
         if track and source and track.head:
-            old, ours = moves.donated(
+            old, ours = self._donated(
                 trees, moves.Move(track.old or source, source, track.head, True), donor, trees.head
             )
         head = _uncommented(head, ours, wanted)
         numbers = range(ours.count(b"\n") + 1) if WHOLE in wanted else wanted
         undisputed = {line.strip() for each in (path, home) for line in trees.read(other, each).split(b"\n")}
-        merger = Selective(Rows(ours, numbers), Rows(head, unwanted), undisputed, WIDE in wanted)
         if not (track and source and track.head):
-            was, mine, now = files.parsed(home, [old or head, ours, head])
+            was, mine, now = self._nodes(home, (old or head, ours, head))
+            merger = Selective(Rows(mine.source, numbers), Rows(now.source, unwanted), undisputed, WIDE in wanted)
             pieces = merger.merge(was, mine, now)
-            return extractions.followed(structure_of(home), pieces, old) if trees.language(home).is_code else pieces
+            return extractions.followed(structure_of(home), pieces, old) if not structure_of(home).is_data else pieces
         before = moves.node_of(track.head, files.plain(trees.head.read(home)))
         donated, place = moves.node_of(source, ours), before and _again(before, files.parsed(home, [head])[0])
         if not (donated and place):
             raise Refusal(f"its place in {home} cannot be told")
+        merger = Selective(Rows(ours, numbers), Rows(head, unwanted), undisputed, WIDE in wanted)
         merged = merger.merge(track.old and moves.node_of(track.old, old), donated, place)
         return [head[: place.start], *merged, head[place.end :]]
 
@@ -211,10 +224,15 @@ class Editor:
         return Snapshot(self._trees.repo.objects, tree.commit, lambda: entries, uncommitted=True)
 
 
+def _finished(text: bytes, head: Site, *donors: Site) -> bytes:
+    return structure_of(head.path).finished(text, head, donors)
+
+
 def _uncommented(head: bytes, donor: bytes, numbers: Collection[int]) -> bytes:
     """A lost line may stand in the head as a comment."""
     lines = donor.split(b"\n")
     wanted = {lines[number - 1].strip() for number in numbers if 0 < number <= len(lines)}
+    wanted &= {*(Counter(map(bytes.strip, lines)) - Counter(map(bytes.strip, head.split(b"\n"))))}
     found = Counter(each[2] for each in _COMMENT.finditer(head) if each[2] in wanted and each[0] not in donor)
     return _COMMENT.sub(lambda each: each[1] + each[2] if found[each[2]] == 1 else each[0], head) if found else head
 

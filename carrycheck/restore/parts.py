@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+
+from rapidfuzz.distance import Indel
+from rapidfuzz.process import extractOne
 
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
@@ -17,10 +20,13 @@ from carrycheck.merge import files, generated
 from carrycheck.model.facts import WORD, Kind, Noise
 from carrycheck.model.findings import Finding
 from carrycheck.restore.edits import MODE, WHOLE, WIDE, Edited, Editor, Line, Refusal
+from carrycheck.restore.overrides import replaced
 
 _COPIES = ("carry-doubled", "carry-applied-twice")
 _WIDEST_GAP = 3  # Between the lines of one passage.
 _MOST_ROUNDS = 8  # Of taking in what the lines need, and what that needs.
+_ANOTHER_FORM = 0.7  # The share of their characters that two forms of one line have in common.
+_SHORTEST_LINE = 30  # Shorter ones, such as the check of an error, are alike everywhere.
 
 
 @dataclass(eq=False)
@@ -120,7 +126,7 @@ def try_out(part: Part, editor: Editor, trees: Trees) -> None:
     try:
         for _ in range(_MOST_ROUNDS):
             result = edited(editor, [part])
-            found = list(objections(result, trees, [part]))
+            found = (list(doubts(result, trees)) if part.is_passage else []) or list(objections(result, trees, [part]))
             part.paths, part.refusal = set(result.donors), first or (found[0].reason if found else "")
             wants = {Line(donor, *place) for each in found for place in each.wants if _is_own(trees, donor, *place)}
             if not found or wants <= part.lines | part.needed:
@@ -155,6 +161,24 @@ def objections(result: Edited, trees: Trees, parts: list[Part]) -> Iterator[Obje
             yield Objection(f"the result cannot be checked ({error})")
 
 
+def doubts(result: Edited, trees: Trees) -> Iterator[Objection]:
+    """No audit vouches for a part of a change. So it may only add, and nothing that the head has in another form."""
+    for path, donors in result.donors.items():
+        tokens, before, after = structure_of(path).tokens, trees.read(trees.head, path), trees.read(result.tree, path)
+        if Counter(tokens(before)) - Counter(tokens(after)):
+            yield Objection("it would replace some of the head's code, and leave the rest of that change undone")
+        given = {line.strip() for each in donors for line in decode(each.data).split("\n")}
+        for was in trees.units(trees.head, [path]):
+            now = trees.find(result.tree, *was.address)
+            then = {line.strip() for line in was.unit.source.split("\n")}
+            for line in sorted({line.strip() for line in now.unit.source.split("\n")} - then) if now else ():
+                rival = extractOne(
+                    line, sorted(then - given), scorer=Indel.normalized_similarity, score_cutoff=_ANOTHER_FORM
+                )
+                if rival and len(line) >= _SHORTEST_LINE:
+                    yield Objection(f"the head may have it in another form, as `{rival[0][:120]}`")
+
+
 def _dropped_work(repaired: Site, trees: Trees, donors: list[Site], parts: list[Part]) -> Iterator[Objection]:
     """A word that the head has from neither the old upstream nor a donor is somebody's new work."""
 
@@ -164,11 +188,11 @@ def _dropped_work(repaired: Site, trees: Trees, donors: list[Site], parts: list[
     gone = words(trees.read(trees.head, repaired.path)) - words(repaired.data)
     for data in (each for site in donors for each in (site.data, trees.read(trees.old, site.path))) if gone else ():
         gone -= words(data)
-    named = (
-        {e.number for part in parts for e in part.lines if e.is_surplus and e.path == repaired.path} if gone else set()
-    )
-    gone -= words(
-        "\n".join(line for n, line in enumerate(trees.lines(trees.head, repaired.path), 1) if n in named).encode()
-    )
+    named = {e.number for part in parts for e in part.lines if e.is_surplus and e.path == repaired.path}
+    before = trees.lines(trees.head, repaired.path)
+    meant = [line for number, line in enumerate(before, 1) if number in named]
+    if not trees.language(repaired.path).is_code:
+        meant += replaced(before, decode(repaired.data).split("\n"))
+    gone -= words("\n".join(meant).encode("utf-8", "replace"))
     if gone and donors:
         yield Objection(f"it would drop `{min(gone)}`, which is new in the head")

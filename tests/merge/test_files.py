@@ -18,6 +18,33 @@ def merged(path, *texts):
 
 
 RESOLVED = {
+    "flags at the end of a list.yaml": """
+        ! args: [serve, --port=1]
+        ~ args: [serve, --port=1, --cert, /tls]
+        ^ args: [serve, --port=1, --verbose]
+        = args: [serve, --port=1, --verbose, --cert, /tls]
+        """,
+    "flags at one place of a command.sh": """
+        ! go build ./cmd
+        ~ go build -tags fips ./cmd
+        ^ go build -trimpath ./cmd
+        = go build -trimpath -tags fips ./cmd
+        """,
+    "lines that they moved.py": """
+        . def run(c):
+        !     prepare(c, "disk")
+        !     connect(c, "plain")
+        ~     prepare(c, "disk")
+        ~     connect(c, "secure")
+        .     first(c)
+        .     second(c)
+        .     third(c)
+        ^     prepare(c, "disk")
+        ^     connect(c, "plain")
+        =     prepare(c, "disk")
+        =     connect(c, "secure")
+        .     last(c)
+        """,
     "a statement that they moved into a block.go": """
         . package a
         . func f() {
@@ -201,6 +228,7 @@ CONFLICTS = {
     "one word in two roles": ("a.go", GO, "\tg(a.L, k)\n", "\tg(h.F(c.L, a.X), k)\n", "\tg(c.L, k)\n"),
     "changed and deleted": ("a.go", GO, "\tg(a, b)\n", "\tg(a, c)\n", ""),
     "two words at one place": ("Makefile", "{}A = 1\n", "R ?=\n", "R ?= a.io\n", "R ?= b.io\n"),
+    "one flag": ("a.sh", "{}", "go test\n", "go test -tags a\n", "go test -tags b\n"),
     "one key": ("a.yaml", "a:\n  b: 1\n{}", "", "  c: 1\n", "  c: 2\n"),
     "one image": ("Dockerfile", "{}RUN a\n", "FROM go:1\n", "FROM ubi/go:1\n", "FROM go:2\n"),
     "a build constraint": ("a.go", "{}\npackage a\n", "//go:build a\n", "//go:build b\n", "//go:build c\n"),

@@ -6,6 +6,9 @@ import subprocess
 import pytest
 
 from carrycheck import audit
+from carrycheck.git.repository import Repository
+from carrycheck.matching.trees import Trees
+from carrycheck.merge.trees import Merge
 from tests.support import Mode
 
 MODULE = {"go.mod": "module example.com/app\n\ngo 1.21\n"}
@@ -205,3 +208,15 @@ def test_restored_go_builds(fork):
     assert not audit.restore(audit.Scope(fork.path, fork.revisions), apply=True).manual
     assert "reply = limit(reply)" in (fork.path / "b.go").read_text()
     builds(fork.path)
+
+
+def test_several_processes_give_the_same_merge(fork):
+    def files(one, other):
+        return {f"{n}.go": package(f"\nvar v{n} = f({one}, {other if n % 3 else one})\n") for n in range(12)}
+
+    fork.sync(files("a", "b"), files("ours", "b"), files("a", "theirs") | {"0.go": package("\nvar v0 = f(x, x)\n")})
+    with Repository(fork.path) as repo:
+        old, base, upstream = (repo.snapshot(fork.revisions[each]) for each in ("old_upstream", "base", "upstream"))
+        merges = [Merge(Trees(repo, old, base, upstream, upstream), may_fork) for may_fork in (True, False)]
+        apart, alone = ({path: (e.how, merge.read(e.result)) for path, e in merge.files.items()} for merge in merges)
+    assert apart == alone and b"f(ours, theirs)" in apart["1.go"][1] and b"<<<<<<<" in apart["0.go"][1]

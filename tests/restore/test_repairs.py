@@ -262,6 +262,17 @@ ROWS = {
         "FROM a:2\nRUN prepare && \\\n    build\nUSER 1\n",
         "FROM a:2\nRUN prepare && \\\n    build && \\\n    harden --all\nUSER 1\n",
     ),
+    "an image that upstream moved": (
+        "pod.yaml",
+        *(POD.format(1, "").replace("app:1", f"{host}/app:1") for host in ("a.io", "own.io", "b.io", "own.io")),
+    ),
+    "a block with its end": (
+        "a.c",
+        "int f() {\n  one();\n  two();\n}\n",
+        "int f() {\n  one();\n  two();\n}\n\nint own() {\n  audit();\n}\n",
+        "int f() {\n  one(1);\n  two();\n}\n",
+        "int f() {\n  one(1);\n  two();\n}\n\nint own() {\n  audit();\n}\n",
+    ),
     "a Makefile": (
         "Makefile",
         "all: build\n\nbuild:\n\tgo build\n",
@@ -391,6 +402,68 @@ def test_what_has_no_one_reading_is_left_to_do_by_hand(fork, old, base, upstream
     assert reason in repair.reason
     assert repair.line and repair.lines[0].startswith("+ ")
     assert [each.subject for each in repair.commits] == ["Add the carry"]
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "values"),
+    [
+        ("Dockerfile", "FROM {}\nRUN build\n", ("golang:1.23", "own.io/go-toolset:1.23", "golang:1.24")),
+        ("deploy/run.sh", "HOST={}\npush\n", ("a.io", "own.io", "${HOST:-b.io}")),
+        ("deploy/job.yaml", "run: {}\n", ("test all", "test own", "test race")),
+    ],
+)
+def test_a_setting_is_not_put_over_what_upstream_meant_for_it_too(fork, path, frame, values):
+    repairs, read = restored(fork, *({path: frame.format(each)} for each in values), with_warnings=True)
+    assert ([each.status for each in repairs], read(path)) == (["manual"], frame.format(values[2]))
+
+
+def test_a_base_image_stays_the_forks_when_upstream_raises_its_own(fork):
+    images = ("alpine:3.19", "a"), ("own.io/ubi:9.5", "a"), ("alpine:3.21", "b")
+    trees = ({"Dockerfile": f"FROM {image}\nCOPY {name} /\n"} for image, name in images)
+    repairs, read = restored(fork, *trees, with_warnings=True)
+    assert ([each.status for each in repairs], read("Dockerfile")) == (["restored"], "FROM own.io/ubi:9.5\nCOPY b /\n")
+
+
+def test_a_block_does_not_come_back_without_its_end(fork):
+    own = ".own {{\n  color: red;\n{}}}\n"
+    trees = "", own.format("  .inner {\n    margin: 2px;\n    cursor: pointer;\n  }\n"), "", own.format("")
+    frames = (f".a {{\n  top: {n};\n}}\n" for n in (1, 1, 2, 2))
+    _, read = restored(fork, *({"a.scss": frame + each} for frame, each in zip(frames, trees, strict=True)))
+    assert read("a.scss").count("{") == read("a.scss").count("}")
+
+
+def test_a_part_is_not_put_beside_upstreams_form_of_it(fork):
+    steps = ["one(c)", "two(c)", "three(c)", "four(c)", "five(c)"]
+    ours, theirs = (f'flag.{kind}Var(&c.{kind}, "tls", "Whether to serve TLS.")' for kind in ("String", "Bool"))
+    upstream = go("dial(c, pooled())", *steps, theirs, "six(c)", END)
+    trees = (
+        go("dial(c, plain())", *steps, "six(c)", END),
+        go("dial(c, secure())", *steps, "six(c)", ours, END),
+        upstream,
+    )
+    repairs, read = restored(fork, *({"a.go": each} for each in trees), with_warnings=True)
+    assert ({each.status for each in repairs}, read("a.go")) == ({"manual"}, upstream)
+
+
+def test_a_changed_line_comes_back_in_a_function_that_moved(fork):
+    body = "def gather(a):\n    n = count(a)\n    out = empty(\n        n,\n        on={},\n    )\n    return out\n"
+    old, base = ({"a/random.py": body.format(each) + "\n\ndef seed():\n    one()\n"} for each in ("cuda()", "chosen()"))
+    upstream = {"a/random.py": "def seed():\n    one()\n", "b/utils.py": body.format("cuda()")}
+    repairs, read = restored(fork, old, base, upstream)
+    assert ([each.status for each in repairs], read("b/utils.py")) == (["restored"], body.format("chosen()"))
+
+
+def test_a_method_of_an_interface_comes_back_with_its_implementation(fork):
+    face = "package app\n\ntype Store interface {{\n\tOpen() error\n{}}}\n"
+    kind = "package app\n\ntype Disk struct{}\n\nfunc (Disk) Open() error { return nil }\n"
+    own = "\nfunc (Disk) Seal() error { return nil }\n"
+    fork.sync(
+        {"a.go": face.format(""), "disk.go": kind},
+        {"a.go": face.format("\tSeal() error\n"), "disk.go": kind + own},
+        {"N": "2"},
+    )
+    only = [each.id for each in fork.verify("carries").findings if each.path == "a.go"]
+    assert audit.restore(audit.Scope(fork.path, fork.revisions), only).files == ("a.go", "disk.go")
 
 
 def test_a_generated_file_names_its_generator(fork):

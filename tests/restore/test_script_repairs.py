@@ -165,6 +165,36 @@ ROWS = {
         .   </Panel>
         . );
         """,
+    "imports that upstream no longer needs.py": """
+        . import os
+        ! from functools import cache, wraps
+        ~ from functools import cache, wraps
+        ^ from functools import wraps
+        = from functools import cache, wraps
+        < import ssl
+        = import ssl
+        .
+        .
+        . def run(c):
+        .     wraps(os.x)
+        +     ssl.wrap(cache(c))
+        .     serve(c)
+        """,
+    "a class whose methods have no separators.ts": """
+        . export class A {
+        .   size = 1;
+        .
+        .   one() {
+        >     start();
+        .     open();
+        +     audit();
+        .   }
+        .
+        .   two() {}
+        .
+        .   three() {}
+        . }
+        """,
     "a wrapper.tsx": """
         - import { Panel } from './ui';
         + import { Admin, Panel } from './ui';
@@ -292,6 +322,23 @@ REFUSED = {
         +     check(token)
         .     two()
         > token = None
+        """,
+    "the local mode is not set there": """
+        . def run(c):
+        <     mode = load(c)
+        .     one()
+        +     check(mode)
+        .     two()
+        >     for mode in c.modes:
+        >         use(mode)
+        """,
+    "a call of send in a.py may no longer fit": """
+        - def send(a):
+        + def send(a, token):
+        .     put(a)
+        +     sign(token)
+        > def other(c):
+        >     send(c)
         """,
     "LIMIT is not defined there": """
         < LIMIT = 1

@@ -12,7 +12,7 @@ from tree_sitter import Node
 
 from carrycheck.languages.go import syntax
 from carrycheck.languages.go.facts.declarations import blanked
-from carrycheck.languages.go.program import Declaration, Program
+from carrycheck.languages.go.program import Declaration, Program, Unit
 from carrycheck.languages.go.scopes import Scopes
 from carrycheck.languages.structure import Files, Site
 from carrycheck.model.facts import NAME
@@ -32,6 +32,11 @@ _BARE = re.compile(r"(?<![\w.])([A-Z]\w*)\(")
 class WholeProgram(Program):
     """Names are also looked for in tests, and in files for other platforms."""
 
+    def unit(self, path: str) -> Unit:
+        if path not in self._units:
+            self._units[path] = _shared(path, self.sources.read(path))
+        return self._units[path]
+
     def member(self, folder: str, name: str, owner: str = "") -> Declaration | None:
         if not owner and name not in top_names(self, folder):
             return None
@@ -40,6 +45,12 @@ class WholeProgram(Program):
             found = (each for each in self.declared(name, paths, compiled=False) if each.owner == owner)
             self._members[key] = next(found, None)
         return self._members[key]
+
+
+@lru_cache(maxsize=64)
+def _shared(path: str, data: bytes) -> Unit:
+    """Trees that differ in a few files have the declarations and scopes of the rest in common."""
+    return Unit(path, syntax.parse(data))
 
 
 @lru_cache(maxsize=1024)

@@ -22,6 +22,7 @@ from carrycheck.languages.structure import Objection, Site
 
 _ASSIGNS = ("short_var_declaration", "assignment_statement", "var_spec", "range_clause")
 _OPTIONS = re.compile(r",?\.\.\.[^(),]*\)")  # A last parameter that no call needs to give.
+_DECLARES = re.compile(r"(?<![\w.])\w++(?:,\s*\w++)*+(?= *:=| +[\w*\[(.<]| += )")
 _CODE = (*FUNCTIONS, "var_declaration", "const_declaration", "type_declaration")
 
 
@@ -62,18 +63,28 @@ def slips(merged: bytes, versions: Collection[bytes]) -> Iterator[Objection]:
 def _slips(merged: GoFile, versions: Sequence[GoFile]) -> Iterator[tuple[str, str, str]]:
     """Each with its declaration, and the name that it is about."""
     known, by_name = {node.text for each in versions for node in _declarations(each)}, defaultdict(list)
-    for node in (node for each in versions for node in _declarations(each)):
+    for node in {node.text: node for each in versions for node in _declarations(each)}.values():
         by_name[_name(node)].append(node)
     for node in (each for each in _declarations(merged) if each.text not in known):
-        (complaints, free, _), earlier = _look_at(node), [_look_at(each) for each in by_name[_name(node)]]
+        complaints, free, _ = _look_at(node)
+        said = b"\n".join(each.text or b"" for each in by_name[_name(node)]).decode("utf-8", "replace")
+        if not complaints and free.isdisjoint(_may_be_local(said)):
+            continue
+        earlier = [_look_at(each) for each in by_name[_name(node)]]
         lost = free.intersection(name for each in earlier for name in each[2]).difference(
             *(each[1] for each in earlier)
         )
-        complaints |= {f"the local {name} would not be declared": name for name in sorted(lost)}
+        complaints = complaints | {f"the local {name} would not be declared": name for name in sorted(lost)}
         fresh = (reason for reason in complaints if not any(reason in each[0] for each in earlier))
         yield from ((reason, _name(node), complaints[reason]) for reason in fresh)
 
 
+def _may_be_local(code: str) -> set[str]:
+    """A quick look: names that stand before `:=`, a type or another such name."""
+    return {name.strip() for found in _DECLARES.findall(code) for name in found.split(",")}
+
+
+@lru_cache(maxsize=32)
 def _look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
     """What the compiler would say and of which name, the names that it takes from outside, and its locals."""
     scopes, reads, said, free = Scopes(declaration), Counter[Local](), dict[str, str](), set()
@@ -137,7 +148,7 @@ def objections(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[O
     program, resolver = program_of(repaired.files), Resolver(program_of(repaired.files))
     then, now = ({each.symbol: each for each in unit.declarations} for unit in (before, after))
     for added in (each for symbol, each in now.items() if symbol not in then and each.name not in ("_", "init")):
-        yield from _of_addition(added, program, resolver)
+        yield from _of_addition(added, program, resolver, donors)
     for changed in (e for symbol, e in then.items() if symbol not in now or describe(now[symbol]) != describe(e)):
         yield from _of_users(changed, repaired, head, donors)
 
@@ -216,7 +227,9 @@ def _required(site: Site, import_path: str) -> list[tuple[str, int]]:
     return [(manifest.path, at) for at in named]
 
 
-def _of_addition(added: Declaration, program: Program, resolver: Resolver) -> Iterator[Objection]:
+def _of_addition(
+    added: Declaration, program: Program, resolver: Resolver, donors: Sequence[Site]
+) -> Iterator[Objection]:
     unit = added.unit
     likely = (path for path in program.package(unit.folder) if added.name.encode() in program.sources.read(path))
     for other in program.declared(added.name, likely, compiled=False):
@@ -228,7 +241,10 @@ def _of_addition(added: Declaration, program: Program, resolver: Resolver) -> It
         for method in program.functions(max(sorted(rest), key=len), compiled=False) if rest else ():
             kind = program.member(method.unit.folder, method.owner) if method.owner else None
             if kind and all(resolver.member(kind, name) for name in rest) and not resolver.member(kind, added.name):
-                yield Objection(f"{method.owner} would lack {added.symbol}")
+                had = (program_of(each.files).member(method.unit.folder, added.name, method.owner) for each in donors)
+                yield Objection(
+                    f"{method.owner} would lack {added.symbol}", tuple((e.unit.path, e.line) for e in had if e)
+                )
 
 
 def _is_constrained(unit: Unit) -> bool:

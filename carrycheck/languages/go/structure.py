@@ -12,7 +12,7 @@ from carrycheck.conventions import versions
 from carrycheck.errors import ParseError
 from carrycheck.languages.go import columns, imports, soundness, syntax
 from carrycheck.languages.parsed_structure import ParsedStructure, field
-from carrycheck.languages.structure import Node, Objection, Order, Site, Structure
+from carrycheck.languages.structure import Files, Node, Objection, Order, Site, Structure
 
 _SWITCHES = ("expression_switch_statement", "type_switch_statement", "select_statement")
 _LONE_IMPORT = re.compile(rb'(?m)^import ((?:[\w.]+ )?"(?!C")[^"\n]+".*)$')
@@ -79,9 +79,12 @@ class _Go(ParsedStructure):
             for each in versions
         ]
 
-    def following_imports(self, data: bytes, old: Site, side: Site, moved: Callable[[str], str | None]) -> bytes:
+    def following_imports(
+        self, data: bytes, old: Site, side: Site, other: Files, moved: Callable[[str], str | None]
+    ) -> bytes:
         data = imports.with_new_paths(data, old.files, side.files, moved)
-        return self.renamed(data, aliases) if (aliases := imports.new_aliases(data, old, side)) else data
+        aliases = {} if old.files.oid(old.path) == side.files.oid(side.path) else imports.new_aliases(data, old, side)
+        return self.renamed(data, aliases) if aliases else data
 
     def adapted(self, data: bytes, donor: Site, target: Site, homes: Collection[str] = ()) -> bytes:
         return imports.requalified(data, donor, target, homes)

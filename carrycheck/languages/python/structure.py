@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import ClassVar
 
 import tree_sitter
+from rapidfuzz.distance import Prefix
 
 from carrycheck.errors import ParseError
 from carrycheck.languages import python
@@ -26,6 +27,9 @@ class _Python(ScriptedStructure):
     token = re.compile(
         rb'''#[^\n]*|(\n[ \t]*(?=[^\s#])|"""(?s:\\.|.)*?"""|\'\'\'(?s:\\.|.)*?\'\'\''''
         rb"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w\x80-\xff]+|[-+*/%<>=!:]=|\S)"""
+    )
+    import_form = re.compile(
+        rb"(?m)^[ \t]*(?:(from)|import) (?P<module>[\w.]+)(?(1) import (?P<members>\([^)]*\)|(?:\\\n|.)*))"
     )
     orders: ClassVar = {
         **dict.fromkeys(("module", "dictionary", "set", "import_from_statement"), Order.KEYED),
@@ -65,6 +69,17 @@ class _Python(ScriptedStructure):
 
     def is_label(self, token: re.Match[bytes]) -> bool:
         return token.string.startswith(b"=", token.end()) and not token.string.startswith(b"==", token.end())
+
+    def spellings(self, module: str, importer: str, was: str, now: str) -> Iterable[str]:
+        steps = now.removesuffix(".py").removesuffix("/__init__").split("/")
+        if module.startswith("."):
+            folders = importer.split("/")[:-1]
+            start = Prefix.similarity(folders, steps)
+            dots = "." * (len(folders) - start + 1)
+        else:
+            start, dots = was.removesuffix(".py").split("/").index(module.partition(".")[0]), ""
+        # What it takes from a package may be a module itself.
+        return [dots + ".".join(each) for each in (steps[start:], steps[start:-1]) if all(map(str.isidentifier, each))]
 
     def names(self, data: bytes) -> Names:
         return names.of(data)

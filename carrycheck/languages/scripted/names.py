@@ -15,7 +15,11 @@ class Import(NamedTuple):
 
     @property
     def source(self) -> str:
-        return f"{self.module}{'.' * bool(self.member and self.module.strip('.'))}{self.member}"
+        return source_of(self.module, self.member)
+
+
+def source_of(module: str, member: str) -> str:
+    return f"{module}{'.' * bool(member and module.strip('.'))}{member}"
 
 
 class Names(NamedTuple):

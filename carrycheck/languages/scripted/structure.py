@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from posixpath import dirname
 from typing import ClassVar
 
 import tree_sitter
 
 from carrycheck.errors import ParseError
+from carrycheck.files import decode
 from carrycheck.languages.parsed_structure import ParsedStructure
-from carrycheck.languages.scripted import Scripted, soundness
+from carrycheck.languages.scripted import Scripted, modules, soundness
 from carrycheck.languages.scripted.names import Import, Names
-from carrycheck.languages.structure import Objection, Site
+from carrycheck.languages.structure import Files, Objection, Site
 from carrycheck.model.facts import NAME
+
+_PREAMBLE = re.compile(rb'''\A(?:(?:#.*|//.*|["']use .*|/\*(?s:.*?)\*/|r?"""(?s:.*?)""")?\n)*''')
 
 
 class ScriptedStructure(ParsedStructure):
     language: ClassVar[Scripted]
+    # Finds each `module` that a file names, at any depth, with the `members` that it takes from it.
+    import_form: ClassVar[re.Pattern[bytes]]
+
+    def spellings(self, module: str, importer: str, was: str, now: str) -> Iterable[str]:
+        """How a file may name the file `now`, in the manner in which `module` names `was`."""
+        raise NotImplementedError
 
     def names(self, data: bytes) -> Names:
         """Raises `ParseError`."""
@@ -31,21 +39,66 @@ class ScriptedStructure(ParsedStructure):
     def _statements(self, data: bytes) -> Iterator[tuple[tree_sitter.Node, list[Import]]]:
         return ((node, found) for node in self.root(data).named_children if (found := list(self.imports(node))))
 
-    def finished(self, data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
-        """Code that moved takes its imports along. One whose last use the merge took out goes, if no donor has it."""
+    def following_imports(
+        self, data: bytes, old: Site, side: Site, other: Files, moved: Callable[[str], str | None]
+    ) -> bytes:
+        return modules.followed(self, data, Site(other, old.path), side, old.files, moved)
+
+    def adapted(self, data: bytes, donor: Site, target: Site, homes: Collection[str] = ()) -> bytes:
+        def home(path: str, member: str) -> str | None:
+            found = [each for each in (path, *homes) if member in self.names(Site(target.files, each).data).bound]
+            return found[0] if len(set(found)) == 1 else path
+
         with suppress(ParseError):
-            now, idle = self.names(data), set(self.names(target.data).used - self.names(data).used)
+            return modules.redirected(self, data, Site(donor.files, target.path), target, home) if homes else data
+        return data
+
+    def finished(self, data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
+        """Code takes its imports along. One whose last use the merge took out goes, if no donor has it."""
+        with suppress(ParseError):
+            now = self.names(data)
+            idle, lacking = set(self.names(target.data).used - now.used), set(filter(now.is_unbound, now.used))
             for donor in donors:
                 idle -= self.names(donor.data).bound
-                for node, found in self._statements(donor.data) if donor.path != target.path else ():
-                    is_reachable = dirname(donor.path) == dirname(target.path) or not found[0].module.startswith(".")
-                    if is_reachable and any(each.name in now.used and now.is_unbound(each.name) for each in found):
-                        at = max((each.end_byte + 1 for each, _ in self._statements(data)), default=0)
-                        data = data[:at] + (node.text or b"") + b"\n" + data[at:]
+                if lacking & self.names(donor.data).bound:
+                    given = modules.redirected(self, donor.data, donor, target, lambda path, _: path)
+                    earlier = list[Import]()
+                    for statement, each in ((node, each) for node, found in self._statements(given) for each in found):
+                        if each.name in lacking and modules.is_there(self.language, each, donor, target):
+                            data, lacking = self._with_import(data, statement, each, earlier), lacking - {each.name}
+                        earlier.append(each)
             for node, found in reversed(list(self._statements(data)) if idle else ()):
                 if all(each.name in idle for each in found):
                     data = data[: node.start_byte] + data[node.end_byte + 1 :]
         return data
+
+    def _with_import(self, data: bytes, statement: tree_sitter.Node, new: Import, earlier: list[Import]) -> bytes:
+        """After what stood before it in its own file: within a statement for its module, or else alone."""
+        present, before = list(self._statements(data)), {(each.module, each.name) for each in earlier}
+        text, source, start = new.node.text or b"", statement.text or b"", statement.start_byte
+        is_type = source.startswith(b"import type")
+        kin = [
+            each
+            for node, found in present
+            for each in found
+            if new.member and each.name and each.member and each.module == new.module
+            if is_type == (node.text or b"").startswith(b"import type")
+        ]
+        if kin:
+            last = next((each.node for each in reversed(kin) if (each.module, each.name) in before), None)
+            node = last or kin[0].node
+            margin = data[data.rfind(b"\n", 0, node.start_byte) : node.start_byte]
+            gap, at = b"," + (margin if margin.isspace() else b" "), node.end_byte if last else node.start_byte
+            return data[:at] + (gap + text if last else text + gap) + data[at:]
+        row = [each.node for each in self.imports(statement) if each.node.parent == new.node.parent]
+        alone = source[: row[0].start_byte - start] + text + source[row[-1].end_byte - start :]
+        known = {module for module, _ in before}
+        ends = [node.end_byte for node, found in present if found[0].module in known]
+        if not present:
+            at = len(_PREAMBLE.findall(data)[0].rstrip())
+            return data[:at] + b"\n\n" * bool(at) + alone + b"\n" * (2 + self.is_indented) + data[at:].lstrip()
+        at = data.find(b"\n", ends[-1]) + 1 if ends else present[0][0].start_byte
+        return data[:at] + alone + b"\n" + data[at:]
 
     def slips(self, merged: bytes, sides: Collection[bytes]) -> Iterator[Objection]:
         return (Objection(f"{name} is not defined there") for name in self._unbound(merged, sides))
@@ -59,16 +112,8 @@ class ScriptedStructure(ParsedStructure):
 
     def objections(self, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
         for name in self._unbound(repaired.data, [each.data for each in (head, *donors)]):
-            binds = re.compile(
-                rb"\b(?:import|def|class|function|const|let|var|type|interface|enum|as|for)\b[^=(]*\b%s\b"
-                rb"|^\s*%s\b *(?:[=:]|,?$)" % ((re.escape(name.encode()),) * 2)
-            )
-            lines = ((each.path, at, line) for each in donors for at, line in enumerate(each.data.split(b"\n"), 1))
-            yield Objection(
-                f"{name} is not defined there", tuple((p, at) for p, at, line in lines if binds.search(line))
-            )
-        new = b"\n".join({*repaired.data.split(b"\n")} - {*head.data.split(b"\n")})
-        for donor in donors:
-            yield from soundness.objections(
-                self.language, repaired, donor, set(NAME.findall(new.decode("utf-8", "replace")))
-            )
+            wants = (place for donor in donors for place in soundness.binding(name, repaired, head, donor))
+            yield Objection(f"{name} is not defined there", tuple(wants))
+        changed = b"\n".join({*repaired.data.split(b"\n")} ^ {*head.data.split(b"\n")})
+        for donor in dict.fromkeys(donors):
+            yield from soundness.objections(self.language, repaired, head, donor, set(NAME.findall(decode(changed))))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from posixpath import dirname, relpath, splitext
 from typing import ClassVar
 
 import tree_sitter
@@ -18,6 +19,7 @@ from carrycheck.languages.structure import Order
 from carrycheck.languages.typescript import names, syntax
 
 _MEMBERS = ("object", "object_pattern", "object_type", "interface_body", "named_imports", "export_clause", "class_body")
+_MODULE = re.compile(r"^([@~#]/|)(.*?)(\.[cm]?[jt]sx?|)$")
 _TEST = re.compile(rb"""(?:describe|it|test)[.\w]*\(\s*(?:"[^"\n]*"|'[^'\n]*')""")
 
 
@@ -26,6 +28,9 @@ class _TypeScript(ScriptedStructure):
     token = re.compile(
         rb"""(?<![:\\])//[^\n]*|/\*(?s:.*?)\*/|,(?=\s*[)}\]])|(`(?:[^\\`]|\\.)*`|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
         rb"""|[\w$\x80-\xff]+|[=!]==|[-+*/%<>=!]=|=>|&&|\|\||\S)"""
+    )
+    import_form = re.compile(
+        rb"""(?:(?P<members>\{[^{}]*\})\s*from|\b(?:from|import|require|mock))[ (]+["'](?P<module>[^"'\n]+)["']"""
     )
     orders: ClassVar = {
         **dict.fromkeys(("program", "jsx_opening_element", "jsx_self_closing_element", *_MEMBERS), Order.KEYED),
@@ -60,6 +65,15 @@ class _TypeScript(ScriptedStructure):
 
     def is_label(self, token: re.Match[bytes]) -> bool:
         return token.string.startswith((b": ", b'="', b"={"), token.end())
+
+    def spellings(self, module: str, importer: str, was: str, now: str) -> Iterable[str]:
+        alias, written, ending = _MODULE.findall(module)[0]
+        stems = [splitext(each)[0] for each in (was, now)]
+        before, after = stems if written.endswith("index") else (each.removesuffix("/index") for each in stems)
+        if not module.startswith("."):
+            return [alias + after.removeprefix(before.removesuffix(written)) + ending]
+        path = relpath(f"/{after}", f"/{dirname(importer)}")
+        return ["./" * (not path.startswith(".")) + path + ending]
 
     def names(self, data: bytes) -> Names:
         return names.of(data)

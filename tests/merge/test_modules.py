@@ -1,0 +1,66 @@
+"""Imports of Python and TypeScript follow what the other side moved. The Python that comes out is run."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.merge.test_trees import synced
+
+WEB = "def fetch(url):\n    body = url.strip()\n    body = body.lower()\n    return body\n"
+OTHER = "def other():\n    return 1\n"
+OLD = {"app/__init__.py": "", "app/web.py": WEB, "app/main.py": OTHER}
+MOVED = {"app/web.py": None, "app/net/__init__.py": "# Net.\n", "app/net/web.py": WEB}
+# The fork's new file, and what it must become.
+PYTHON = {
+    "from app.web import fetch\n\nfetch('a')\n": "from app.net.web import fetch\n\nfetch('a')\n",
+    "from .web import fetch\n\nfetch('a')\n": "from .net.web import fetch\n\nfetch('a')\n",
+    "from app import web\n\nweb.fetch('a')\n": "from app.net import web\n\nweb.fetch('a')\n",
+    "import app.web\n\napp.web.fetch('a')\n": "import app.net.web\n\napp.net.web.fetch('a')\n",
+    "def f():\n    import app.web as w\n\n\nf()\n": "def f():\n    import app.net.web as w\n\n\nf()\n",
+}
+
+
+def runs(fork, module):
+    done = subprocess.run([sys.executable, "-B", "-m", module], cwd=fork.path, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("own", PYTHON)
+def test_python_follows_a_module_that_upstream_moved(fork, own):
+    told, read = synced(fork, OLD, {"app/own.py": own}, MOVED)
+    assert (told, read("app/own.py")) == ({"app/own.py": "resolved"}, PYTHON[own])
+    runs(fork, "app.own")
+
+
+def test_upstreams_new_code_follows_a_module_that_the_fork_moved(fork):
+    synced(fork, OLD, MOVED, {"app/new.py": next(iter(PYTHON))})
+    runs(fork, "app.new")
+
+
+def test_an_import_follows_a_function_into_another_module(fork):
+    upstream = {"app/web.py": OTHER, "app/client.py": WEB}
+    _, read = synced(fork, OLD | {"app/web.py": f"{WEB}\n\n{OTHER}"}, {"app/own.py": next(iter(PYTHON))}, upstream)
+    assert read("app/own.py").startswith("from app.client import fetch\n")
+    runs(fork, "app.own")
+
+
+def test_a_relative_import_is_respelt_when_its_importer_moves(fork):
+    synced(fork, OLD, {"app/web.py": f"from .main import other\n\n\n{WEB}\n\nother()\n"}, MOVED)
+    runs(fork, "app.net.web")
+
+
+def test_an_import_of_several_modules_that_have_parted_stays(fork):
+    own = "from app import main, web\n"
+    assert synced(fork, OLD, {"app/own.py": own}, MOVED)[1]("app/own.py") == own
+
+
+def test_typescript_follows_a_module_that_upstream_moved(fork):
+    web = "export function fetch(url) {\n  const body = url.trim();\n  note(body);\n  return body;\n}\n"
+    own = (
+        "import {{ fetch }} from '../{0}web';\nimport * as web from '@/{0}web.js';\nimport React from 'react';\n"
+        "export {{ fetch as load }} from '../{0}web';\n\nconst late = () => import('../{0}web');\n"
+    )
+    upstream = {"src/web.ts": None, "src/net/web.ts": web}
+    _, read = synced(fork, {"src/web.ts": web}, {"src/ui/own.ts": own.format("")}, upstream)
+    assert read("src/ui/own.ts") == own.format("net/")
