@@ -3,30 +3,40 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from posixpath import basename
+from typing import TypeVar
 
-from carrycheck.conventions.roles import vendored_root
+from carrycheck import forking
+from carrycheck.conventions.roles import is_bulky, vendored_root
 from carrycheck.engine import vendored
+from carrycheck.engine.catalogue import named
+from carrycheck.engine.inventory import inventory
 from carrycheck.errors import CarrycheckError
 from carrycheck.files import decode
 from carrycheck.git import merge_state, merging, writing
 from carrycheck.git.command import Command
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.matching.trees import Trees
 from carrycheck.merge.conflicts import Conflict, marked, unmarked
-from carrycheck.merge.plain import at_merge_base
+from carrycheck.merge.plain import Versions, at_merge_base
 from carrycheck.merge.trees import File, Merge
 from carrycheck.model.findings import NotChecked, Remark, Report, Severity
 from carrycheck.model.merges import Merged, MergedFile, OpenConflict, Outcome
+
+T = TypeVar("T")
 
 OLD_UPSTREAM = re.compile(rb"(?m)^Old-upstream: ([0-9a-f]{40,64})$")
 _MOST_LISTED = 100  # Under each heading of a commit message.
 
 
-def run(sync: Sync, examine: Callable[[Sync], Report], dry_run: bool, check_with: str | None) -> Merged:
+def run(
+    sync: Sync, examine: Callable[[Sync], Report], dry_run: bool, check_with: str | None, may_fork: bool = False
+) -> Merged:
     """`examine` audits the carries of a sync."""
     repo, old, base, upstream = sync.repo, sync.old_upstream, sync.base, sync.upstream
     assert old and base and upstream
@@ -36,15 +46,23 @@ def run(sync: Sync, examine: Callable[[Sync], Report], dry_run: bool, check_with
     roots = {vendored_root(path) for path in base.differs_from(old) if old.oid(path) != upstream.oid(path)}
     for root in sorted(filter(None, roots)):
         trees.unpatched.update(vendored.patches(trees, root))
-    merge = Merge(trees)
-    if old is not upstream:
-        _take_back_errors(merge, examine(replace(sync, head=merge.tree(), tips=(base.commit, upstream.commit))))
+    merge = Merge(trees, may_fork)
+    trees.forget()
+
+    def background() -> tuple[dict[str, Versions], dict[str, tuple[OpenConflict, ...]]]:
+        with repo:
+            return at_merge_base(trees, merge.by_git), _open_conflicts(merge, trees)
+
+    # To tell where the conflicts come from is mostly to wait for git.
+    with forking.forked(background) if may_fork and forking.cores() > 1 else nullcontext(lambda: None) as result:
+        if old is not upstream:
+            _take_back_errors(merge, examine(replace(sync, head=merge.tree(), tips=(base.commit, upstream.commit))))
+        by_git, told = result() or (at_merge_base(trees, merge.by_git), {})
     gaps = [*(_checked(merge, Command(repo, check_with)) if check_with else ()), *trees.not_checked.values()]
+    files = tuple(_files(merge, upstream, by_git, told | _open_conflicts(merge, trees, told)))
     tree, remarks = merge.tree(), tuple(each.text for each in sync.notes if isinstance(each, Remark))
     is_written = not dry_run and old is not upstream
-    done = Merged(
-        writing.write_tree(repo, tree), tuple(_files(merge, trees)), sync.revisions, tuple(gaps), remarks, is_written
-    )
+    done = Merged(writing.write_tree(repo, tree), files, sync.revisions, tuple(gaps), remarks, is_written)
     if is_written:
         stages = {path: each.stages for path, each in merge.files.items() if each.conflict}
         merge_state.begin(repo, tree, upstream.commit, stages, _message(done))
@@ -77,32 +95,48 @@ def _checked(merge: Merge, command: Command) -> Iterator[NotChecked]:
             yield NotChecked("", f"`{command.line}` fails, though no file needed a merge: {next(iter(said))}")
 
 
-def _files(merge: Merge, trees: Trees) -> Iterator[MergedFile]:
-    by_git, (old, base, upstream, _) = at_merge_base(trees, merge.by_git), trees.all
-    conflicted = [each for each in merge.files.values() if each.conflict]
-    paths = {path for each in conflicted for path in each.paths}
-    with ThreadPoolExecutor(2) as threads:
-        logs = list(threads.map(lambda tree: merging.changed_lines(trees.repo, old, tree, paths), (base, upstream)))
+def _open_conflicts(merge: Merge, trees: Trees, told: Collection[str] = ()) -> dict[str, tuple[OpenConflict, ...]]:
+    """Each with the carry, and the newest commit of upstream's, that has most of its lines. `told` are left out."""
+    old, base, upstream, _ = trees.all
+    conflicted = [each for each in merge.files.values() if each.conflict and each.path not in told]
+    if not (paths := {path for each in conflicted for path in each.paths}):
+        return {}
+    log, carried = merging.changed_lines(trees.repo, old, upstream, paths), defaultdict(list)
+    unread = {path for path in paths if (path not in base and path in old) or is_bulky(trees.read(base, path))}
+    for _, title, units in named(inventory(trees.repo, base, old, paths, unread=unread).carries):
+        for unit in units:
+            rows = ((trees.lines(tree, unit.path), facts) for tree, facts in ((base, unit.added), (old, unit.removed)))
+            lines = {line.strip() for text, facts in rows for fact in facts for line in text[fact.line - 1 : fact.line]}
+            carried[unit.path].append((title, lines))
 
-    def told(file: File, line: int | None, conflict: Conflict) -> OpenConflict:
-        """On each side, the newest of the commits that wrote most of it."""
-        commits = []
-        for log, text in zip(logs, (conflict.ours, conflict.theirs), strict=True):
-            lines, found = _lines(text) ^ _lines(conflict.old), [e for path in file.paths for e in log.get(path, ())]
-            commits.append(max(((len(lines & e[1]), -at, e[0]) for at, e in enumerate(found)), default=(0, 0, None))[2])
-        return OpenConflict(line, commits[0].subject if commits[0] else "", commits[1])
+    def origins(file: File, line: int | None, conflict: Conflict) -> OpenConflict:
+        title = _closest(carried, file, _lines(conflict.ours) ^ _lines(conflict.old))
+        return OpenConflict(line, title or "", _closest(log, file, _lines(conflict.theirs) ^ _lines(conflict.old)))
 
+    whole = [(None, Conflict(b"", b"", b""))]
+    return {
+        file.path: tuple(origins(file, *each) for each in list(_conflicts(merge.read(file.result))) or whole)
+        for file in conflicted
+    }
+
+
+def _closest(by_path: Mapping[str, Sequence[tuple[T, set[str]]]], file: File, lines: set[str]) -> T | None:
+    found = [each for path in file.paths for each in by_path.get(path, ())]
+    return max(found, key=lambda each: len(lines & each[1]))[0] if found else None
+
+
+def _files(
+    merge: Merge, upstream: Snapshot, by_git: dict[str, Versions], told: dict[str, tuple[OpenConflict, ...]]
+) -> Iterator[MergedFile]:
     for path in sorted({*merge.files, *by_git}):
         file, git = merge.file(path), by_git.get(path)
         git_conflicts, git_result = (bool(git.conflict), git.result) if git else (False, upstream.entries.get(path))
         if git_conflicts or file.status is not Outcome.RESOLVED or file.result != git_result:
             how = file.how or "It is merged from the old upstream, where git would start from another commit."
-            places = [told(file, *each) for each in _conflicts(merge.read(file.result))] if file.conflict else []
-            places = places or [told(file, None, Conflict(b"", b"", b""))] * bool(file.conflict)
             is_absorbed = (
                 file.status is Outcome.RESOLVED and file.is_text and not file.texts and file.result == file.theirs
             )
-            yield MergedFile(path, file.status, how, git_conflicts, is_absorbed, tuple(places))
+            yield MergedFile(path, file.status, how, git_conflicts, is_absorbed, told.get(path, ()))
 
 
 def _conflicts(data: bytes) -> Iterator[tuple[int, Conflict]]:

@@ -38,10 +38,8 @@ def resolve(fork, path="deploy/b.yaml", text="size: 2\nz: 0\n"):
 def test_a_conflict_is_told_with_its_carry_and_upstreams_commit(ready):
     done = run(ready, "v1.1.0")
     assert done.returncode == 1
-    assert (
-        f"deploy/b.yaml:1  the carry: Add the carry; upstream {ready.revisions['upstream'][:9]} Release 1.1"
-        in done.stdout
-    )
+    title, commit = "deploy/b.yaml: changes size from 1 to 2", ready.revisions["upstream"][:9]
+    assert f"deploy/b.yaml:1  the carry: {title}; upstream {commit} Release 1.1" in done.stdout
     assert ready.git("status", "--porcelain").split("\n") == ["A  NEWS", "M  deploy/a.yaml", "UU deploy/b.yaml"]
 
 

@@ -14,7 +14,7 @@ from carrycheck.checks.plan.forecast import Forecast
 from carrycheck.checks.plan.risks import Carried, Risk, Sign, is_named
 from carrycheck.conventions.roles import impact_of, is_governance
 from carrycheck.engine.patch_files import PatchFiles, State
-from carrycheck.matching.trees import Trees
+from carrycheck.matching.trees import Outlines, Trees
 from carrycheck.merge.conflicts import conflicts_in, unmarked
 from carrycheck.merge.plain import Versions, at_merge_base
 from carrycheck.model.carry import Fate
@@ -28,12 +28,13 @@ Places = dict[tuple[str, str], tuple[list[Risk], list[Carried]]]
 def results(context: Context) -> Iterator[Result]:
     sync = context.sync
     assert sync.old_upstream and sync.base and sync.upstream
-    trees = Trees(sync.repo, sync.old_upstream, sync.base, sync.upstream, sync.upstream)
+    outlines: Outlines = {}
+    trees = Trees(sync.repo, sync.old_upstream, sync.base, sync.upstream, sync.upstream, outlines)
     context.progress("Merging", 0, 2)
-    forecast = Forecast(trees)
+    forecast = Forecast(trees, context.parallel)
     context.progress("Naming carries", 1, 2)
     at_risk = _places(forecast, trees, set(sync.unmerged))
-    writer = places.Writer(trees, {path for path, _ in at_risk})
+    writer = places.Writer(trees, {path for path, _ in at_risk}, outlines)
     found = [writer.finding(risks, group, symbol) for (_, symbol), (risks, group) in at_risk.items()]
     found = [replace(each, weight=10_000) if each.rule == rules.CONFLICTED.id else each for each in found]
     found += _without_carries(forecast, trees, set(sync.unmerged), {path for path, _ in at_risk})

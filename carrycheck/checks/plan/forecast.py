@@ -25,11 +25,11 @@ from carrycheck.model.facts import telling
 class Forecast:
     """`carried` are the units that were read, by address, and `risks` has those of them that are at risk."""
 
-    def __init__(self, trees: Trees) -> None:
+    def __init__(self, trees: Trees, may_fork: bool) -> None:
         self._trees, (old, base, _, _) = trees, trees.all
         for root in sorted({root for path in base.differs_from(old) if (root := vendored_root(path))}):
             trees.unpatched.update(vendored.patches(trees, root))
-        self.merge, self.conflicts = Merge(trees), cache(self._conflicts)
+        self.merge, self.conflicts = Merge(trees, may_fork), cache(self._conflicts)
         self.files: dict[str, File] = {each.origin: each for each in self.merge.files.values() if any(each.stages[1:])}
         self.own: list[str] = []  # Only the fork changed them.
         self.same: list[str] = []  # Both sides changed them alike.

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from carrycheck.checks.plan import rules
 from carrycheck.checks.plan.risks import Carried, Risk, Sign, is_named, noun
 from carrycheck.conventions.roles import impact_of
+from carrycheck.engine.catalogue import named
 from carrycheck.engine.inventory import inventory
 from carrycheck.matching.tracks import Located
-from carrycheck.matching.trees import Trees
+from carrycheck.matching.trees import Outlines, Trees
 from carrycheck.model.carry import Carry, Fate
 from carrycheck.model.facts import NAME, Kind, telling
 from carrycheck.model.findings import Finding, Impact, Place, Severity
-from carrycheck.model.fingerprints import fingerprint
 from carrycheck.prose import count, listed
 
 _MOST_LINES, _WIDEST_LINE = 6, 160
@@ -35,9 +36,11 @@ def address(home: Located) -> tuple[str, str]:
 class Writer:
     """Words findings about the carries in these files, with the commits that brought them."""
 
-    def __init__(self, trees: Trees, paths: set[str]) -> None:
-        found = inventory(trees.repo, trees.base, trees.old, paths).carries if paths else ()
+    def __init__(self, trees: Trees, paths: set[str], outlines: Outlines) -> None:
+        own = Trees(trees.repo, trees.old, trees.base, trees.old, trees.old, outlines)
+        found = inventory(trees.repo, trees.base, trees.old, paths, trees=own).carries if paths else ()
         self._trees, self._listed = trees, {(each.path, each.symbol): each for each in found}
+        self._carries = {(u.path, u.symbol): (name, title) for name, title, units in named(found) for u in units}
 
     def finding(self, risks: Sequence[Risk], group: Sequence[Carried], symbol: str = "") -> Finding:
         """The carries are in one file, and the first risk is the gravest."""
@@ -49,12 +52,13 @@ class Writer:
         # Words change no behaviour, and a test that merges cleanly says for itself whether it still fits.
         is_slight = impact_of(path) is Impact.DOCS or all(f.kind is Kind.COMMENT for each in group for f in each.facts)
         is_slight |= first.rule is rules.REWRITTEN and first.sign is Sign.NONE and impact_of(path) is Impact.TESTS
-        named = [each.home.unit.name for each in group if is_named(each.home)]
-        held = f"the fork's work on {listed(named, 3)}" if len(named) > 1 else self._held(lead)
+        name, title = self._carries[known[0].path, known[0].symbol] if known else (None, "")
+        names = [each.home.unit.name for each in group if is_named(each.home)]
+        held = f"the fork's work on {listed(names, 3)}" if len(names) > 1 else self._held(lead)
         return first.rule.finding(
             path,
             f"{first.clause}. At stake: {held}.",
-            symbol=symbol or "".join(named) * (len(group) == 1),
+            symbol=symbol or "".join(names) * (len(group) == 1),
             severity=Severity.NOTE if is_slight and first.rule is not rules.CONFLICTED else None,
             line=lead.added[0].line if lead.added else lead.home.unit.line if lead.track.base else None,
             evidence=[
@@ -69,6 +73,8 @@ class Writer:
             places=(Place("upstream's code", *first.target, trees.upstream.commit),) if first.target else (),
             new=first.target[0] if first.rule is rules.MOVED and first.target else None,
             commits=credits,
+            carry=name,
+            group=title,
             impact=impact_of(path),
             weight=1000 * first.sign * (not _is_of_the_file(first))
             + min(999, sum(len(telling(each.facts)) for each in group)),
@@ -100,12 +106,12 @@ def _is_of_the_file(risk: Risk) -> bool:
 
 
 def by_carry(findings: Sequence[Finding]) -> Iterator[Finding | Carry]:
-    """A carry is what one commit brought. A rebase gives that a new id, and keeps its subject."""
-    carries: dict[str, Carry] = {}
-    for each in sorted(findings, key=lambda each: (each.severity.order, each.impact, -each.weight)):
-        if each.commits:
-            title, fate = each.commits[0].subject, Fate.AT_RISK if each.severity is Severity.WARNING else Fate.KEPT
-            carry = carries.setdefault(title, Carry(f"c-{fingerprint(title)[:8]}", title, fate, (each.commits[0].sha,)))
-            each = replace(each, carry=carry.id, group=title)
-        yield each
-    yield from carries.values()
+    """A carry is at risk if any place of it is."""
+    ranked, groups = sorted(findings, key=lambda e: (e.severity.order, e.impact, -e.weight)), defaultdict(list)
+    for each in ranked:
+        groups[each.carry].append(each)
+    yield from ranked
+    for name, group in groups.items():
+        fate = Fate.AT_RISK if group[0].severity is Severity.WARNING else Fate.KEPT
+        commits = tuple(dict.fromkeys(commit.sha for each in group for commit in each.commits[:1]))
+        yield from [Carry(name, group[0].group, fate, commits)] if name else ()

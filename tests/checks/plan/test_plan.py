@@ -88,7 +88,12 @@ def test_what_upstream_does_to_the_function(fork, upstream, rule, words, is_flag
     assert words in finding.message
     assert "the call to guard" in finding.message
     assert ("git will not flag this." not in finding.evidence) == is_flagged
-    assert (finding.line, carry.title, carry.fate, carry.findings) == (9, "Add the carry", "at-risk", (finding.id,))
+    assert (finding.line, carry.title, carry.fate, carry.findings) == (
+        9,
+        "Serve: adds the call to guard",
+        "at-risk",
+        (finding.id,),
+    )
 
 
 @pytest.mark.parametrize(
@@ -269,7 +274,8 @@ def test_every_format(fork):
     report = plan(fork, {FILE: None, "web/web.go": SERVE + OTHER})
     assert [form for form in FORMATS if "web/web.go" not in render(report, form)] == []
     checklist = render(report, "markdown")
-    assert f"### Add the carry\n\n- [ ] <code>{FILE}:9</code>: Upstream moved Serve to web/web.go." in checklist
+    assert "### Serve: adds the call to guard\n\n- [ ]" in checklist
+    assert f"- [ ] <code>{FILE}:9</code>: Upstream moved Serve to web/web.go." in checklist
     done = carrycheck("plan", "v1.1.0", "--repo", fork.path, "--format", "json", "--fail-on", "warning")
     assert (done.returncode, json.loads(done.stdout)["revisions"]["head"]) == (1, None)
     assert render(json_report.parse(done.stdout.encode()), "markdown") == checklist
