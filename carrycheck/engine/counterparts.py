@@ -130,6 +130,9 @@ class Sorter:
             yield from self._pair(unit, side, pairs(same, sides[undone], lambda x: x.kind + x.name), Found.RESPELT)
             rest = without(sides[side], (fact for fact in same if fact.kind in (Kind.CALL, Kind.ASSIGNMENT)))
             yield from self._close(unit, side, without(sides[side], rest), Found.RESPELT)
+        own = unit.edit(side).version.located
+        for each, other in ((side, unit.track.head), (undone, own)) if own else ():
+            yield from self._close(unit, each, nesting.spare_exits(sides[each], unit.home(each), other), Found.RESPELT)
         for each in (side, undone, Side.FRESH):
             code = [fact for fact in sides[each] if fact.kind is not Kind.COMMENT]
             yield from self._close(unit, each, code if all(map(spelling.is_renaming, code)) else (), Found.RESPELT)
@@ -216,7 +219,7 @@ class Sorter:
             change.written = tuple(
                 each for each in forms if not unit.other(side).counts[each.key] + (id(each) in known)
             )
-            if unit.track.head and not unit.track.head.language.is_data:
+            if unit.track.head and not unit.track.head.language.is_data and passage[0].kind is not Kind.REQUIREMENT:
                 # What came back beside a lost log line is a change of its own.
                 beside = (x for x in change.here(back) if not acts(x) or any(map(acts, telling(passage) or passage)))
                 change.undone = tuple(dict.fromkeys((*change.undone, *beside)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from carrycheck.conventions.roles import impact_of
@@ -15,6 +15,7 @@ from carrycheck.model.findings import Impact
 
 _NEGATION = re.compile(r"!|\bnot\b")
 _ALTERNATIVE = re.compile(r" or(?: after |$)")
+_BARE_RETURN = "return "
 _ACTS = (Kind.CALL, Kind.ARGUMENT, Kind.ASSIGNMENT, Kind.VALUE, Kind.PERMISSION, Kind.LINE)
 
 
@@ -89,6 +90,7 @@ def regrouped(unit: Comparison) -> list[Fact]:
         # So it did where upstream put a new arm before the one that holds it.
         along = {guard for key, _ in ours if key in upstream.guards for guard in upstream.around(upstream.guards[key])}
         known = along | ours.keys()
+        known |= {guard for guard in now if guard not in known and base.leaves_before(guard, fact)}
         entered = [now[guard] for guard in now if guard not in known and (is_own or guard in before)]
         # A condition that came back around upstream's code is told as that.
         entered = [each for each in entered if is_own or each not in unit.differing[Side.RETURNED]]
@@ -100,6 +102,28 @@ def regrouped(unit: Comparison) -> list[Fact]:
     found += _recurring(unit, old, base, upstream, head) if base.guards else ()
     calls = {(fact.line, fact.name): fact._replace(weak=False) for fact in sorted(found, key=_position, reverse=True)}
     return sorted(calls.values(), key=_position)
+
+
+def spare_exits(facts: Iterable[Fact], own: Located, other: Located | None) -> Iterator[Fact]:
+    """Early returns for which the other version has an `else`, so that it does no more than end in the same way."""
+    exits = [fact for fact in facts if fact.kind is Kind.EXIT and fact.shape.startswith(_BARE_RETURN)]
+    if not (exits and other and own.unit.is_function) or "for {" in own.unit.source:
+        return
+    ours, theirs = _Nesting(own), _Nesting(other)
+    steps = [fact for fact in theirs.facts if fact.kind in (Kind.CALL, Kind.ASSIGNMENT, Kind.EXIT)]
+    final = (
+        steps.pop().shape if steps and steps[-1].kind is Kind.EXIT and not theirs.around(steps[-1]) else _BARE_RETURN
+    )
+    for leaving in (each for each in exits if each.shape == final):
+        guards, done = ours.around(leaving), {x.shape for x in ours.facts if x.line < leaving.line}
+        is_in_closure = leaving.skips and leaving.skips[1] < ours.facts[-1].line
+        if not guards or is_in_closure or not all(key.startswith("if ") for key, _ in guards):
+            continue
+        inner, opposites = max(guards, key=lambda x: guards[x].line), {(key, not holds) for key, holds in guards}
+        starts = [fact.line for fact in theirs.facts if fact.key == inner[0]]
+        later = ((fact, theirs.around(fact)) for fact in steps if fact.line > starts[0])
+        if len(starts) == 1 and all(opposites & set(by) or (inner in by and x.shape in done) for x, by in later):
+            yield leaving
 
 
 def is_inverted(ours: Fact, now: Fact, unit: Comparison) -> bool:

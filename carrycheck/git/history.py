@@ -13,7 +13,9 @@ from carrycheck.git.mounts import Mount
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Snapshot
 
-_NO_PROSE = re.compile(r"(?i)(?:\w+-)+[\w.]+:|\(?cherry.picked from|#+ |<!--|[-=*]{3,}|- \[[ x]\]|conflicts:")
+_NO_PROSE = re.compile(
+    r"(?i)(?:[\w.]+-)+[\w.]+:|\W*generated (?:by|with) |\(?cherry.picked from|#+ |<!--|[-=*]{3,}|- \[[ x]\]|conflicts:"
+)
 _WIDEST_EXPLANATION = 240
 # More paths than this would overflow a command line; they are picked from the whole answer instead.
 _MOST_PATHSPECS = 400

@@ -283,3 +283,14 @@ def test_a_carry_given_to_a_new_function_has_moved_only_if_its_code_did(fork, st
     trees = go(get("serve(r)")), go(get("authorize(r)", "serve(r)")), go(get(*stays), put())
     found = findings(fork, *trees, go(get(*stays), put("authorize(r)")))
     assert [each for each in found if each[1] != "new-divergence"] == expected
+
+
+@pytest.mark.parametrize("is_forks", [True, False], ids=["the fork's return", "the fork's else"])
+@pytest.mark.parametrize(("last", "is_loss"), [("", False), ("publish()", True)], ids=["at the end", "before more"])
+def test_an_early_return_against_an_else(fork, is_forks, last, is_loss):
+    early = "if exists() {\n\t\tadopt()\n\t\treturn nil\n\t}\n\tcreate()"
+    branched = "if exists() {\n\t\tadopt()\n\t} else {\n\t\tcreate()\n\t}"
+    forms = [go(func("ensure() error", each, last, "return nil")) for each in (branched, early)]
+    old, base = forms if is_forks else forms[::-1]
+    found = findings(fork, old, base, {"NOTES": "2"}, {})
+    assert [severity for severity, *_ in found] == ["error"] * is_loss
