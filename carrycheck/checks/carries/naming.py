@@ -40,7 +40,8 @@ class Namer:
             found = [*whole, *options, *(name for name in settings if not name.endswith(":"))]
         else:
             own = {*map(bare_name, case.unwired), *(bare_name(each.source.unit.name) for each in case.helpers)}
-            acts = [fact for each in partial for fact in each.facts if fact in facts and _is_new_act(fact, each)]
+            told = set(facts)
+            acts = [fact for each in partial for fact in each.facts if fact in told and _is_new_act(fact, each)]
             acts.sort(
                 key=lambda fact: (bare_name(fact.name) not in own, bare_name(fact.name).lower() not in self._calls)
             )
