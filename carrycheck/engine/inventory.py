@@ -88,11 +88,13 @@ def inventory(
         elif home and compared.is_carried:
             facts = added or removed
             source = trees.lines(fork if added else upstream, (home if added else track.old or home).path)
-            first = writers.of(home.path, probes(facts, source), removed=not added)
-            if home.path not in upstream and not track.old and not home.language.is_code:
+            touching = writers.touching(home.path)
+            if len(touching) < 2 or (home.path not in upstream and not track.old and not home.language.is_code):
                 # A file of the fork's own is what its first commit says. Later ones only keep it up.
-                first = next(reversed(writers.touching(home.path)), first)
-            others = writers.touching(home.path) if not home.unit.name else []
+                first = next(reversed(touching), None)
+            else:
+                first = writers.of(home.path, probes(facts, source), removed=not added)
+            others = touching if not home.unit.name else []
             change = Change.CHANGED if track.base and track.old else Change.ADDED if track.base else Change.DELETED
             carries.append(
                 CarriedUnit(
