@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -36,7 +37,9 @@ def standing(fork: Fork, options: Options) -> Standing:
     rows = [Standing(fork.name)]
     try:
         with Repository(fork.repo) as repo:
-            rows += _steps(rows[0], fork, repo, options)
+            for row in _steps(rows[0], fork, repo, options):
+                rows.append(row)
+                gc.collect(0)  # The command line runs without the collector, and a step leaves all that it read.
     except CarrycheckError as error:
         return replace(rows[-1], error=str(error).replace("with --repo", "as `repo`"))
     except Exception as error:
