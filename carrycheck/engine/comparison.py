@@ -171,7 +171,13 @@ class Comparison:
     head: Version
     ours: Edit
     theirs: Edit
-    differing: dict[Side, Facts]
+
+    @cached_property
+    def differing(self) -> dict[Side, Facts]:
+        found, track = _differences(self.old, self.ours, self.theirs, self.head), self.track
+        if track.old and not track.base and track.head:  # It is back, however much upstream has changed it meanwhile.
+            found |= {Side.RETURNED: tuple(self.head.facts), Side.STALE: (), Side.FRESH: ()}
+        return found
 
     def edit(self, side: Side) -> Edit:
         return self.ours if side.is_forks else self.theirs
@@ -224,11 +230,7 @@ def compare(track: Track, trees: Trees) -> Comparison:
     for tree, twin in readings(track, trees).items():
         versions[tree] = Version(track.versions[tree], versions.get(twin))
     old, base, upstream, head = (versions[tree] for tree in range(4))
-    ours, theirs = Edit(old, base, head), Edit(old, upstream, head)
-    differing = _differences(old, ours, theirs, head)
-    if track.old and not track.base and track.head:  # It is back, however much upstream has changed it meanwhile.
-        differing |= {Side.RETURNED: tuple(head.facts), Side.STALE: (), Side.FRESH: ()}
-    return Comparison(track, old, head, ours, theirs, differing)
+    return Comparison(track, old, head, Edit(old, base, head), Edit(old, upstream, head))
 
 
 def readings(track: Track, trees: Trees) -> dict[int, int]:

@@ -108,6 +108,8 @@ class Sorter:
             # What the unit had before, each side may well add once more for reasons of its own.
             if fact.key == other.key:
                 return not unit.old.counts[fact.key]
+            if fact.shape == other.shape and spelling.follows_import(unit, side, fact, other):
+                return True
             return in_style(fact, other) and (bool(fact.locals) or fact.shape != other.shape)
 
         if sides[side]:

@@ -89,6 +89,8 @@ def _lacks_ground(e: Evidence) -> bool:
     )
     is_value = is_value or any(fact.kind is Kind.REQUIREMENT for fact in change.facts)
     is_feature = names.vanished(change) if e.gone or is_homeless else names.unknown_upstream(change)
+    if is_feature and e.sources.new_code.has_all(is_feature):
+        return True  # The sync wrote its names anew, in a place that nothing ties to this one.
     return not (is_value or is_feature or e.new_home)
 
 
@@ -102,7 +104,9 @@ def _is_hand_edit(e: Evidence) -> bool:
 
 
 def _is_rearranged(e: Evidence) -> bool:
-    return e.change.is_proved and not (e.changed_callees or e.removed_ground or e.is_nested_anew or e.adopted)
+    if not e.change.is_proved or e.is_nested_anew or e.is_own_rework:
+        return False
+    return not (e.changed_callees or e.removed_ground or e.adopted or e.copy_of)
 
 
 def _is_later_edit(e: Evidence) -> bool:
@@ -186,10 +190,11 @@ PORTED = Row(
 )
 REWORKED = Row(
     "reworked",
-    "Upstream took it, and has reworked it since.",
+    "{other} had it too, and has reworked it since.",
     lambda e: not telling(e.change.undone) and e.taken_by,
     NOTE,
     Fate.ABSORBED,
+    NOTE,
 )
 OWN_FORM = Row(
     "own-form",

@@ -19,12 +19,13 @@ from carrycheck.engine.word_index import is_program
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.tracks import Located, facts_of
-from carrycheck.model.facts import LOCAL, NAME, Fact, Kind
+from carrycheck.model.facts import LOCAL, NAME, SIGNATURE, Fact, Kind
 
 # Libraries and other types have shorter names too.
 _DISTINCT = 6
 _BODY = re.compile(r"(?<=[{:])(?<![(,] \{)(?<!\(\{) *\n")  # The end of a function's heading.
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_PATTERN = re.compile(r"(?<=[(,=]) ?/.+/[a-z]*")  # A regular expression in JavaScript.
 _FREE_NAME = re.compile(rf"(?<![\w.{LOCAL}])[A-Za-z_]\w*\b(?!=(?!=)| = )")
 _GLOBALS = {*dir(builtins), "window", "document", "event", "location", "name", "history", "process", "module", "self"}
 
@@ -173,7 +174,8 @@ def _unbound(audit: Audit) -> Iterator[Misfit]:
     for unit in scripts:
         read = (each.unit.locals for each in unit.track.versions if each and each.unit.is_read)
         locals_.setdefault(unit.track.latest.path, set()).update(*read)
-    for unit in (each for each in scripts if each.differing[Side.FRESH]):
+    written = (x for x in scripts if x.differing[Side.FRESH])
+    for unit in (each for each in written if each.track.latest.path in audit.history.blame.written_by_sync):
         head = unit.track.latest
         free = [(x, fact) for fact in unit.differing[Side.FRESH] for x in _free_names(fact) if x in locals_[head.path]]
         outer = [each.unit for each in trees.units(trees.head, [head.path] if free else ())]
@@ -188,8 +190,5 @@ def _unbound(audit: Audit) -> Iterator[Misfit]:
 
 def _free_names(fact: Fact) -> list[str]:
     is_code = fact.kind in (Kind.CALL, Kind.ARGUMENT, Kind.BRANCH, Kind.EXIT, Kind.ASSIGNMENT)
-    return (
-        _FREE_NAME.findall(_STRING.sub("", fact.key).partition(" " if fact.kind is not Kind.ARGUMENT else "(")[2])
-        if is_code
-        else []
-    )
+    said = _PATTERN.sub("", _STRING.sub("", fact.key)).partition(" " if fact.kind is not Kind.ARGUMENT else "(")[2]
+    return _FREE_NAME.findall(said) if is_code and fact.name != SIGNATURE else []

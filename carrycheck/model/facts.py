@@ -91,6 +91,10 @@ class Fact(NamedTuple):
         return LOCAL_NAME.findall(self.key)
 
     @property
+    def packages(self) -> list[str]:
+        return [path[1:-1] for path in _PACKAGE_PATH.findall(self.key)]
+
+    @property
     def words(self) -> list[str]:
         return _TOKEN.findall(_PACKAGE_PATH.sub("", self.key) if PACKAGE in self.key else self.key)
 

@@ -160,7 +160,9 @@ class Drafter:
         is_offered = function.language.is_exported(bare_name(function.unit.name)) and trees.find(
             trees.upstream, *function.address
         )
-        is_doubtful = is_offered and caller.path in trees.old and caller.path not in trees.upstream
+        is_doubtful = (
+            is_offered and trees.find(trees.old, *caller.address) and not trees.find(trees.upstream, *caller.address)
+        )
         return rules.UNWIRED.finding(
             function.path,
             f"{function.unit.name} holds a carry and is still defined, but nothing calls it any more.",
@@ -189,7 +191,7 @@ def reason(verdict: Verdict) -> Iterator[str]:
     elif row is level.NEEDS_GONE and evidence.gone:
         yield f"It needs {listing(evidence.gone)}."
     if row is level.REWORKED and (commit := evidence.taken_by):
-        yield f"Upstream had it as of {commit.sha[:9]} {commit.subject}"
+        yield f"That was as of {commit.sha[:9]} {commit.subject}"
     if row is level.OWN_FORM and evidence.adopted:
         yield f"Upstream now has {listing(evidence.adopted)}, which came with the same commit of the fork's."
     if (

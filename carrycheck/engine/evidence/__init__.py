@@ -16,7 +16,7 @@ from carrycheck.engine.evidence.remerge import Remerge
 from carrycheck.engine.evidence.settings import Settings
 from carrycheck.engine.evidence.upstream import OtherSide
 from carrycheck.engine.evidence.words import acts, words_of
-from carrycheck.engine.history import Cause, History
+from carrycheck.engine.history import Cause, History, Origin
 from carrycheck.git.repository import Commit
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Fact, Kind, comment, telling
@@ -79,12 +79,23 @@ class Evidence:
             return not self.sources.names.own(self.change)  # No other module stands in for the fork's own.
         wanted = [fact for fact in telling(self.change.facts) if acts(fact)]
         written = [fact for fact in telling(self.change.written) if acts(fact) or not wanted]
+        calls = {fact.name for fact in wanted if fact.kind is Kind.ARGUMENT}  # Another may now come from a local.
+        written += (
+            x for x in self.change.written if x.weak and x.locals and x.kind is Kind.ARGUMENT and x.name in calls
+        )
         return bool(written) and len(written) >= _LEAST_REWRITE * len(wanted) and not telling(self.change.undone)
 
     @property
     def is_merged_by_hand(self) -> bool:
         """Anywhere in its unit the head has code that neither side has."""
         return any(map(acts, telling(self.unit.differing[Side.FRESH])))
+
+    @property
+    def is_own_rework(self) -> bool:
+        """An ordinary commit rewrote or deleted a declaration that only the fork has. No merge does that unasked."""
+        change, track = self.change, self.unit.track
+        is_reworked = change.is_whole or change.is_relation or bool(telling(change.written))
+        return self.cause.origin is Origin.SYNC_BRANCH and not (track.old or track.upstream) and is_reworked
 
     @property
     def is_nested_anew(self) -> bool:
@@ -117,10 +128,12 @@ class Evidence:
     @cached_property
     def orphans(self) -> list[str]:
         """A name that is only unused tells nothing where upstream has taken the carry."""
-        if self.side is not Side.MISSING:
+        if self.side is not Side.MISSING or self.is_own_rework:
             return []
         names = self.sources.names
         found, unused = names.orphans(self.change)
+        if (found or unused) and self.copy_of:
+            return []  # They were upstream's names.
         if unused and not self.adopted:
             found = sorted({*found, *unused})
         return [name for name in found if not names.twins(name)]
@@ -149,7 +162,12 @@ class Evidence:
 
     @cached_property
     def taken_by(self) -> Commit | None:
-        return self.sources.other_side.once_had(self.change) if self.side is Side.MISSING else None
+        return self.copy_of or self.sources.other_side.once_had(self.change, verbatim=False)
+
+    @cached_property
+    def copy_of(self) -> Commit | None:
+        """The other side's commit that had its whole function or file just so."""
+        return self.sources.other_side.once_had(self.change, verbatim=True)
 
     @cached_property
     def adopted(self) -> list[str]:

@@ -18,6 +18,7 @@ from carrycheck.model.findings import Impact
 # New code elsewhere shares a few facts with any lost code. It is the same code only if it has this share of them.
 _MOVED_SHARE = 0.6
 _MOST_HOSTS = 5
+_PAST_CHANCE = 4  # Words.
 
 
 class NewCode:
@@ -76,6 +77,11 @@ class NewCode:
         host = max(hosts, key=lambda each: share(words, here | self.words(each)), default=None)
         return share(words, here | (self.words(host) if host else set())), host
 
+    def has_all(self, words: set[str]) -> bool:
+        """In one unit of the product."""
+        hosts = set.intersection(*(set(self._by_word.get(word, ())) for word in words))
+        return any(impact_of(each.track.latest.path) is Impact.PRODUCTION and self._is_used(each) for each in hosts)
+
     def _judge(self, source: Comparison, side: Side, host: Comparison) -> bool:
         """Whether code in the host can do the work that it did in the source."""
         origin, target = source.track.latest, host.track.latest
@@ -94,7 +100,8 @@ class NewCode:
         names_other = (
             bare_name(origin.unit.name) in target.unit.words or bare_name(target.unit.name) in origin.unit.words
         )
-        return names_other or (not source.track.old and origin.path == target.path) or _share_code(source, side, host)
+        is_beside = not source.track.old and origin.path == target.path
+        return names_other or is_beside or _share_code(source, side, host) or _share_words(source, side, host)
 
     def _is_used(self, host: Comparison) -> bool:
         """A private function that only the head has is dead, unless some other new code names it."""
@@ -109,3 +116,10 @@ def _share_code(source: Comparison, side: Side, host: Comparison) -> bool:
     """The other side has moved code of the old upstream's from the source to the host."""
     left = {fact.shape for fact in telling(source.other(side).removed)}
     return bool(left) and any(fact.shape in left for fact in telling(host.other(side).added))
+
+
+def _share_words(source: Comparison, side: Side, host: Comparison) -> bool:
+    """The same, where it has written that code anew."""
+    left = words_of(source.other(side).removed)
+    moved = left & words_of(host.other(side).added)
+    return len(moved) >= max(_PAST_CHANCE, _MOVED_SHARE * len(left))

@@ -87,11 +87,11 @@ class Names:
         if not change.side.is_lacking:
             owner = trees.find(trees.head, source.path, name.rpartition(".")[0])
             return not ("." in name and owner and any(fact.key.startswith("base ") for fact in owner.unit.facts))
-        return (
-            language.is_private(name)
-            and source.path in trees.head
-            and not self._index.is_mentioned(trees.head, name, 1)
-        )
+        is_mentioned = self._index.is_mentioned
+        # What had called a helper of upstream's is judged where it stood.
+        is_helper = not change.side.is_forks and is_mentioned(trees.upstream, bare_name(name), 2)
+        is_inner = source.path in trees.head and (is_helper or language.is_private(name))
+        return is_inner and not is_mentioned(trees.head, bare_name(name), 1)
 
     def gone(self, change: Change) -> list[str]:
         """The names that it uses, and that the other side has removed or given other parameters."""
@@ -138,7 +138,9 @@ class Names:
         trees, source = self._trees, change.source
         if change.is_whole and source.language.is_code:
             found = self._index.declarations(trees.head, bare_name(source.unit.name))
-            namesakes = (each for each in found if not trees.find(trees.base, *each.address))
+            namesakes = (
+                x for x in found if trees.find(trees.upstream, *x.address) or not trees.find(trees.base, *x.address)
+            )
             return any(x.unit.name == source.unit.name and likeness(source.unit, x.unit) >= _ALIKE for x in namesakes)
         own, head = {name for name in self.own(change) if len(name) >= _DISTINCT}, change.unit.track.head
 

@@ -63,6 +63,16 @@ class Spelling:
         is_replaced = (has(trees.old, was) and not has(theirs, was) and has(theirs, now) for was, now in changed)
         return 0 < len(changed) <= 2 and all(is_replaced)
 
+    def follows_import(self, unit: Comparison, side: Side, fact: Fact, other: Fact) -> bool:
+        """Two facts differ only in a package that the other side has replaced in this file, as by its next version."""
+        trees, old, new = self._trees, unit.track.old, unit.other(side).version.located
+        if not (old and new and PACKAGE in fact.key) or fact.locals != other.locals or unit.old.counts[fact.key]:
+            return False
+        theirs = trees.upstream if side.is_forks else trees.base
+        gone = {key for _, key in trees.imports(trees.old, old.path) - trees.imports(theirs, new.path)}
+        packages = set(fact.packages).difference(other.packages)
+        return bool(packages) and packages <= {key.rpartition(" = ")[2] for key in gone}
+
     def is_renaming(self, fact: Fact) -> bool:
         name = bare_name(fact.name)
         return fact.kind is Kind.DECLARATION and (name in self.renamed or name in self.renamed.values())

@@ -64,15 +64,28 @@ class OtherSide:
         names = (x for x in set(_UNQUALIFIED.findall(added)) if _COMPOUND.search(x) and not has(trees.old, x))
         return (name for name in names if has(trees.base, name) and name.encode() not in before)
 
-    def once_had(self, change: Change) -> Commit | None:
-        """The commit with which upstream took most of its lines. It has changed them since, or they would be there."""
-        trees = self._trees
-        lines = probes(telling(change.facts), trees.lines(trees.base, change.source.path))
-        for path in dict.fromkeys((change.source.path, change.unit.track.latest.path)):
-            had = trees.read(trees.old, path), trees.read(trees.upstream, path)
-            new = [line for line in lines if not any(line.encode(errors="replace") in each for each in had)]
-            if commit := self._history.upstream_authors.first_with(path, new, len(new) // 2 + 1) if new else None:
-                return commit
+    def once_had(self, change: Change, verbatim: bool) -> Commit | None:
+        """Its commit that had most of the change's lines or, with `verbatim`, that side's whole unit or file.
+
+        It has changed them since, or they would be there. The fork counts only if it had them before upstream did.
+        """
+        trees, history, own = self._trees, self._history, change.edit.version.located
+        if not own or not (verbatim or change.side.is_lacking):
+            return None
+        is_forks = change.side.is_forks
+        tree, other = (trees.base, trees.upstream) if is_forks else (trees.upstream, trees.base)
+        if verbatim:
+            texts = [own.unit.source if own.unit.is_function else trees.text(tree, own.path)]
+        else:
+            texts = probes(telling(change.facts), trees.lines(tree, own.path))
+        for path in dict.fromkeys((own.path, change.unit.track.latest.path)):
+            had = trees.read(trees.old, path), trees.read(other, path)
+            if not (new := [x for x in texts if x and not any(x.encode(errors="replace") in each for each in had)]):
+                continue
+            theirs = history.upstream_authors.first_with(path, new, len(new) // 2 + 1)
+            ours = None if is_forks or not theirs else history.authors.first_with(path, new, len(new) // 2 + 1)
+            if theirs and (is_forks or (ours and ours.time < theirs.time)):
+                return ours or theirs
         return None
 
 

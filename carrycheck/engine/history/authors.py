@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from operator import gt
 
 from carrycheck.conventions.commit_marks import is_undoing
@@ -57,8 +57,9 @@ class Authors:
     def of(self, path: str, lines: Sequence[str], removed: bool = False) -> Commit | None:
         """The newest commit that added most of these lines, or removed them. A revert only restored them."""
         best, best_score = None, (False, 0)
+        counts = cache(partial(self._counts, lines=lines))  # What one commit starts from, another has made.
         for commit, change in self._history.get(path, ()):
-            before, after = (self._counts(oid, lines) for oid in (change[::-1] if removed else change))
+            before, after = map(counts, change[::-1] if removed else change)
             grown = sum(map(gt, after, before))
             if grown and (score := (not is_undoing(commit.subject), grown)) > best_score:
                 best, best_score = commit, score

@@ -74,7 +74,7 @@ _DIALECTS = (
     Dialect("python", opens=re.compile(r"(?:async +)?(?:def|class) +(\w+)"), closes=_UNINDENTED),
     Dialect("dockerfile", opens=re.compile(r"(?i)FROM\s.*\sAS\s+(\S+)"), closes=re.compile(r"(?i)FROM\s")),
     Dialect("sections", ("#", ";"), opens=re.compile(r"\[+([^\]]+)\]+\s*$")),
-    Dialect("braces", ("//",), block_comment=re.compile(r"(?ms)^[ \t]*/\*.*?(?:\*/|\Z)")),
+    Dialect("braces", ("//",), block_comment=re.compile(r"(?ms)^[ \t]*(?:/\*.*?(?:\*/|\Z)|<!--.*?(?:-->|\Z))")),
     _Patch("patch", ()),
     Dialect("prose", ()),
     Dialect("config"),
@@ -84,7 +84,10 @@ _ENDINGS = {
     "make": (".mk", "makefile"),
     "shell": (".sh", ".bash"),
     "sections": (".ini", ".cfg"),
-    "braces": (".c", ".h", ".cc", ".cpp", ".hpp", ".java", ".kt", ".scala", ".cs", ".rs", ".proto", "sonnet"),
+    "braces": (
+        *(".c", ".h", ".cc", ".cpp", ".hpp", ".cu", ".cuh", ".java", ".kt", ".scala", ".cs", ".rs", ".proto", "sonnet"),
+        *(".css", ".scss", ".pcss", ".less", ".vue", ".svelte", ".groovy", ".gradle", ".swift", ".sol", "jenkinsfile"),
+    ),
     "patch": (".patch", ".diff"),
     "prose": (".md", ".rst", ".adoc", ".html"),
 }
@@ -97,7 +100,7 @@ _EXEC_FORM = re.compile(r'(?:ENTRYPOINT|CMD|RUN|SHELL|VOLUME) \[ ?"')
 _EXEC_SPACES = re.compile(r'(?<=[\[,]) (?=")|(?<=") (?=[\],])')
 _SPACED_EQUALS = re.compile(r" ?([?:+]?=) ?")
 # What only closes or joins, or a conflict's marker.
-_FILLER = re.compile(r"\W*+(?:fi|done|else|then|do|esac|endif|end|pass|return)?\W*|[<>|]{7} .*")
+_FILLER = re.compile(r"\W*+(?:fi|done|else|then|do|esac|endif|end|pass|return)?\W*|[<>|]{7} .*|# ?(?:endif|else)\b.*")
 
 
 def dialect_of(file_name: str) -> Dialect:

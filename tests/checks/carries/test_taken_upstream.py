@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.checks.carries.test_adapting import findings, func, go
+from tests.checks.carries.test_adapting import findings, func, go, pick
 from tests.support import shown
 
 
@@ -81,3 +81,98 @@ def test_a_subject_that_upstream_has_too_excuses_no_loss(fork):
     assert (
         f"Its commit was an early copy of upstream's {upstream[:9]}, which was merged without this." in finding.evidence
     )
+
+
+def history(fork, old, ours, theirs, head):
+    """Each side is a list of commits. The fork's are made first."""
+    tips = [first := fork.commit("Release 1.0", old)] * 2
+    for at, commits in enumerate((ours, theirs)):
+        for files in commits:
+            tips[at] = fork.commit("Work", files, tips[at])
+    merged = fork.commit("Merge", head, *tips, tree_of=tips[1])
+    fork.revisions = {"old_upstream": first, "base": tips[0], "upstream": tips[1], "head": merged}
+    return [(severity, rule) for severity, rule, *_ in shown(fork.verify("carries"))]
+
+
+def update(*lines):
+    return {"a.go": go(func("Update()", "begin()", *lines, "finish()"))}
+
+
+@pytest.mark.parametrize(
+    ("between", "expected"), [(update(), []), (update("pause()"), [("error", "carry-resurrected")])]
+)
+def test_the_forks_function_is_one_that_upstream_had_for_a_while(fork, between, expected):
+    assert history(fork, update("lock()"), [update()], [between, update("lock()", "count()")], {}) == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "expected"), [("launch(stream)", []), ("other()", [("error", "upstream-change-lost")])]
+)
+def test_upstream_took_an_earlier_form_of_the_forks_work(fork, first, expected):
+    assert history(fork, update(), [update(first), update()], [update("launch(stream)")], update()) == expected
+
+
+def test_upstreams_change_that_the_fork_picked_and_took_back_is_still_lost(fork):
+    old = fork.commit("Release 1.0", update())
+    upstream = fork.commit("Launch it", update("launch(stream)"), old)
+    base = fork.commit("Revert", update(), fork.commit("Sync", update("launch(stream)"), old))
+    head = fork.commit("Merge", {}, base, upstream)
+    fork.revisions = {"old_upstream": old, "base": base, "upstream": upstream, "head": head}
+    assert [each[:2] for each in shown(fork.verify("carries"))] == [("error", "upstream-change-lost")]
+
+
+def test_a_backport_follows_the_next_version_of_a_package(fork):
+    def file(package, *lines):
+        return go(f'import "example.com/{package}"', func("Ensure()", "ips.List()", *lines))
+
+    added = "find(ips.Options{Address: wanted})"
+    theirs = file("cloud/v2/ips", added, "done()")
+    assert findings(fork, file("cloud/ips"), file("cloud/ips", added), theirs, theirs) == []
+
+
+@pytest.mark.parametrize(("ported", "expected"), [(["Strict"], []), ([], ["error"])])
+def test_a_carry_ported_to_code_that_upstream_wrote_anew_elsewhere(fork, ported, expected):
+    kinds = ("Plain", "Early", "Late")
+
+    def inline(*names):
+        return {"vm.go": go(func("(v *VM) lookup()", pick("v.chain", "found =", *names), "use(found)"))}
+
+    def apart(*names):
+        tables = go(func("Tables(r Rules)", pick("r", "return", *names)))
+        return {"vm.go": go(func("(v *VM) lookup()", "use(v.found, v.chain)")), "tables.go": tables}
+
+    assert levels(fork, inline(*kinds), inline("Strict", *kinds), apart(*kinds), apart(*ported, *kinds)) == expected
+
+
+@pytest.mark.parametrize(("body", "level"), [("record(root)", "warning"), ("", "error")])
+def test_a_later_commit_reworks_a_function_of_the_forks(fork, body, level):
+    def own(line):
+        return {"own.go": go("const strictMode = 1", func("State()", "load()", line, "done()"))}
+
+    fork.sync({"NOTES": "1"}, own("open(strictMode)"), {"NOTES": "2"}, own("open(strictMode)"))
+    fork.revisions["head"] = fork.commit("Rework it", own(body), fork.revisions["head"])
+    assert [severity for severity, *_ in shown(fork.verify("carries"))] == [level]
+
+
+def test_a_helper_of_upstreams_is_judged_where_it_was_called(fork):
+    def page(call, *helpers):
+        return {
+            "page.ts": "".join(f"function {x}() {{\n  draw();\n}}\n" for x in helpers)
+            + f"export function Page() {{\n  {call};\n}}\n"
+        }
+
+    trees = page("plain()"), page("themed()"), page("section()", "section"), page("themed(wide)")
+    assert "error" not in levels(fork, *trees)
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "expected"),
+    [
+        ("a.vue", "<!--\nA licence.\n-->", ["warning"]),
+        ("a.scss", "/*\n * A licence.\n */", ["warning"]),
+        ("a.cu", "#include <hip/runtime.h>", ["error"]),
+        ("a.css", "#header { color: red }", ["error"]),
+    ],
+)
+def test_what_is_a_comment_between_braces(fork, path, line, expected):
+    assert levels(fork, {path: "main {\n}\n"}, {path: f"{line}\nmain {{\n}}\n"}, {"NOTES": "2"}, {}) == expected
