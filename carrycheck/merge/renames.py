@@ -178,20 +178,21 @@ def new_locals(structure: Structure, old: Unit, other: Unit, side: Unit) -> dict
 def _respelt(structure: Structure, old: Unit, other: Unit, side: Unit, words: Iterable[str]) -> dict[bytes, bytes]:
     gone = {name.encode() for name in words}
     before, after = (structure.tokens(each.source.encode("utf-8", "replace")) if gone else () for each in (old, side))
-    became: dict[int, bytes] = {}
+    became: dict[int, int] = {}
     for (i, j), (next_i, next_j) in pairwise(
         [(-1, -1), *sorted(common(before, after).items()), (len(before), len(after))]
     ):
-        became |= zip(range(i + 1, next_i), after[j + 1 : next_j], strict=True) if next_i - i == next_j - j else {}
+        became |= zip(range(i + 1, next_i), range(j + 1, next_j), strict=True) if next_i - i == next_j - j else {}
     names = {}
     for name in gone & {*before}:
-        votes = Counter(became[at] for at in became if before[at] == name)
-        new = became.get(before.index(name), b"").decode("utf-8", "replace")
+        votes = {after[j] for i, j in became.items() if before[i] == name}
+        if (start := before.index(name)) not in became:
+            continue
+        new, following = decode(after[became[start]]), after[became[start] + 1 :]
         # It must hold the same: what follows its first mention, up to any call, is as it was.
-        start = before.index(name)
-        rest = list(takewhile(lambda token: token not in b"(){}", before[start + 1 : start + _MOST_COMPARED]))
-        is_same = all(became.get(at, token) == token or token in gone for at, token in enumerate(rest, start + 1))
-        if len(votes) == 1 and new and new not in old.words | other.words and is_same:
+        rest = takewhile(lambda token: token not in b"(){}", before[start + 1 : start + _MOST_COMPARED])
+        is_same = all(was == now or was in gone for was, now in zip(rest, following, strict=False))
+        if len(votes) == 1 and new not in old.words | other.words and is_same:
             names[name] = new.encode()
     return names
 

@@ -130,6 +130,14 @@ def test_what_would_not_build_is_a_conflict(fork):
     assert told == {"a.go": "conflict"} and "audit(n)" in read("a.go")
 
 
+def test_a_new_local_in_an_old_ones_position_is_no_rename(fork):
+    old = package("\nfunc f() {\n\ttx, err := get()\n\tnote(err)\n\tone()\n\ttwo(tx)\n}\n")
+    ours = old.replace("\ttwo(", "\taudit(tx)\n\ttwo(")
+    theirs = old.replace("tx, err", "found, _, err").replace("two(tx)", "two(found)")
+    told, read = synced(fork, *({"a.go": each} for each in (old, ours, theirs)))
+    assert told == {"a.go": "conflict"} and "audit(tx)" in read("a.go")
+
+
 def test_a_new_call_that_does_not_fit_the_forks_function_is_a_conflict(fork):
     base = {"web/a.go": LIBRARY["web/a.go"].replace("Fetch(url string)", "Fetch(url string, limit int)")}
     told, _ = synced(fork, LIBRARY, base, {"new.go": package(USER.format("web", "theirs", "web.Fetch"))})
