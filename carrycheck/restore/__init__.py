@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from posixpath import dirname
 
 from carrycheck.conventions.roles import vendored_root
 from carrycheck.engine import vendored
@@ -13,6 +14,7 @@ from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.git.writing import inert
 from carrycheck.matching.trees import Trees
+from carrycheck.model.facts import NAME
 from carrycheck.model.findings import Finding, NotChecked, Report, Severity
 from carrycheck.restore import advice
 from carrycheck.restore.edits import Editor, Line, Refusal
@@ -177,8 +179,12 @@ class Restorer:
         for gap in set(after.not_checked) - set(self._before.not_checked):
             for part in (each for each in live if gap.path in each.paths):
                 part.refusal = f"the result cannot be checked: {gap.reason}"
-        # What is left of a loss may go by another id.
-        known |= {e.id for e in _errors(after) if any(e.rule == f.rule and _is_within(e, f) for f in chosen)}
+        # What is left of a loss may go by another id, but must not turn up as an error at another place.
+        places = set(map(_place, _errors(self._before)))
+        for rest, finding in ((e, f) for e in _errors(after) for f in chosen if e.rule == f.rule and _is_within(e, f)):
+            known.add(rest.id)
+            for part in (each for each in live if each.finding is finding and _place(rest) not in places):
+                part.refusal, self._is_settled = f"it goes with {rest.symbol or rest.path}", False
         unjudged = [each for each in live if needs[each] == len(each.needed) and not each.refusal]
         for error in (each for each in _errors(after) if each.id not in known):
             in_file = [each for each in live if {error.path, *(lines.path for lines in error.lines)} & each.paths]
@@ -186,10 +192,27 @@ class Restorer:
             of_carry = [each for each in live if error.carry and each.finding.carry == error.carry]
             # With one part of a carry back, the loss of another may have become an error.
             lacking = {line for each in parts_of(error, self._trees) for line in each.lines if error.id in earlier}
-            for part in [e for e in in_place or in_file or of_carry or live * self._is_settled if e in unjudged]:
+            suspects = in_place or in_file or of_carry or self._suspects(error, lacking, live) * self._is_settled
+            for part in [each for each in suspects if each in unjudged]:
                 unjudged.remove(part)
                 reason = f"it would bring a new error in {error.path}: {error.message.removesuffix('.')}"
                 self._refuse(part, reason, lacking)
+
+    def _suspects(self, error: Finding, lacking: Collection[Line], live: list[Part]) -> list[Part]:
+        """For an error elsewhere: the parts that bring a name which its lines have, or else the nearest."""
+        trees, language = self._trees, self._trees.language(error.path)
+
+        def names(lines: Collection[Line]) -> set[str]:
+            rows = (
+                row for e in lines if not e.is_surplus for row in trees.lines(e.donor, e.path)[e.number - 1 : e.number]
+            )
+            return set(NAME.findall("\n".join(rows)))
+
+        kin = [each for each in live if any(trees.language(path) is language for path in each.paths)]
+        wanted = names(lacking) - set(NAME.findall(trees.text(trees.head, error.path)))
+        near = [each for each in kin if dirname(error.path) in map(dirname, each.paths)]
+        named = [each for each in kin if wanted & names(each.lines | each.needed)]
+        return [each for each in named if each in near] or named or near or kin or live
 
     def steps(self) -> Iterator[tuple[str, Snapshot]]:
         """A commit message for each carry, and the tree with its repairs and all before them."""

@@ -255,6 +255,14 @@ ROWS = {
         MODULE.format("\ta.io/a v1.1.0\n", ""),
         MODULE.format("\ta.io/a v1.1.0\n", "\n// For a CVE.\nreplace b.io/b => c.io/b v1.2.3\n"),
     ),
+    "a block of its own in a/go.mod": (
+        "a/go.mod",
+        *(
+            MODULE.format(f"\ta.io/a v1.{minor}.0\n", more)
+            for minor in (0, 1)
+            for more in ("", "\nreplace (\n\tb.io/b => c.io/b v1.2.3\n\td.io/d => c.io/d v1.0.0\n)\n")
+        ),
+    ),
     "a Dockerfile's long command": (
         "Dockerfile",
         "FROM a:1\nRUN prepare && \\\n    build\nUSER 1\n",
@@ -464,6 +472,18 @@ def test_a_method_of_an_interface_comes_back_with_its_implementation(fork):
     )
     only = [each.id for each in fork.verify("carries").findings if each.path == "a.go"]
     assert audit.restore(audit.Scope(fork.path, fork.revisions), only).files == ("a.go", "disk.go")
+
+
+def test_a_parameter_comes_back_with_the_arguments_that_have_lines_of_their_own(fork):
+    call = "return open(\n\tc,\n{})"
+    old = {"a.go": go("load(c)", END, signature="open(c Config) error"), "a_test.go": go(call.format(""))}
+    base = {
+        "a.go": go("load(c)", "guard(c, limit)", END, signature="open(c Config, limit int) error"),
+        "a_test.go": go(call.format("\t3,\n")),
+    }
+    fork.sync(old, base, {"NOTES": "2"})
+    only = [each.id for each in fork.verify("carries").findings if each.path == "a.go"]
+    assert b"+\t\t3,\n" in audit.restore(audit.Scope(fork.path, fork.revisions), only).patch
 
 
 def test_a_generated_file_names_its_generator(fork):

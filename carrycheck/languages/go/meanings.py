@@ -57,7 +57,7 @@ def mentions(declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool, a
                     ((unit.path, line(meaning.node)),),
                 )
                 continue
-            words = describe(meaning)
+            words = describe(meaning) + " with other arguments" * _is_miscounted(node, meaning)
             if is_deep and isinstance(meaning, Declaration):
                 taken = (each for _, each in parameters(meaning.node.child_by_field_name("parameters")))
                 kinds = [
@@ -67,6 +67,17 @@ def mentions(declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool, a
                 words += "".join(_methods(resolver.underlying(resolver.named(each, meaning.unit))) for each in kinds)
             name = "".join(text(node).split())
             yield Mention(said, name, words, not meaning and _must_be_known(node, unit, resolver), _lines(meaning))
+
+
+def _is_miscounted(callee: Node, meaning: object) -> bool:
+    """The arguments may stand on other lines than the name."""
+    call = callee.parent
+    if not (call and call.child_by_field_name("function") == callee and isinstance(meaning, Declaration)):
+        return False
+    listed = meaning.node.child_by_field_name("parameters")
+    taken = [each for _, each in parameters(listed)]
+    is_open = not listed or any(each.type.startswith("variadic") for each in taken)
+    return not is_open and len(taken) != len(children(call.child_by_field_name("arguments")))
 
 
 def _holding(node: Node, name: bytes) -> list[Node]:

@@ -253,6 +253,17 @@ def _is_constrained(unit: Unit) -> bool:
     )
 
 
+@lru_cache(maxsize=64)
+def _uses(site: Site, word: re.Pattern[bytes]) -> list[tuple[str, int]]:
+    """The lines that have the word, and those on which the arguments of its calls begin."""
+    rows = [at for at, line in enumerate(site.data.split(b"\n"), 1) if word.search(line)]
+    holders = (each for each in _declarations(syntax.parse(site.data)) if word.search(each.text or b""))
+    for call in (node for each in holders for node in walk(each) if node.type == "call_expression"):
+        if word.fullmatch((call.children[0].text or b"").rpartition(b".")[2]):
+            rows += map(syntax.line, children(call.child_by_field_name("arguments")))
+    return [(site.path, at) for at in rows]
+
+
 def _of_users(changed: Declaration, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
     """Code anywhere that names what the repair removed, or gave another type."""
     program, word = program_of(repaired.files), re.compile(rb"\b%s\b" % re.escape(changed.name.encode()))
@@ -264,9 +275,7 @@ def _of_users(changed: Declaration, repaired: Site, head: Site, donors: Sequence
         nodes = [node for node in _declarations(unit.file) if word.search(node.text or b"")]
         origins = donors if path == repaired.path else [Site(each.files, path) for each in donors]
         for each in _changed_meanings(Site(repaired.files, path), Site(head.files, path), origins, nodes, changed.name):
-            lines = (
-                (d.path, at) for d in origins for at, line in enumerate(d.data.split(b"\n"), 1) if word.search(line)
-            )
+            lines = (place for origin in origins for place in _uses(origin, word))
             yield Objection(f"in {path}, {each.reason}", tuple(lines))
         if changed.kind in (Kind.METHOD, Kind.INTERFACE_METHOD):
             for other in unit.by_name.get(changed.name, ()):

@@ -16,6 +16,7 @@ from carrycheck.languages.structure import Files, Node, Objection, Order, Site, 
 
 _SWITCHES = ("expression_switch_statement", "type_switch_statement", "select_statement")
 _LONE_IMPORT = re.compile(rb'(?m)^import ((?:[\w.]+ )?"(?!C")[^"\n]+".*)$')
+_STRAY = Objection("an entry would stand outside its block")
 _SUITE = re.compile(rb"""(?:var _ = )?(?:\w+\.)?(?:Describe|Context|When|It|Run|Entry)\(\s*"[^"\n]*"\s*,""")
 
 
@@ -130,6 +131,27 @@ class _Module(Structure):
                 line.key, line.kind = b" ".join(words[:size]), "member" if block else "directive"
             line.split = tuple
             yield line
+
+    def slips(self, merged: bytes, sides: Collection[bytes]) -> Iterable[Objection]:
+        return [_STRAY for _ in self._strays(merged, sides)]
+
+    def objections(self, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
+        strays, wants = self._strays(repaired.data, [each.data for each in (head, *donors)]), list[tuple[str, int]]()
+        for donor in donors if strays else ():
+            rows = [each.strip() for each in donor.data.split(b"\n")]
+            brackets = [at for at, row in enumerate(rows, 1) if row.endswith(b"(") or row == b")"]
+            for pair in zip(brackets[::2], brackets[1::2], strict=False):
+                is_home = any(row.startswith(tuple(strays)) for row in rows[slice(*pair)])
+                wants += [(donor.path, at) for at in pair if is_home]
+        yield from [_STRAY._replace(wants=tuple(wants))] * bool(strays)
+
+    def _strays(self, merged: bytes, sides: Collection[bytes]) -> list[bytes]:
+        """Entries that have left their block. Its word is a part of their key."""
+        try:
+            known = {each.key for data in sides for each in self._entries(data)}
+            return [each.text for each in self._entries(merged) if each.is_item and each.key not in known]
+        except ParseError:
+            return []
 
     def newer(self, ours: Node, theirs: Node) -> Node | None:
         """Each asks for a version or any later one, as the go command reads them."""
