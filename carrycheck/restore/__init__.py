@@ -105,9 +105,11 @@ class Restorer:
             if any(each.refusal for each in tried):
                 return [*tried, *(replace(each, refusal=f"it goes with {own.name}") for each in others)]
             return [*tried, *(each for part in others for each in self._tried([part]))]
-        if parts[1:]:
-            return [each for part in parts for each in self._tried([part])]
-        smaller = passages(whole) if self._trees.language(whole.finding.path).is_code else []
+        language = self._trees.language(whole.finding.path)
+        if parts[1:]:  # A test stands alone, and other code may belong together.
+            is_passage = language.is_code and not language.is_test_file(whole.finding.path)
+            return [each for part in parts for each in self._tried([replace(part, is_passage=is_passage)])]
+        smaller = passages(whole) if language.is_code else []
         for each in smaller if smaller[1:] else ():
             try_out(each, self._editor, self._trees)
             each.refusal = each.refusal and whole.refusal
@@ -151,7 +153,7 @@ class Restorer:
         earlier = {each.id for each in self._before.findings}
         open_now = [each for each in after.findings if not each.waived and each.check in _CHECKS]
         self._left, live = {}, self._live
-        needs = {each: len(each.needed) for each in live}
+        judged = {each: each.lines | each.needed for each in live}
         for finding in chosen:
             same = (
                 e
@@ -164,18 +166,7 @@ class Restorer:
                 self._left[finding.id] = (
                     f"with the lines put back, the audit still says: {left.message.removesuffix('.')}"
                 )
-                parts = self._parts.get(finding.id, [])
-                for part in (each for each in parts if not each.refusal):
-                    plain = without_wording(part, self._trees).lines
-                    if left.rule != finding.rule and plain not in (part.lines, set()):
-                        part.lines, self._is_settled = plain, False  # The head's message may be the other side's work.
-                        try_out(part, self._editor, self._trees)
-                    elif _size(left) >= _size(finding) or (
-                        left.severity is Severity.ERROR
-                        and not parts[1:]
-                        and any(doubts(edited(self._editor, parts), self._trees))
-                    ):
-                        self._refuse(part, self._left[finding.id])
+                self._fall_short(finding, left)
         for gap in set(after.not_checked) - set(self._before.not_checked):
             for part in (each for each in live if gap.path in each.paths):
                 part.refusal = f"the result cannot be checked: {gap.reason}"
@@ -185,7 +176,7 @@ class Restorer:
             known.add(rest.id)
             for part in (each for each in live if each.finding is finding and _place(rest) not in places):
                 part.refusal, self._is_settled = f"it goes with {rest.symbol or rest.path}", False
-        unjudged = [each for each in live if needs[each] == len(each.needed) and not each.refusal]
+        unjudged = [each for each in live if judged[each] == each.lines | each.needed and not each.refusal]
         for error in (each for each in _errors(after) if each.id not in known):
             in_file = [each for each in live if {error.path, *(lines.path for lines in error.lines)} & each.paths]
             in_place = [each for each in in_file if _place(each.finding) == _place(error)]
@@ -197,6 +188,19 @@ class Restorer:
                 unjudged.remove(part)
                 reason = f"it would bring a new error in {error.path}: {error.message.removesuffix('.')}"
                 self._refuse(part, reason, lacking)
+
+    def _fall_short(self, finding: Finding, left: Finding) -> None:
+        """The parts stay only if what is `left` is less of the same, and they do no harm without it."""
+        parts, is_other = self._parts.get(finding.id, []), left.rule != finding.rule
+        for part in (each for each in parts if not each.refusal):
+            if is_other and (plain := without_wording(part, self._trees).lines) not in (part.lines, set()):
+                part.lines, self._is_settled = plain, False  # The head's message may be the other side's work.
+                try_out(part, self._editor, self._trees)
+                continue
+            is_less = _size(left) < _size(finding) and (not is_other or _is_within(left, finding))
+            is_unvouched = left.severity is Severity.ERROR and not parts[1:]
+            if not is_less or (is_unvouched and any(doubts(edited(self._editor, parts), self._trees))):
+                self._refuse(part, self._left[finding.id])
 
     def _suspects(self, error: Finding, lacking: Collection[Line], live: list[Part]) -> list[Part]:
         """For an error elsewhere: the parts that bring a name which its lines have, or else the nearest."""

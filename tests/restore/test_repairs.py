@@ -486,6 +486,14 @@ def test_a_parameter_comes_back_with_the_arguments_that_have_lines_of_their_own(
     assert b"+\t\t3,\n" in audit.restore(audit.Scope(fork.path, fork.revisions), only).patch
 
 
+def test_a_field_comes_back_with_the_line_that_sets_it(fork):
+    old = {"a.go": STRUCT.format("\tName string\n"), "b.go": LITERAL.format('\tName: "a",\n')}
+    base = {"a.go": STRUCT.format("\tName string\n\tPort int\n"), "b.go": LITERAL.format('\tName: "a",\n\tPort: 1,\n')}
+    fork.sync(old, base, {"NOTES": "2"})
+    only = [each.id for each in fork.verify("carries").findings if each.path == "a.go"]
+    assert audit.restore(audit.Scope(fork.path, fork.revisions), only).files == ("a.go", "b.go")
+
+
 def test_a_generated_file_names_its_generator(fork):
     old = {"Makefile": "generate:\n\tmockgen all\n", "a.go": go(END)}
     [repair], _ = restored(fork, old, {"mock.go": GENERATED + go(END, signature="Mock() error")}, {"NOTES": "2"})

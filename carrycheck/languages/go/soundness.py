@@ -236,6 +236,9 @@ def _of_addition(
         is_together = other.unit.file.package == unit.file.package and not all(map(_is_constrained, (unit, other.unit)))
         if other.owner == added.owner and other != added and is_together:
             yield Objection(f"{added.symbol} would be declared twice in its package")
+    if added.kind is Kind.FIELD and not any(_setters(added.name, program, unit.folder)):
+        wants = tuple(place for each in donors for place in _setters(added.name, program_of(each.files), unit.folder))
+        yield from [Objection(f"nothing would set {added.symbol}", wants)] * bool(wants)
     if added.kind is Kind.INTERFACE_METHOD:
         rest = {text(each.child_by_field_name("name")) for each in members(added.node.parent)} - {added.name, ""}
         for method in program.functions(max(sorted(rest), key=len), compiled=False) if rest else ():
@@ -245,6 +248,15 @@ def _of_addition(
                 yield Objection(
                     f"{method.owner} would lack {added.symbol}", tuple((e.unit.path, e.line) for e in had if e)
                 )
+
+
+def _setters(field: str, program: Program, folder: str) -> Iterator[tuple[str, int]]:
+    """Lines of its own package, outside tests."""
+    name = re.escape(field.encode())
+    sets = re.compile(rb"\b%s: |\.%s(?:, [\w.]+)* = |&[\w.]+\.%s\b" % (name, name, name))
+    for path in (each for each in program.package(folder) if not is_go_test(each)):
+        data = program.sources.read(path)
+        yield from ((path, data.count(b"\n", 0, each.start()) + 1) for each in sets.finditer(data))
 
 
 def _is_constrained(unit: Unit) -> bool:
