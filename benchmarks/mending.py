@@ -73,6 +73,7 @@ def score(args, case, repo):
         after = report("verify", repo, case | {"head": head}, "--check", "carries")["findings"]
         left = {(each["path"], each["symbol"]) for each in after if each["severity"] == "error" and not each["waived"]}
         faults = [f"new error: {' '.join(place)}" for place in sorted(left - before)]
+        left |= {(path, "") for path, _ in left - before}  # What is left of a file's error may now name a symbol.
         if args.typecheck:
             faults += (f"new type error: {e}" for e in new_type_errors(args.typecheck, repo, case, head, done["files"]))
     counts = Counter(each.partition(":")[0] for each in faults)

@@ -464,10 +464,10 @@ def test_a_changed_line_comes_back_in_a_function_that_moved(fork):
 def test_a_method_of_an_interface_comes_back_with_its_implementation(fork):
     face = "package app\n\ntype Store interface {{\n\tOpen() error\n{}}}\n"
     kind = "package app\n\ntype Disk struct{}\n\nfunc (Disk) Open() error { return nil }\n"
-    own = "\nfunc (Disk) Seal() error { return nil }\n"
+    own = "\nfunc (Disk) Seal() error { return nil }\n\nfunc (Disk) Wipe() {}\n"
     fork.sync(
         {"a.go": face.format(""), "disk.go": kind},
-        {"a.go": face.format("\tSeal() error\n"), "disk.go": kind + own},
+        {"a.go": face.format("\tSeal() error\n\tWipe()\n"), "disk.go": kind + own},
         {"N": "2"},
     )
     only = [each.id for each in fork.verify("carries").findings if each.path == "a.go"]

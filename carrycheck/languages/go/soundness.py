@@ -148,7 +148,7 @@ def objections(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[O
     program, resolver = program_of(repaired.files), Resolver(program_of(repaired.files))
     then, now = ({each.symbol: each for each in unit.declarations} for unit in (before, after))
     for added in (each for symbol, each in now.items() if symbol not in then and each.name not in ("_", "init")):
-        yield from _of_addition(added, program, resolver, donors)
+        yield from _of_addition(added, then, program, resolver, donors)
     for changed in (e for symbol, e in then.items() if symbol not in now or describe(now[symbol]) != describe(e)):
         yield from _of_users(changed, repaired, head, donors)
 
@@ -228,8 +228,9 @@ def _required(site: Site, import_path: str) -> list[tuple[str, int]]:
 
 
 def _of_addition(
-    added: Declaration, program: Program, resolver: Resolver, donors: Sequence[Site]
+    added: Declaration, known: Collection[str], program: Program, resolver: Resolver, donors: Sequence[Site]
 ) -> Iterator[Objection]:
+    """`known` are the symbols that the head has in its file."""
     unit = added.unit
     likely = (path for path in program.package(unit.folder) if added.name.encode() in program.sources.read(path))
     for other in program.declared(added.name, likely, compiled=False):
@@ -240,7 +241,8 @@ def _of_addition(
         wants = tuple(place for each in donors for place in _setters(added.name, program_of(each.files), unit.folder))
         yield from [Objection(f"nothing would set {added.symbol}", wants)] * bool(wants)
     if added.kind is Kind.INTERFACE_METHOD:
-        rest = {text(each.child_by_field_name("name")) for each in members(added.node.parent)} - {added.name, ""}
+        names = (text(each.child_by_field_name("name")) for each in members(added.node.parent))
+        rest = {name for name in names if f"{added.owner}.{name}" in known}
         for method in program.functions(max(sorted(rest), key=len), compiled=False) if rest else ():
             kind = program.member(method.unit.folder, method.owner) if method.owner else None
             if kind and all(resolver.member(kind, name) for name in rest) and not resolver.member(kind, added.name):
