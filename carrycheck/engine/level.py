@@ -287,6 +287,10 @@ def _cap(e: Evidence) -> str:
         return "A schema is generated: restore its source first."
     if all(map(source.language.is_managed, change.facts)):
         return "The package manager makes such changes by itself."
+    language, forms = source.language, change.successors.items()
+    raised = (x for x, now in forms if language.is_minimum(x) and language.is_downgrade(now, x))
+    if set(raised).issuperset(change.facts):
+        return "The head asks for a later version than the fork did, as another dependency may force it to."
     is_verbatim = e.unit.is_upstreams and not change.undone and any(map(_is_check_or_case, change.facts))
     is_helper = source.language.is_code and source.path in e.sources.trees.head and not source.unit.is_function
     is_test_gone = change.is_whole and (not is_helper or e.orphans)

@@ -126,6 +126,10 @@ class Language:
         """It asks for a package at some version or later."""
         return False
 
+    def is_minimum(self, fact: Fact) -> bool:
+        """The package manager raises it to whatever another dependency needs."""
+        return False
+
     def sets_version(self, fact: Fact) -> bool:
         """Any other value in its slot is another version of the same thing."""
         return False

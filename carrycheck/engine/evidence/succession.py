@@ -21,6 +21,7 @@ _MOST_CANDIDATES = 400
 _RELEASE = re.compile(r"(?i)(?:^|/)_?version(?:\.\w+)? | \.?_*(?:app)?version(?:_info|_tuple|major|minor|patch)?_*$")
 _DIGITS = re.compile(r"\d+")
 _DIGEST = re.compile(r"\b[0-9a-f]{40,64}\b")
+_NUMBERED = re.compile(r"[:@]v?\d[\d.]*$")
 _BY_PATH = (Kind.VALUE, Kind.ENTRY)  # A path is most of their words, so two are alike only under one path.
 _BY_NAME_ALONE = (Kind.PERMISSION, Kind.REQUIREMENT, Kind.FIELD, Kind.IMPORT, Kind.DECLARATION)
 
@@ -97,8 +98,9 @@ def judge(origin: Fact | None, fact: Fact, successor: Fact, unit: Comparison, si
         return None
     if language.is_downgrade(successor, fact):
         return None if is_back and side.is_forks and not fact.weak else Found.NEWER
-    # A digest gives way to a later one, but a tag that the fork chose, such as `stable`, is its own.
-    is_overwritten = unit.theirs.counts[successor.key] and not all(_DIGEST.search(x.key) for x in (fact, successor))
+    # A digest or a release gives way to a digest, but a tag that the fork chose, such as `stable`, is its own.
+    is_pinned = _DIGEST.search(successor.key) and (_DIGEST.search(fact.key) or _NUMBERED.search(fact.key))
+    is_overwritten = unit.theirs.counts[successor.key] and not is_pinned
     return None if side.is_forks and (is_back or is_overwritten) else Found.UNORDERED
 
 

@@ -29,6 +29,15 @@ class _GoMod(Language):
     def is_dependency(self, fact: Fact) -> bool:
         return fact.slot.startswith("require ")
 
+    def is_minimum(self, fact: Fact) -> bool:
+        return fact.slot == "go" or self.is_dependency(fact)
+
+    def is_downgrade(self, old: Fact, new: Fact) -> bool:
+        """As a language version, 1.22 comes before each of its releases."""
+        if old.slot == new.slot == "go" and any(a.value.startswith(f"{b.value}.") for a, b in ((old, new), (new, old))):
+            return len(new.value) < len(old.value)
+        return super().is_downgrade(old, new)
+
     def sets_version(self, fact: Fact) -> bool:
         return not fact.slot.startswith(("replace", "module"))
 

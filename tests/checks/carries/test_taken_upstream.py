@@ -176,3 +176,17 @@ def test_a_helper_of_upstreams_is_judged_where_it_was_called(fork):
 )
 def test_what_is_a_comment_between_braces(fork, path, line, expected):
     assert levels(fork, {path: "main {\n}\n"}, {path: f"{line}\nmain {{\n}}\n"}, {"NOTES": "2"}, {}) == expected
+
+
+@pytest.mark.parametrize(("ours", "level"), [("1.22", "warning"), ("1.23.4", "error")], ids=["lowered", "raised"])
+def test_the_go_directive_is_upstreams_again(fork, ours, level):
+    old, base = ({"go.mod": f"module m\n\ngo {each}\n"} for each in ("1.22.5", ours))
+    assert levels(fork, old, base, {"NOTES": "2"}, {}) == [level]
+
+
+@pytest.mark.parametrize(("ours", "expected"), [("v3", []), ("patched", ["error"])])
+def test_upstream_pins_an_action_by_its_commit(fork, ours, expected):
+    def job(ref):
+        return {".github/workflows/ci.yml": f"jobs:\n  ci:\n    steps:\n    - uses: actions/checkout@{ref}\n"}
+
+    assert levels(fork, job("v2"), job(ours), job("6a" * 20), {}) == expected
