@@ -47,7 +47,7 @@ def run(
     for root in sorted(filter(None, roots)):
         trees.unpatched.update(vendored.patches(trees, root))
     merge = Merge(trees, may_fork)
-    trees.forget()
+    merge.forget()
 
     def background() -> tuple[dict[str, Versions], dict[str, tuple[OpenConflict, ...]]]:
         with repo:

@@ -153,6 +153,9 @@ class Structure:
         """Raises `ParseError`."""
         return self.as_lines(data)
 
+    def forget(self) -> None:
+        """Frees the syntax trees that it has kept."""
+
     def tokens(self, text: bytes, margin: bytes = b"") -> tuple[bytes, ...]:
         found = filter(None, self.token.findall(text))
         if not self.is_indented:

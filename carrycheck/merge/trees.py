@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -15,6 +16,7 @@ from carrycheck.files import decode, is_binary
 from carrycheck.git.snapshot import Entry, Snapshot
 from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.languages.structure import Site
+from carrycheck.languages.structures import structure_of
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.merge import files, generated, moves
@@ -54,6 +56,14 @@ class Merge:
         self._settle_all(forking.cores() if may_fork else 1)
         self._hold_back_callers()
         self._part_files_from_folders()
+
+    def forget(self) -> None:
+        """Frees what was parsed, for a caller that has more to do."""
+        self._renames.clear()
+        self._trees.forget()
+        for structure in {structure_of(path) for path, each in self.files.items() if each.is_text}:
+            structure.forget()
+        gc.collect()
 
     def tree(self) -> Snapshot:
         merged = {**self._theirs.entries, **{path: each.result for path, each in self.files.items()}}

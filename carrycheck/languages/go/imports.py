@@ -29,12 +29,15 @@ _QUALIFIED = re.compile(r"(?<!\w)(?<![\w)\]]\.)(\w+)\.\s*([A-Z]\w*)")
 _BARE = re.compile(r"(?<![\w.])([A-Z]\w*)\(")
 
 
+parsed = lru_cache(maxsize=8)(syntax.parse)  # The versions of one file are merged, finished and checked in turn.
+
+
 class WholeProgram(Program):
     """Names are also looked for in tests, and in files for other platforms."""
 
     def unit(self, path: str) -> Unit:
         if path not in self._units:
-            self._units[path] = _shared(path, self.sources.read(path))
+            self._units[path] = shared_unit(path, self.sources.read(path))
         return self._units[path]
 
     def member(self, folder: str, name: str, owner: str = "") -> Declaration | None:
@@ -48,9 +51,9 @@ class WholeProgram(Program):
 
 
 @lru_cache(maxsize=64)
-def _shared(path: str, data: bytes) -> Unit:
+def shared_unit(path: str, data: bytes) -> Unit:
     """Trees that differ in a few files have the declarations and scopes of the rest in common."""
-    return Unit(path, syntax.parse(data))
+    return Unit(path, parsed(data))
 
 
 @lru_cache(maxsize=1024)
@@ -145,7 +148,7 @@ def requalified(data: bytes, donor: Site, target: Site, homes: Collection[str]) 
                 prefix, name = prefixes[found[0][0]], found[0][1]
         return f"{prefix}.{name}" if prefix else name
 
-    file = syntax.parse(data)
+    file = parsed(data)
     candidates = set(_REFERENCE.findall(blanked(data.decode("utf-8", "replace")))) if file.source == data else ()
     spelt = {".".join(filter(None, x)): spelling(*x) for each in candidates for x in (each, ("", each[0] or each[1]))}
     changed = {was.encode(): now.encode() for was, now in spelt.items() if was != now}
@@ -203,7 +206,7 @@ def mended(data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
 
 def _is_free(data: bytes, name: str) -> bool:
     """Somewhere the name stands before a dot and is no local."""
-    for declaration in syntax.parse(data).root.named_children:
+    for declaration in parsed(data).root.named_children:
         if f"{name}.".encode() in (declaration.text or b"") and declaration.type != "import_declaration":
             scopes = Scopes(declaration)
             holders = (n for n in syntax.walk(declaration) if n.type in ("selector_expression", "qualified_type"))

@@ -12,7 +12,7 @@ from tree_sitter import Node
 
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.languages.go import gomod, syntax
-from carrycheck.languages.go.imports import imported, is_reference, program_of
+from carrycheck.languages.go.imports import imported, is_reference, parsed, program_of
 from carrycheck.languages.go.meanings import Mention, describe, mentions
 from carrycheck.languages.go.program import Declaration, Kind, Program, Unit, members
 from carrycheck.languages.go.resolve import Resolver
@@ -57,7 +57,7 @@ def _name(declaration: Node) -> str:
 
 
 def slips(merged: bytes, versions: Collection[bytes]) -> Iterator[Objection]:
-    return (Objection(reason) for reason, _, _ in _slips(syntax.parse(merged), list(map(syntax.parse, versions))))
+    return (Objection(reason) for reason, _, _ in _slips(parsed(merged), list(map(parsed, versions))))
 
 
 def _slips(merged: GoFile, versions: Sequence[GoFile]) -> Iterator[tuple[str, str, str]]:
@@ -66,11 +66,11 @@ def _slips(merged: GoFile, versions: Sequence[GoFile]) -> Iterator[tuple[str, st
     for node in {node.text: node for each in versions for node in _declarations(each)}.values():
         by_name[_name(node)].append(node)
     for node in (each for each in _declarations(merged) if each.text not in known):
-        complaints, free, _ = _look_at(node)
+        complaints, free, _ = look_at(node)
         said = b"\n".join(each.text or b"" for each in by_name[_name(node)]).decode("utf-8", "replace")
         if not complaints and free.isdisjoint(_may_be_local(said)):
             continue
-        earlier = [_look_at(each) for each in by_name[_name(node)]]
+        earlier = [look_at(each) for each in by_name[_name(node)]]
         lost = free.intersection(name for each in earlier for name in each[2]).difference(
             *(each[1] for each in earlier)
         )
@@ -85,7 +85,7 @@ def _may_be_local(code: str) -> set[str]:
 
 
 @lru_cache(maxsize=32)
-def _look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
+def look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
     """What the compiler would say and of which name, the names that it takes from outside, and its locals."""
     scopes, reads, said, free = Scopes(declaration), Counter[Local](), dict[str, str](), set()
     for node in walk(declaration):
@@ -271,7 +271,7 @@ def _is_constrained(unit: Unit) -> bool:
 def _uses(site: Site, word: re.Pattern[bytes]) -> list[tuple[str, int]]:
     """The lines that have the word, and those on which the arguments of its calls begin."""
     rows = [at for at, line in enumerate(site.data.split(b"\n"), 1) if word.search(line)]
-    holders = (each for each in _declarations(syntax.parse(site.data)) if word.search(each.text or b""))
+    holders = (each for each in _declarations(parsed(site.data)) if word.search(each.text or b""))
     for call in (node for each in holders for node in walk(each) if node.type == "call_expression"):
         if word.fullmatch((call.children[0].text or b"").rpartition(b".")[2]):
             rows += map(syntax.line, children(call.child_by_field_name("arguments")))

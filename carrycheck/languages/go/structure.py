@@ -37,9 +37,13 @@ class _Go(ParsedStructure):
     atoms = ("interpreted_string_literal", "raw_string_literal", "import_spec")
 
     def root(self, data: bytes) -> tree_sitter.Node:
-        if (file := syntax.parse(data)).source != data:
+        if (file := imports.parsed(data)).source != data:
             raise ParseError("it has mixed line ends, or is not UTF-8")
         return file.root
+
+    def forget(self) -> None:
+        for cached in (imports.program_of, imports.top_names, imports.shared_unit, soundness.look_at, imports.parsed):
+            cached.cache_clear()
 
     def order(self, node: tree_sitter.Node) -> Order:
         if node.type == "literal_value" and any(each.type == "literal_element" for each in node.children):
@@ -91,7 +95,7 @@ class _Go(ParsedStructure):
         return imports.requalified(data, donor, target, homes)
 
     def finished(self, data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
-        if (file := syntax.parse(data)).error_line or file.source != data:
+        if (file := imports.parsed(data)).error_line or file.source != data:
             return data
         known = set(target.data.split(b"\n"))
         changed = {row for row, line in enumerate(data.split(b"\n")) if line not in known}
