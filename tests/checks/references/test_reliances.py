@@ -69,6 +69,16 @@ def test_a_container_that_a_patch_no_longer_finds(fork):
     assert not synced(fork, BASE, ours, theirs, {"edge/patch.yaml": PATCH.replace("name: app", "name: server")})
 
 
+def test_a_remote_base_that_changed_is_not_checked(fork):
+    def edge(tag):
+        text = f"resources: ['https://example.com/shop/base?ref={tag}']\npatches: [{{path: patch.yaml}}]\n"
+        return {"edge/kustomization.yaml": text, "edge/patch.yaml": PATCH}
+
+    [gap] = fork.sync(BASE, edge("v1"), {"NOTES": "2"}, edge("v2")).verify("references").not_checked
+    assert gap.path == "edge/kustomization.yaml" and "base?ref=v2, which cannot be read here" in gap.reason
+    assert not synced(fork, BASE, edge("v1"), {"NOTES": "2"})
+
+
 def chart(defaults, read):
     template = f"kind: ConfigMap\ndata:\n  a: {read}\n  b: {{{{ .Values.log }}}}\n"
     return {

@@ -11,13 +11,14 @@ from typing import NamedTuple
 from carrycheck.checks.references import rules
 from carrycheck.checks.references.packages import matches
 from carrycheck.conventions.paths import joined, resolved
-from carrycheck.errors import ParseError
+from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
 from carrycheck.findings import Finding, Place
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.data import kustomization, yaml, yaml_text
 from carrycheck.languages.data.kustomization import entries
 from carrycheck.languages.data.yaml import Node
+from carrycheck.prose import listed
 
 _DEEPEST = 20
 _SCHEMA = re.compile(r"\n( +)(?:openAPIV3Schema|versions):(?:\n+\1[ -][^\n]*)++")
@@ -56,7 +57,11 @@ def faults(tree: Snapshot, base: Snapshot, file: str) -> Iterator[Finding]:
     if b"{{" in tree.read(file) or not (targets := list(_targets(tree, file))):
         return
     now, before = _Build(tree, file), _Build(base, file if file in base else "")
-    if now.unseen - before.unseen or now.files == before.files:
+    if unseen := sorted(now.unseen - before.unseen):
+        if file in base and not all(now.find(target) for target, _, _ in targets):
+            raise Unreadable(file, f"what it patches may come from {listed(unseen, 3)}, which cannot be read here")
+        return
+    if now.files == before.files:
         return
     gone = {target for target, _, _ in targets if not now.find(target) and before.find(target)}
     known = {name for name, _ in before.names()} if gone else set()
