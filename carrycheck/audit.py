@@ -248,7 +248,7 @@ def sync(scope: Scope, *, dry_run: bool = False, check_with: str | None = None) 
             context = checks.Context(merged, settings, only=("carries",), parallel=scope.parallel)
             return _assess(context, list(checks.load("carries").run(context)))
 
-        return syncing.run(ahead, examine, dry_run, check_with)
+        return syncing.run(ahead, examine, dry_run, check_with, scope.parallel)
 
 
 def continue_sync(scope: Scope, *, check_with: str | None = None) -> tuple[Report, str]:

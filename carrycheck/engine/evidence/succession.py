@@ -69,8 +69,8 @@ class Pool:
 
 
 def _place(fact: Fact) -> tuple[Kind, str]:
-    if fact.kind in _BY_PATH:
-        return fact.kind, fact.key.partition(" = ")[0]
+    if fact.kind in _BY_PATH:  # In a list, a flag's slot has its name too.
+        return fact.kind, fact.slot if " = " in fact.slot else fact.key.partition(" = ")[0]
     return fact.kind, fact.name if fact.kind is Kind.ARGUMENT else ""
 
 

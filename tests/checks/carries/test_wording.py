@@ -84,3 +84,11 @@ def test_a_lost_image_of_the_forks_is_not_to_be_mirrored(fork):
         {"deploy/pod.yaml": pod.format("up.example")}, {"deploy/pod.yaml": pod.format("ours.example")}, {"NEWS": "1"}
     )
     assert worst(fork, "rollout").remedy.startswith("Put the fork's image back")
+
+
+def test_one_flag_does_not_become_another(fork):
+    def pod(*flags):
+        return {"pod.yaml": "kind: Pod\nspec:\n  args:\n" + "".join(f"  - {x}\n" for x in ("--port=1", *flags))}
+
+    finding = worst(fork.sync(pod(), pod("--tls=true"), pod("--v=2")))
+    assert finding.severity == "error" and "--tls" in finding.message and "--v" not in finding.message
