@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import Protocol, cast
@@ -13,7 +13,6 @@ from carrycheck.findings import Result, Rule
 from carrycheck.forge.pull_request import PullRequest
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
-from carrycheck.values import frozen
 
 NAMES = ("carries", "declared", "crd", "references", "network", "hygiene", "rollout")
 PLAN = "plan"  # It looks ahead, so `verify` does not run it.
@@ -21,7 +20,7 @@ PLAN = "plan"  # It looks ahead, so `verify` does not run it.
 Progress = Callable[[str, int, int], None]  # The task, how much is done, and of how much.
 
 
-@frozen
+@dataclass(frozen=True)
 class Context:
     """All that a check may read."""
 

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from carrycheck import files
 from carrycheck.config.errors import ConfigError
 from carrycheck.config.shapes import SCALAR, Items, Key, Record, Text, document
-from carrycheck.values import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class Fork:
     repo: Path
     name: str = ""

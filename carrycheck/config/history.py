@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from pathlib import Path
 
 from carrycheck.config import NAMES, Config, read_tree
 from carrycheck.errors import CarrycheckError
 from carrycheck.findings import NotChecked
 from carrycheck.git.sync import Sync
-from carrycheck.values import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class Change:
     """Only what `seen` and `base` both hold can be dropped, and only what neither holds is new."""
 

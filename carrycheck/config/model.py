@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,13 +11,12 @@ from typing import TYPE_CHECKING
 from carrycheck.config.network import Network
 from carrycheck.findings import Severity
 from carrycheck.prose import count
-from carrycheck.values import frozen
 
 if TYPE_CHECKING:
     from carrycheck.config.requirements import Requirement
 
 
-@frozen
+@dataclass(frozen=True)
 class Carry:
     id: str
     why: str
@@ -26,7 +25,7 @@ class Carry:
     line: int = field(default=0, compare=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class Waiver:
     """With `facts` it is bound: those alone decide what it accepts, and the other keys say what it is about."""
 
@@ -51,7 +50,7 @@ class Waiver:
         return " ".join(f"{word}{value}" for word, value in parts if value) or count(len(self.facts), "fact")
 
 
-@frozen
+@dataclass(frozen=True)
 class Config:
     """`path` is empty when there is no file. Values of `ignore` and `rules` come with their lines."""
 

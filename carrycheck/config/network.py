@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Any
-
-from carrycheck.values import frozen
 
 PROTOCOLS = ("TCP", "UDP", "SCTP")
 BUILT_IN = ("dns", "kube-api", "internet")
@@ -25,7 +23,7 @@ class Platform(StrEnum):
     OPENSHIFT = "openshift"
 
 
-@frozen
+@dataclass(frozen=True)
 class PodSpec:
     namespace: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
@@ -34,7 +32,7 @@ class PodSpec:
     line: int = field(default=0, compare=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class BuiltIn:
     """What differs from the platform's `dns` or `kube-api`."""
 
@@ -45,7 +43,7 @@ class BuiltIn:
     line: int = field(default=0, compare=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class Flow:
     id: str
     source: str
@@ -56,7 +54,7 @@ class Flow:
     line: int = field(default=0, compare=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class Source:
     """A manifest, folder, chart or Go file. The other fields are for a chart."""
 
@@ -67,7 +65,7 @@ class Source:
     line: int = field(default=0, compare=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class Network:
     flows: tuple[Flow, ...] = ()
     sources: tuple[Source, ...] = ()

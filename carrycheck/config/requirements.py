@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any
 
 from carrycheck.config.network import BUILT_IN, address_of, port_and_protocol
-from carrycheck.values import frozen
 
 
 class Unset(Enum):
@@ -24,12 +23,12 @@ def _clauses(*pairs: tuple[str, object]) -> str:
     return " ".join(f"{word} {value}" for word, value in pairs if value)
 
 
-@frozen
+@dataclass(frozen=True)
 class Requirement:
     line: int = field(default=0, compare=False, kw_only=True)
 
 
-@frozen
+@dataclass(frozen=True)
 class Call(Requirement):
     call: str
     within: str | None = None
@@ -41,7 +40,7 @@ class Call(Requirement):
         return _clauses(("call", callee), ("in", self.within), ("reachable from", self.reachable_from))
 
 
-@frozen
+@dataclass(frozen=True)
 class Gate(Requirement):
     gate: str
     within: str
@@ -54,7 +53,7 @@ class Gate(Requirement):
         )
 
 
-@frozen
+@dataclass(frozen=True)
 class GoTest(Requirement):
     test: str
     within: str | None = None
@@ -64,7 +63,7 @@ class GoTest(Requirement):
         return _clauses(("test", self.test), ("in", self.within), ("with tags", ",".join(self.tags)))
 
 
-@frozen
+@dataclass(frozen=True)
 class Symbol(Requirement):
     symbol: str
 
@@ -72,7 +71,7 @@ class Symbol(Requirement):
         return f"symbol {self.symbol}"
 
 
-@frozen
+@dataclass(frozen=True)
 class Pattern(Requirement):
     pattern: str
     within: str | None = None
@@ -83,7 +82,7 @@ class Pattern(Requirement):
         return _clauses(("pattern", code), ("in", self.within), ("reachable from", self.reachable_from))
 
 
-@frozen
+@dataclass(frozen=True)
 class File(Requirement):
     file: str
 
@@ -91,7 +90,7 @@ class File(Requirement):
         return f"file {self.file}"
 
 
-@frozen
+@dataclass(frozen=True)
 class Line(Requirement):
     text: str
     within: str
@@ -101,7 +100,7 @@ class Line(Requirement):
         return f"line `{self.text}`{' or newer' * self.allows_newer} in {self.within}"
 
 
-@frozen
+@dataclass(frozen=True)
 class Order(Requirement):
     lines: tuple[str, ...]
     within: str
@@ -114,7 +113,7 @@ class Order(Requirement):
         return f"order {' before '.join(f'`{line}`' for line in self.lines)} in {self.within}"
 
 
-@frozen
+@dataclass(frozen=True)
 class YamlValue(Requirement):
     path: str
     within: str
@@ -129,7 +128,7 @@ class YamlValue(Requirement):
         return _clauses(("yaml", self.path), ("in", self.within), *given) + " or newer" * self.allows_newer
 
 
-@frozen
+@dataclass(frozen=True)
 class PolicyAllows(Requirement):
     policy: str
     allows_egress: tuple[str, ...]
@@ -138,7 +137,7 @@ class PolicyAllows(Requirement):
         return f"policy {self.policy} allows egress to {', '.join(self.allows_egress)}"
 
 
-@frozen
+@dataclass(frozen=True)
 class Absent(Requirement):
     absent: Requirement
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from carrycheck.config.errors import ConfigError
 from carrycheck.errors import ParseError
 from carrycheck.languages.data import yaml
 from carrycheck.languages.data.yaml import Node
-from carrycheck.values import frozen
 
 Problems = list[tuple[int, str]]
 SCALAR = ("string", "number", "boolean")  # The types of JSON Schema that read as text.
@@ -78,7 +77,7 @@ def _repeats(items: list[Node], key: str) -> Iterator[tuple[int, str]]:
         first_lines.setdefault(value.text, value.line)
 
 
-@frozen
+@dataclass(frozen=True)
 class Text:
     """A scalar as written, so that `1.20` and `on` stay text. `check` and `convert` raise `ValueError`."""
 
@@ -109,7 +108,7 @@ class Text:
         return schema
 
 
-@frozen
+@dataclass(frozen=True)
 class Choice:
     """One of a few words, in any case."""
 
@@ -139,7 +138,7 @@ class Data:
         return {}
 
 
-@frozen
+@dataclass(frozen=True)
 class Items:
     """A list. `unique` names a key whose value no two items may share."""
 
@@ -161,7 +160,7 @@ class Items:
         return {"type": "array", "items": self.item.schema(), **({"minItems": 1} if self.at_least_one else {})}
 
 
-@frozen
+@dataclass(frozen=True)
 class Table:
     """A mapping whose keys are the user's own."""
 
@@ -175,7 +174,7 @@ class Table:
         return {"type": ["object", "null"], "additionalProperties": self.value.schema()}
 
 
-@frozen
+@dataclass(frozen=True)
 class Located:
     """A value together with its line."""
 
@@ -188,7 +187,7 @@ class Located:
         return self.inner.schema()
 
 
-@frozen
+@dataclass(frozen=True)
 class Key:
     shape: Shape
     description: str
@@ -197,7 +196,7 @@ class Key:
     may_be_null: bool = True  # And then means the same as no key.
 
 
-@frozen
+@dataclass(frozen=True)
 class Record:
     """A mapping with known keys. `build` gets them and `line`, and raises `ValueError` for keys that do not agree."""
 
@@ -243,7 +242,7 @@ class Record:
         }
 
 
-@frozen
+@dataclass(frozen=True)
 class OneOf:
     """A mapping whose kind is told by which of these keys it has."""
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from carrycheck import audit, config, inputs, waivers
@@ -18,7 +18,6 @@ from carrycheck.model.findings import Finding, Report, Severity
 from carrycheck.model.fleet import Ending, Listed, Size, Standing
 from carrycheck.model.inventory import CarriedUnit, NamedCarry
 from carrycheck.model.merges import Outcome
-from carrycheck.values import frozen
 
 _NOTICE = timedelta(days=30)
 _MOST_PLOTTED = 7  # Each point is one more `list`.
@@ -26,7 +25,7 @@ _READINGS_OF_A_CARRY = 3  # `list` reads each file of the fork's, and the other 
 _ABSORBED = "plan-absorbed"
 
 
-@frozen
+@dataclass(frozen=True)
 class Options:
     fetch: bool = False
     history: bool = False  # Also take the carries' number and size at past syncs.

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from urllib.parse import quote
 
 from carrycheck.forge import ci, hosts
 from carrycheck.forge.api import ATTEMPTS, Api, ForgeError, Refused, Uncertain, backoff
-from carrycheck.values import frozen
 
 MARKER = "<!-- carrycheck report -->"
 _ACTIONS_BOT = "github-actions[bot]"
 
 
-@frozen
+@dataclass(frozen=True)
 class _Thread:
     """Where a forge keeps the comments of one pull request, and what it calls things."""
 

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 
 from carrycheck.errors import Unreadable
 from carrycheck.git import history
 from carrycheck.git.process import GitError
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import REGULAR, Entry, Snapshot
-from carrycheck.values import frozen
 
 # Enough for years of a file that a bot updates every week.
 _MOST_COMMITS = 400
 
 
-@frozen
+@dataclass(frozen=True)
 class Edit:
     commit: Commit
     path: str

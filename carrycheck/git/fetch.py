@@ -5,19 +5,18 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from carrycheck.errors import CarrycheckError
 from carrycheck.git import process
 from carrycheck.git.refs import OWN, OWN_ORIGIN, OWN_UPSTREAM, Refs
 from carrycheck.git.repository import Repository
-from carrycheck.values import frozen
 
 _QUIET = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--refmap=")
 _HELPER = '!f() { echo "username=$CARRYCHECK_USER"; echo "password=$CARRYCHECK_PASSWORD"; }; f'
 
 
-@frozen
+@dataclass(frozen=True)
 class Source:
     """A remote's name or a URL. A login is for that URL alone: git does not offer it after a redirect elsewhere."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from carrycheck.errors import CarrycheckError
 from carrycheck.findings import TREES, NotChecked, Remark, Revision
@@ -13,7 +14,6 @@ from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.git.targets import Branches
-from carrycheck.values import frozen
 
 _UPSTREAMS = {"upstream", "old_upstream"}
 _MOST_BASES_TRIED = 3
@@ -37,7 +37,7 @@ _WIDEN = (
 _REFRESH = "Run `git fetch --all --tags`, or pass --fetch, or name the release with --upstream."
 
 
-@frozen
+@dataclass(frozen=True)
 class Given:
     """A revision that the user or CI names."""
 
@@ -46,7 +46,7 @@ class Given:
     name: str | None = None
 
 
-@frozen
+@dataclass(frozen=True)
 class Setting:
     """What is known of the run, beside the revisions."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 from itertools import islice
 
@@ -12,7 +13,6 @@ from carrycheck.git.refs import OWN_UPSTREAM, Ref, Refs
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.unfetched import CARRY_SUBJECT
-from carrycheck.values import frozen
 
 _SYNC_SUBJECT = re.compile(r"(?i)upstream|\bsync|rebase|merge tag|\bv?\d+\.\d+")
 _PULL_REQUEST = re.compile(r"Merge pull request #\d+ from [^/\s]+/(\S+)")
@@ -24,7 +24,7 @@ _MOST_CANDIDATES = 20
 _LONGEST_GAP = 10
 
 
-@frozen
+@dataclass(frozen=True)
 class Lineage:
     """Everything that these tips reach is upstream's."""
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from carrycheck.conventions.roles import vendored_root
 from carrycheck.git import history
@@ -15,7 +16,6 @@ from carrycheck.git.lineage import Lineage
 from carrycheck.git.process import GitError
 from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.values import frozen
 
 # How far back a revert is looked past, in upstream commits that the fork merged.
 _MOST_MERGED = 25
@@ -31,7 +31,7 @@ _SKIPPED_SHARE, _FEWEST_SKIPPED = 0.1, 3
 _MOST_BACKPORTS = 5
 
 
-@frozen
+@dataclass(frozen=True)
 class Match:
     sha: str
     why: str

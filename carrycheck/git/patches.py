@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from carrycheck.git.process import GitError
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.values import frozen
 
 _BLOBS = re.compile(r"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
 _PATHS_AT_ONCE = 400  # Keeps the command line short enough for every system.
 
 
-@frozen
+@dataclass(frozen=True)
 class Hunk:
     """Lines are `tidied`, and blank ones left out. `line` is where it begins in the newer file."""
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import dataclass
 from functools import cached_property
 
 from carrycheck.git.repository import Repository
-from carrycheck.values import frozen
 
 # Where `--fetch` keeps what it gets, apart from the user's own refs.
 OWN = "refs/carrycheck/"
@@ -16,7 +16,7 @@ _PREFIX = re.compile(rf"^(?:{OWN_UPSTREAM}tags/|{OWN}|refs/(?:heads|tags|remotes
 _VERSION = re.compile(r"\d+\.\d+|v\d+$")
 
 
-@frozen
+@dataclass(frozen=True)
 class Ref:
     full_name: str
     sha: str
@@ -38,7 +38,7 @@ class Ref:
         return self.is_tag and bool(_VERSION.search(self.name))
 
 
-@frozen
+@dataclass(frozen=True)
 class Rebase:
     """A rebase in progress: of which tip, onto what, and the commit of the old tip that it has come to."""
 

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from functools import cached_property
 
 from carrycheck.git.repository import Repository
 from carrycheck.git.sync import Sync
-from carrycheck.values import frozen
 
 _VERSION = re.compile(r"(?<![\d.])(\d+\.\d+(?:\.\d+)?)(-?(?:rc|alpha|beta)[.-]?\d*)?$")
 
 
-@frozen
+@dataclass(frozen=True)
 class Release:
     tag: str
     version: str  # "1.6.2"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -16,12 +17,11 @@ from carrycheck.git.mounts import Mount
 from carrycheck.git.objects import Objects
 from carrycheck.git.process import GitError
 from carrycheck.git.snapshot import Entry, Snapshot
-from carrycheck.values import frozen
 
 _REFETCH = "Pass --fetch, or clone again without --filter."
 
 
-@frozen
+@dataclass(frozen=True)
 class Commit:
     sha: str
     parents: tuple[str, ...]

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from carrycheck.findings import NotChecked, Remark, Revision
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.values import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class Sync:
     """Only `head` is always known. A release branch has no other tree, and an ordinary PR has only `base`."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import IntEnum
 from ipaddress import ip_network
 from itertools import product
@@ -30,7 +30,6 @@ from carrycheck.netpol.model import (
     Variants,
 )
 from carrycheck.netpol.truth import Maybe, Truth, at_run_time, equal, every, negated, some
-from carrycheck.values import frozen
 
 # What "the internet" is not: private, shared, loopback, link-local, documentation, multicast and reserved addresses.
 NOT_PUBLIC = tuple(
@@ -53,7 +52,7 @@ class Effect(IntEnum):
     ALLOWS = 2
 
 
-@frozen
+@dataclass(frozen=True)
 class Side:
     """The judgement at one end. `isolating` are the policies that may select the pod for this direction."""
 
@@ -62,7 +61,7 @@ class Side:
     isolating: tuple[Policy, ...] = ()
 
 
-@frozen
+@dataclass(frozen=True)
 class Cluster:
     """With `open_namespaces`, a namespace that is not listed may have any labels, and not just its name."""
 

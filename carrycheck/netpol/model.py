@@ -11,7 +11,6 @@ from ipaddress import IPv4Network, IPv6Network
 from carrycheck.config.network import Direction
 from carrycheck.findings import NotChecked, Remark
 from carrycheck.languages.go.values import Unknown
-from carrycheck.values import frozen
 
 Text = str | Unknown
 Block = IPv4Network | IPv6Network
@@ -25,7 +24,7 @@ class Operator(StrEnum):
     DOES_NOT_EXIST = "DoesNotExist"
 
 
-@frozen
+@dataclass(frozen=True)
 class Term:
     key: Text
     operator: Operator = Operator.IN
@@ -46,7 +45,7 @@ def describe_pods(selector: Selector) -> str:
     return f"pods with {', '.join(map(str, selector))}" if selector else "all pods"
 
 
-@frozen
+@dataclass(frozen=True)
 class PodPeer:
     pods: Selector = ()
     namespaces: Selector | None = None  # None is the policy's own namespace.
@@ -58,7 +57,7 @@ class PodPeer:
         return f"{describe_pods(self.pods)} in {where}"
 
 
-@frozen
+@dataclass(frozen=True)
 class BlockPeer:
     cidr: Block
     excepted: tuple[Block, ...] = ()
@@ -70,7 +69,7 @@ class BlockPeer:
 Peer = PodPeer | BlockPeer | Unknown
 
 
-@frozen
+@dataclass(frozen=True)
 class Port:
     protocol: Text = "TCP"
     port: int | Text | None = None
@@ -80,7 +79,7 @@ class Port:
         return f"{self.protocol} {self.port or 'on any port'}{f'-{self.end}' if self.end else ''}"
 
 
-@frozen
+@dataclass(frozen=True)
 class Rule:
     """With no peers it allows all peers, and with no ports all ports."""
 
@@ -94,7 +93,7 @@ class Rule:
         return f"{ports} {'from' if direction is Direction.INGRESS else 'to'} {peers}"
 
 
-@frozen
+@dataclass(frozen=True)
 class Origin:
     path: str = ""
     line: int | None = None
@@ -103,7 +102,7 @@ class Origin:
         return f"{self.path}:{self.line}" if self.line else self.path
 
 
-@frozen
+@dataclass(frozen=True)
 class Policy:
     """`types` has its defaults applied. Rules of a direction that it lacks have no effect."""
 
@@ -125,7 +124,7 @@ class Policy:
         return f"{self.name} ({self.origin})" if self.origin.path else self.name
 
 
-@frozen
+@dataclass(frozen=True)
 class Variants:
     """The policies of one source, of which exactly one set is in force. A manifest has one; Go code one a path."""
 
@@ -141,7 +140,7 @@ class Variants:
         return list(dict.fromkeys(policy for each in self.sets for policy in each))
 
 
-@frozen
+@dataclass(frozen=True)
 class Pod:
     """`labels` is None for a pod of which nothing is known."""
 
@@ -156,7 +155,7 @@ class Pod:
     origin: Origin = field(default=Origin(), compare=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class Host:
     """An end that no selector matches. With no `address` it is any public address, or one that is not known."""
 
@@ -170,7 +169,7 @@ class Host:
 End = Pod | Host
 
 
-@frozen
+@dataclass(frozen=True)
 class Connection:
     source: End
     target: End
@@ -185,7 +184,7 @@ class Connection:
         return f"{self.source.name} to {self.target.name} on {self.protocol} {self.port}"
 
 
-@frozen
+@dataclass(frozen=True)
 class ServicePort:
     name: str
     port: int
@@ -193,7 +192,7 @@ class ServicePort:
     protocol: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Service:
     name: str
     namespace: str
@@ -202,7 +201,7 @@ class Service:
     labels: Mapping[str, str] = field(default_factory=dict)
 
 
-@frozen
+@dataclass(frozen=True)
 class Entrance:
     """A webhook, APIService, Route or Ingress: something outside the workloads that connects to a Service."""
 
@@ -214,7 +213,7 @@ class Entrance:
     origin: Origin = field(default=Origin(), compare=False)
 
 
-@frozen
+@dataclass(frozen=True)
 class Monitor:
     """One endpoint of a ServiceMonitor or a PodMonitor."""
 

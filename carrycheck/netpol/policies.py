@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from ipaddress import ip_network
 from typing import Any, NoReturn
 
@@ -24,7 +25,6 @@ from carrycheck.netpol.model import (
     Term,
     Text,
 )
-from carrycheck.values import frozen
 
 Path = tuple[str | int, ...]
 LineOf = Callable[[Path], int | None]
@@ -33,7 +33,7 @@ PEER_KEYS = {Direction.INGRESS: "from", Direction.EGRESS: "to"}
 _LONGEST_PORT_NAME = 15  # The API server counts the hyphens too.
 
 
-@frozen
+@dataclass(frozen=True)
 class _At:
     """A value, and where in the object it is. Every part of an unknown value is unknown."""
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import NoReturn
 
 from carrycheck.languages.go.values import Unknown
-from carrycheck.values import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class Maybe:
     reason: str  # A clause.
 

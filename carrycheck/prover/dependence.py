@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from tree_sitter import Node
 
@@ -24,13 +25,12 @@ from carrycheck.languages.go.scopes import (
 )
 from carrycheck.languages.go.syntax import children, text
 from carrycheck.prover.code import Code
-from carrycheck.values import frozen
 
 # Predicates are followed this many calls deep. Further down, nearly every error depends on nearly everything.
 HELPER_DEPTH = 3
 
 
-@frozen
+@dataclass(frozen=True)
 class Frame:
     """A function as one call sees it. `tainted` are the positions of arguments that depend on the symbol."""
 

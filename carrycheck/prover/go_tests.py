@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from posixpath import dirname
 
 from tree_sitter import Node
@@ -18,13 +19,12 @@ from carrycheck.languages.go.scopes import arguments, holds
 from carrycheck.languages.go.syntax import line, text
 from carrycheck.prover.code import LISTED, Code
 from carrycheck.prover.verdict import State, Verdict
-from carrycheck.values import frozen
 
 _FUNCTION = re.compile(r"(?:(?P<suite>\w+)\.)?(?P<name>\w+)(?:/(?P<subtest>.+))?")
 _MAY_FOCUS = re.compile(rb"\b(?:Focus|F(?:It|Specify|Entry|Describe|Context|When))")
 
 
-@frozen
+@dataclass(frozen=True)
 class Candidate:
     path: str
     line: int

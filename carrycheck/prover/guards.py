@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import takewhile
 
 from tree_sitter import Node
@@ -16,10 +17,9 @@ from carrycheck.languages.go.syntax import children, line, text, walk
 from carrycheck.prover.calls import sites
 from carrycheck.prover.code import Code
 from carrycheck.prover.dependence import HELPER_DEPTH, Dependence, Frame, is_error_check
-from carrycheck.values import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class Guard:
     """A branch that holds the `jump` past the call, or else the `call` itself."""
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from enum import Enum, auto
-
-from carrycheck.values import frozen
 
 
 class State(Enum):
@@ -15,7 +14,7 @@ class State(Enum):
     UNDECIDED = auto()
 
 
-@frozen
+@dataclass(frozen=True)
 class Verdict:
     """With no `path`, the finding points at the declaration."""
 

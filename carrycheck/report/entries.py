@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from carrycheck.model.carry import Carry, Concern, Fate
 from carrycheck.model.findings import Finding, Impact, Report, Severity
 from carrycheck.report import summary
-from carrycheck.values import frozen
 
 _ADDED = "added by"
 # These need no judgement: the tree is broken, whatever the fork meant.
 _CERTAIN = ("conflict-unresolved", "syntax-broken")
 
 
-@frozen
+@dataclass(frozen=True)
 class Entry:
     findings: tuple[Finding, ...]  # Of one severity, the weightiest first.
     carry: Carry | None = None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from carrycheck.model.carry import Concern, Fate
 from carrycheck.model.findings import Finding, Impact, Report, Severity
@@ -11,7 +12,6 @@ from carrycheck.report import summary
 from carrycheck.report.entries import Entry, entries
 from carrycheck.report.escaping import code
 from carrycheck.report.marks import Links, cut, prose, short_symbol, with_code
-from carrycheck.values import frozen
 
 MOST_LINES, MOST_CHARACTERS = 30, 6_000
 _ICONS = {"Failed": "❌", "Passed": "✅"}
@@ -19,7 +19,7 @@ _STAKES = {Concern.SECURITY: "🔒 ", Concern.BEHAVIOUR: "", Concern.TESTS: "�
 _WIDER_PERMISSIONS, _LOST = "rbac-widened", "carry-lost"
 
 
-@frozen
+@dataclass(frozen=True)
 class _Room:
     """Past `rows` of a list, its items are only named, and past `named` they are only counted."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from carrycheck.model.findings import Finding, Report, Severity
 from carrycheck.prose import count
@@ -11,7 +12,6 @@ from carrycheck.report.entries import Entry, entries, ids_to_waive, next_steps
 from carrycheck.report.escaping import code, fenced, lines_of
 from carrycheck.report.headline import headline
 from carrycheck.report.marks import Links, bullets, cut, fold, prose, short_symbol, with_code
-from carrycheck.values import frozen
 
 # GitHub's limit, less room for the marker that makes it carrycheck's comment.
 LIMIT = 65_536 - 200
@@ -19,7 +19,7 @@ _WORTH_READING = 25_000  # Nobody reads a longer comment. `--verbose` fills it u
 _MOST_CODE_LINES, _MOST_HOTSPOTS = 30, 5
 
 
-@frozen
+@dataclass(frozen=True)
 class _Room:
     """How many items of each list are shown."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -17,7 +18,6 @@ from carrycheck.prover.verdict import State
 from carrycheck.starter.entries import Entry, free_id
 from carrycheck.starter.proposals import Proposal, Proposer, Worth, pinnable
 from carrycheck.starter.settings import Item
-from carrycheck.values import frozen
 
 # More than a few requirements say nothing new about one place, and each is one more to keep up.
 _REQUIREMENTS_A_CARRY = 4
@@ -39,7 +39,7 @@ _FOOTER = """
 """
 
 
-@frozen
+@dataclass(frozen=True)
 class Draft:
     text: str
     carries: int

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from textwrap import indent
@@ -17,12 +17,11 @@ from carrycheck.config.implication import implies
 from carrycheck.config.model import Carry
 from carrycheck.model.fingerprints import fingerprint
 from carrycheck.starter.settings import Item
-from carrycheck.values import frozen
 
 _STAMP = re.compile(r"\(draft ([0-9a-f]{10})\)$")
 
 
-@frozen
+@dataclass(frozen=True)
 class Entry:
     id: str
     why: str
@@ -48,7 +47,7 @@ class Entry:
         return indent(f"\n# {self.comment}\n{writing.block([self.item])}", "  ")
 
 
-@frozen
+@dataclass(frozen=True)
 class Merged:
     kept: int  # Written or edited by hand.
     added: int

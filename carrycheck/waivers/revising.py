@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 
 from carrycheck.checks import Context
@@ -12,7 +13,6 @@ from carrycheck.config.model import Waiver
 from carrycheck.config.shapes import nearest
 from carrycheck.errors import CarrycheckError
 from carrycheck.model.findings import Finding, Report, Severity
-from carrycheck.values import frozen
 from carrycheck.waivers import binding, rules
 from carrycheck.waivers.matching import covers, in_force, is_bound
 from carrycheck.waivers.outlived import outlived
@@ -22,7 +22,7 @@ from carrycheck.waivers.staleness import is_used, was_judged
 _MOST_LISTED = 200
 
 
-@frozen
+@dataclass(frozen=True)
 class Edit:
     """`unjudged` are waivers that match nothing in a run that could not have found what they are for."""
 

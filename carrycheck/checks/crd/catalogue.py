@@ -17,7 +17,6 @@ from carrycheck.files import is_binary
 from carrycheck.languages import layout
 from carrycheck.languages.data import yaml, yaml_text
 from carrycheck.languages.data.yaml_blocks import Loader
-from carrycheck.values import frozen
 
 SUFFIXES = (".yaml", ".yml", ".json", ".tpl", ".tmpl", ".gotmpl", ".yaml.in")
 _BUNDLE_MANIFEST = re.compile(r"(?i)clusterserviceversion|csv|(?:^|/)(?:manifests|bundle|olm)[^/]*/")
@@ -115,7 +114,7 @@ class Document:
         return found
 
 
-@frozen
+@dataclass(frozen=True)
 class Copy:
     """One CRD in one file."""
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import combinations, pairwise
 from operator import eq, ge, gt, le, lt
 
 from carrycheck.checks.crd.cel_syntax import Tokens
-from carrycheck.values import frozen
 
 _COUNT = re.compile(
     r"exists_one\((\w+),\1(?:==true)?\)|filter\((\w+),\2(?:==true)?\)\.size\(\)(?P<operator>[<>]=?|==)(?P<limit>[0-9]{1,9})"
@@ -39,7 +38,7 @@ TRUE, FALSE, ERROR, UNKNOWN = Outcome
 _OPPOSITE = {TRUE: FALSE, FALSE: TRUE}
 
 
-@frozen
+@dataclass(frozen=True)
 class Verdict:
     outcomes: frozenset[Outcome]
     unguarded: str = ""  # A field without which the rule ends in an error.
@@ -94,7 +93,7 @@ class Known:
         return Verdict(frozenset(outcomes), unguarded)
 
 
-@frozen
+@dataclass(frozen=True)
 class _Case:
     """The stored objects that lack some optional fields and have some others."""
 

@@ -11,7 +11,6 @@ from typing import Any
 
 from carrycheck.findings import Rule, Severity
 from carrycheck.languages.data.yaml_text import PLACEHOLDER, Keys
-from carrycheck.values import frozen
 
 Schema = Mapping[str, Any]
 
@@ -74,7 +73,7 @@ def abridged(lines: list[str]) -> tuple[str, ...]:
     return (*lines[:_MOST_SHOWN], f"and {more} more") if more > 1 else tuple(lines)
 
 
-@frozen
+@dataclass(frozen=True)
 class FieldPath:
     """Each step is `.name`, `ITEMS` or `VALUES`."""
 
@@ -120,7 +119,7 @@ def children(schema: Schema) -> dict[str, Schema]:
     return found
 
 
-@frozen
+@dataclass(frozen=True)
 class Version:
     name: str
     served: bool
@@ -267,7 +266,7 @@ def objects_in(document: Any, keys: Keys = ()) -> Iterator[tuple[Keys, Schema]]:
             yield keys, document
 
 
-@frozen
+@dataclass(frozen=True)
 class Change:
     """One difference that matters. `text` is the sentence after its subject, which is a field, version or CRD."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from carrycheck.checks.hygiene import rules
 from carrycheck.conventions import roles
@@ -13,7 +14,6 @@ from carrycheck.git.patches import Hunk, tidied
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.prose import count
-from carrycheck.values import frozen
 
 _ONLY_BRACKETS = 3  # A line this short, such as `})`, is in every file.
 _WIDEST_LINE = 160
@@ -22,7 +22,7 @@ _MOST_LINES = 3
 _MOST_COMMITS = 5
 
 
-@frozen
+@dataclass(frozen=True)
 class _Gap:
     path: str
     hunks: list[Hunk]  # Empty where the whole file is meant.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import field
+from dataclasses import dataclass, field
 
 from carrycheck import prose
 from carrycheck.checks.network.provenance import Provenance
@@ -13,13 +13,12 @@ from carrycheck.config.network import Direction
 from carrycheck.netpol import advice
 from carrycheck.netpol.evaluator import Cluster
 from carrycheck.netpol.model import Connection, Pod, Policy, Rule
-from carrycheck.values import frozen
 
 LISTED = 8
 NEEDS = {"dns": "DNS", "kube-api": "the API server"}
 
 
-@frozen
+@dataclass(frozen=True)
 class Change:
     base: Version
     head: Version

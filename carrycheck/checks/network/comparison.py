@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from carrycheck.checks import Context
 from carrycheck.checks.network import default_denies, entrances, isolation, losses
@@ -16,10 +16,9 @@ from carrycheck.errors import Unreadable
 from carrycheck.findings import Finding, NotChecked, Remark, Result
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.netpol.model import Deployment, Policy
-from carrycheck.values import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class _Pair:
     unit: Unit
     old: Deployment

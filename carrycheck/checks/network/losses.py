@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from carrycheck.checks.network.changes import LISTED, NEEDS, Change, names_of, remedy_for, words_for
@@ -15,10 +16,9 @@ from carrycheck.netpol import advice
 from carrycheck.netpol.evaluator import Cluster
 from carrycheck.netpol.model import Connection, Pod, Policy, Rule, Variants, describe_pods
 from carrycheck.netpol.truth import some
-from carrycheck.values import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class _Loss:
     """A connection that this rule of the base allowed, and that `cluster`, the head, blocks."""
 

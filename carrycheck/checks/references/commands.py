@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from carrycheck.checks.references import go_commands
@@ -25,10 +25,9 @@ from carrycheck.languages.ci.jobs import (
     go_settings,
     settings,
 )
-from carrycheck.values import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class MakeCall:
     cwd: str
     file: str
@@ -38,7 +37,7 @@ class MakeCall:
     line: int
 
 
-@frozen
+@dataclass(frozen=True)
 class ScriptCall:
     word: str
     cwd: str
@@ -47,7 +46,7 @@ class ScriptCall:
     line: int
 
 
-@frozen
+@dataclass(frozen=True)
 class Probe:
     """The script asks whether a path exists, so it copes where it does not."""
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from carrycheck import prose
 from carrycheck.findings import Impact, Place, Rule, Severity
 from carrycheck.languages.ci.jobs import Need, Toolchain
-from carrycheck.values import frozen
 
 
 class Site(NamedTuple):
@@ -15,7 +15,7 @@ class Site(NamedTuple):
     line: int
 
 
-@frozen
+@dataclass(frozen=True)
 class Missing:
     """A word that names a path which the tree lacks."""
 
@@ -26,7 +26,7 @@ class Missing:
     cause: str = ""
 
 
-@frozen
+@dataclass(frozen=True)
 class DeadFilter:
     """A filter on changed files that no file's path can match, and one that would."""
 
@@ -36,7 +36,7 @@ class DeadFilter:
     meant: str
 
 
-@frozen
+@dataclass(frozen=True)
 class Excused:
     """A path that a job creates, or only tests for before it uses it."""
 
@@ -44,7 +44,7 @@ class Excused:
     created: bool
 
 
-@frozen
+@dataclass(frozen=True)
 class MissingTarget:
     site: Site
     makefile: str
@@ -57,7 +57,7 @@ class Package(NamedTuple):
     recursive: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class Selection:
     """The tests that one command runs or compiles."""
 
@@ -68,7 +68,7 @@ class Selection:
     partly_known: bool = False  # A recursive package stands for a name that ends in a variable.
 
 
-@frozen
+@dataclass(frozen=True)
 class Compiles:
     """The go command runs in the module of this `go.mod`."""
 
@@ -76,7 +76,7 @@ class Compiles:
     may_download: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class Builder:
     """A toolchain, and a module that it builds."""
 
@@ -85,7 +85,7 @@ class Builder:
     go_mod: str
 
 
-@frozen
+@dataclass(frozen=True)
 class PartialBuild:
     """`go build` of a package in an image that holds only some of the repository's paths."""
 
@@ -103,7 +103,7 @@ Fact = Missing | DeadFilter | Excused | MissingTarget | Selection | Compiles | B
 STOPS_THE_BUILD = Need.DECLARED
 
 
-@frozen
+@dataclass(frozen=True)
 class Fault:
     """Something broken in one tree. Whether the sync broke it is decided later, by looking for `key` in the others."""
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from carrycheck.checks.references.options import Options
 from carrycheck.languages.build.shell import Command
 from carrycheck.languages.ci.jobs import UNKNOWN, NamedPath, Need, Output, absolute, may_download
-from carrycheck.values import frozen
 
 _BUILD_FLAGS = {
     *("C", "o", "p", "tags", "ldflags", "gcflags", "asmflags", "gccgoflags", "mod", "modfile", "buildmode", "exec"),
@@ -37,7 +36,7 @@ _IN_MODULE = ("build", "run", "install", "test", "vet", "generate", "mod", "list
 _NONE_ON_PURPOSE = re.compile(r"(?i)\^?(?:x+|none|nothing|nope|no_?tests?|-|_+|)\$?|\$\^")
 
 
-@frozen
+@dataclass(frozen=True)
 class GoCall:
     """The go command works on the module at `cwd`."""
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Container, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
 
 from carrycheck.checks.references import rules
@@ -16,7 +17,6 @@ from carrycheck.findings import Finding, Impact, NotChecked
 from carrycheck.git.edits import Edit, edits
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
-from carrycheck.values import frozen
 
 _PIN = re.compile(
     r"(?<![\w.])v?\d+\.\d+(?:[\w.+-]*\w)?(?:@sha256:[0-9a-f]{64})?|@?sha256:[0-9a-f]{64}|\b[0-9a-f]{40}\b|(?<=@)v\d+\b"
@@ -82,7 +82,7 @@ def _rose(before: tuple[str, ...], after: tuple[str, ...]) -> bool:
     return next(filter(None, orders), 0) > 0
 
 
-@frozen
+@dataclass(frozen=True)
 class _Step:
     key: str
     before: tuple[str, ...]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 
@@ -17,7 +17,6 @@ from carrycheck.conventions.paths import joined
 from carrycheck.conventions.roles import is_foreign, is_go_test
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Impact, Place, Severity
-from carrycheck.values import frozen
 
 
 def _spelled(package: Package) -> str:
@@ -94,7 +93,7 @@ def merged(faults: list[Fault], further: list[Fault]) -> list[Fault]:
     return found
 
 
-@frozen
+@dataclass(frozen=True)
 class _Test:
     name: str
     before: str  # Its file in the base.

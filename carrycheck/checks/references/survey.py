@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from carrycheck.checks.references import commands, images, makefiles, sources
@@ -48,7 +48,6 @@ from carrycheck.languages.ci.jobs import (
     fixed_part,
     may_download,
 )
-from carrycheck.values import frozen
 
 # Calls with ever new arguments would never end.
 _DEEPEST_CALL = 12
@@ -60,7 +59,7 @@ _LIKE_A_PATH = re.compile(r"/|\.|[A-Z]\w+file")
 _PLAIN_JOB = Job("", ())  # In the repository as it is checked out.
 
 
-@frozen
+@dataclass(frozen=True)
 class Observation:
     """A fact, with the job and line of the surveyed file that lead to it."""
 

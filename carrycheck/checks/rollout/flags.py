@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from posixpath import dirname
 
 from carrycheck.checks.rollout import go_text, passing, rules
@@ -14,7 +14,6 @@ from carrycheck.conventions.paths import deleted_folder
 from carrycheck.files import decode
 from carrycheck.model.findings import Finding, Impact, Place, Severity
 from carrycheck.prose import listed, plural
-from carrycheck.values import frozen
 
 _DEFINITION = re.compile(
     r"\.(?P<type>(?:Bool|String|U[iI]nt|Int|Float|Duration|IP|Bytes|Count|Text|Func)\w*?|(?=Var))(?P<var>Var)?(?P<short>P)?\("
@@ -33,7 +32,7 @@ _FROM_A_LIBRARY = re.compile(
 )
 
 
-@frozen
+@dataclass(frozen=True)
 class Flag:
     name: str
     path: str

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from carrycheck.checks.rollout import go_text, passing, rules
 from carrycheck.checks.rollout.changes import Changes, paired
 from carrycheck.checks.rollout.go_text import Constants
 from carrycheck.files import decode
 from carrycheck.model.findings import Finding, Impact, Place
-from carrycheck.values import frozen
 
 _TABLE = re.compile(r"\](?:\w+\.)?(?:FeatureSpec|VersionedSpecs)\{")
 _INNERMOST = re.compile(r"\{([^{}]*)\}")
 _FIELD = re.compile(r"(\w+):\s*([^,\s]+)")
 
 
-@frozen
+@dataclass(frozen=True)
 class Gate:
     name: str
     path: str

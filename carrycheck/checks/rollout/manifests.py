@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from carrycheck.errors import ParseError
 from carrycheck.languages.data import yaml, yaml_text
 from carrycheck.languages.data.yaml import Node
-from carrycheck.values import frozen
 
 _DEFINITION = re.compile(r"(?m)^kind: CustomResourceDefinition\b")
 _KIND = re.compile(r"(?m)^kind: *(\w+)")
 
 
-@frozen
+@dataclass(frozen=True)
 class Manifest:
     root: Node
     offset: int  # The lines before it in its file.

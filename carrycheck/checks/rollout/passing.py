@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from posixpath import dirname
 
 from carrycheck.checks.rollout.changes import Changes
 from carrycheck.files import decode
 from carrycheck.languages.go import gomod
-from carrycheck.values import frozen
 
 _FLAG = re.compile(r"""(?:(?<![\w-])--|(?:^\s*- +["']?|["']|[\[,] *)-)([A-Za-z][\w.-]*)""")
 _COMMENT = re.compile(r"(?:^|\s)#.*|\{\{-? */\*.*")
@@ -21,7 +21,7 @@ _NO_NAME = frozenset({"", "cmd", "app", "pkg", "internal", "options", "flags", "
 _SCAFFOLDED = ("manager", "controller")
 
 
-@frozen
+@dataclass(frozen=True)
 class Use:
     path: str
     line: int

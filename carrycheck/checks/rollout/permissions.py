@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from itertools import chain
 from posixpath import dirname
 
@@ -14,7 +15,6 @@ from carrycheck.checks.rollout.manifests import shown
 from carrycheck.languages.data.yaml import Node
 from carrycheck.model.findings import Finding, Severity
 from carrycheck.prose import listed
-from carrycheck.values import frozen
 
 # An object of no kind is a patch, or a template's helper.
 _KINDS = ("Role", "ClusterRole", "")
@@ -25,7 +25,7 @@ _LONGEST_MESSAGE = 200  # Of the rest, it names only the resources.
 _ALIKE = 0.6  # Roles of different programs share the basics, such as events and leases, and little more.
 
 
-@frozen
+@dataclass(frozen=True)
 class Role:
     kind: str
     name: str
@@ -40,7 +40,7 @@ class Role:
         return f"{self.kind or 'role'} {self.name}" if self.is_named else f"templated {self.kind or 'role'}"
 
 
-@frozen
+@dataclass(frozen=True)
 class _Difference:
     role: Role
     grants: frozenset[Grant]

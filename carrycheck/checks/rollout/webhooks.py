@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import product
 from typing import Literal, NamedTuple
 
@@ -12,7 +13,6 @@ from carrycheck.checks.rollout.manifests import shown, texts
 from carrycheck.languages.data.yaml import Node
 from carrycheck.model.findings import Finding, Severity
 from carrycheck.prose import listed, plural
-from carrycheck.values import frozen
 
 _KINDS = {
     **dict.fromkeys(("ValidatingWebhookConfiguration", "ValidatingAdmissionWebhook"), "validating"),
@@ -47,7 +47,7 @@ class Limit(NamedTuple):
         return self[:3] == other[:3] and is_tighter
 
 
-@frozen
+@dataclass(frozen=True)
 class Webhook:
     kind: str
     name: str

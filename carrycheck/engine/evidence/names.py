@@ -13,7 +13,7 @@ from carrycheck.engine.comparison import Side
 from carrycheck.engine.evidence.words import acts, parts_of, words_of
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.registry import bare_name
+from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.matching.likeness import likeness
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, SIGNATURE, Fact, Kind, telling
@@ -147,7 +147,8 @@ class Names:
         def is_in_reach(name: str) -> bool:
             if not head or name in head.unit.words:
                 return True
-            users = (each.unit for each in trees.units(trees.upstream, self._index.files(trees.upstream, name)))
+            paths = (x for x in self._index.files(trees.upstream, name) if language_of(x) is source.language)
+            users = (each.unit for each in trees.units(trees.upstream, paths))
             callees = {bare_name(each.name) for each in users if name in each.source} - {bare_name(head.unit.name)}
             return not callees.isdisjoint(head.unit.words)
 

@@ -21,7 +21,6 @@ from carrycheck.languages.ci.jobs import (
     script_of,
     settings,
 )
-from carrycheck.values import frozen
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w++)(:?[-+?]|[^{}]?)([^{}]*+)\})")
 _FLAGS = re.compile(r"(?:\s|\\\n)*(?:--[\w-]+(?:=\S*)?(?:\s|\\\n)+)*")
@@ -38,7 +37,7 @@ _BACKTICK_ESCAPES = re.compile(r"(?i)(?:#[ \t]*\w+[ \t]*=.*\n)*?#[ \t]*escape[ \
 _INITIAL_FOLDER = "/initial"
 
 
-@frozen
+@dataclass(frozen=True)
 class Instruction:
     verb: str
     flags: str
@@ -46,7 +45,7 @@ class Instruction:
     line: int
 
 
-@frozen
+@dataclass(frozen=True)
 class Copy:
     """One source of a `COPY` or `ADD` from the build context, or a bind mount of it."""
 

@@ -13,7 +13,6 @@ from carrycheck import files, limits
 from carrycheck.languages.build import shell
 from carrycheck.languages.build.shell_words import guessed_value, printed_by
 from carrycheck.languages.ci.jobs import GO_SETTINGS, UNKNOWN, Script, absolute, check_size
-from carrycheck.values import frozen
 
 _ASSIGNMENT = re.compile(r"((?:(?:export|override|private)\s+)*)([^\s:=?+!]+)\s*(\?=|\+=|!=|:{0,3}=)\s*(.*)", re.DOTALL)
 _DIRECTIVE = re.compile(
@@ -29,7 +28,7 @@ _LONGEST_VALUE = 8000
 _MOST_SHELL_CALLS = 10  # In one value. Each may span all those after it.
 
 
-@frozen
+@dataclass(frozen=True)
 class Assignment:
     name: str
     operator: str
@@ -40,7 +39,7 @@ class Assignment:
     overriding: bool = False  # It beats a value from the command line.
 
 
-@frozen
+@dataclass(frozen=True)
 class Include:
     words: str
     line: int
@@ -56,14 +55,14 @@ class Rule:
     setting: Assignment | None = None  # `target: NAME = value`
 
 
-@frozen
+@dataclass(frozen=True)
 class Generator:
     """A line such as `$(eval ...)`, which may define any rule."""
 
     line: int
 
 
-@frozen
+@dataclass(frozen=True)
 class Export:
     """With no names, it exports every variable."""
 

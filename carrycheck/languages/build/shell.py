@@ -16,7 +16,6 @@ from carrycheck.languages import grammars
 from carrycheck.languages.build.shell_words import BREAK, POSITIONAL, Words, positional, printed_by
 from carrycheck.languages.ci.jobs import ROOT, SOMEWHERE, UNKNOWN, Script, absolute, check_size, go_settings
 from carrycheck.languages.grammars import text as text_of
-from carrycheck.values import frozen
 
 _DEEPEST = 100
 # Loops and calls repeat statements. These bounds keep the work near the size of the script.
@@ -31,7 +30,7 @@ _BUILTINS = ("cd", "pushd", "popd", "read", "mapfile", "readarray", "shift")  # 
 _CLAUSES = ("elif_clause", "else_clause", "case_item")
 
 
-@frozen
+@dataclass(frozen=True)
 class Command:
     """A redirection is listed as a command named `<` or `>`, and a `[ ... ]` as one named `test`.
 

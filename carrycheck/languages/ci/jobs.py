@@ -8,11 +8,10 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterable, Mapping, Sized
-from dataclasses import field
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from carrycheck.errors import ParseError
-from carrycheck.values import frozen
 
 # Private-use characters, which a shell takes as letters.
 UNKNOWN = "\ue000"  # Stands for text that is only known at run time.
@@ -76,7 +75,7 @@ class Need(IntEnum):
     DECLARED = 3  # It is read from the tree as committed.
 
 
-@frozen
+@dataclass(frozen=True)
 class Script:
     text: str
     lines: tuple[int, ...]  # The file's line for each line of the text. The last one serves for the rest.
@@ -84,7 +83,7 @@ class Script:
     env: Mapping[str, str] = field(default_factory=dict)
 
 
-@frozen
+@dataclass(frozen=True)
 class NamedPath:
     word: str
     line: int
@@ -99,7 +98,7 @@ def trigger(pattern: str, line: int) -> NamedPath:
     return NamedPath(pattern, line, Need.FILTER, is_trigger=True)
 
 
-@frozen
+@dataclass(frozen=True)
 class Output:
     """A path that a step creates."""
 
@@ -107,7 +106,7 @@ class Output:
     cwd: str = ROOT
 
 
-@frozen
+@dataclass(frozen=True)
 class ImageBuild:
     dockerfile: str
     context: str
@@ -117,7 +116,7 @@ class ImageBuild:
     file_in_context: bool = False  # The Dockerfile is looked for in the context first.
 
 
-@frozen
+@dataclass(frozen=True)
 class Toolchain:
     """Where the Go of the steps after it comes from: an image, or else a version that an installer is given."""
 
@@ -135,7 +134,7 @@ Mounts = tuple[tuple[str, str | None], ...]
 CHECKED_OUT: Mounts = ((ROOT, ""),)
 
 
-@frozen
+@dataclass(frozen=True)
 class Job:
     name: str
     steps: tuple[Step, ...]

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 from carrycheck.errors import ParseError
 from carrycheck.languages.data import yaml
 from carrycheck.languages.units import Unit
 from carrycheck.model.facts import Fact, Kind, comment
-from carrycheck.values import frozen
 
 _ACTION = re.compile(r"\{\{((?:(?!\{\{|\}\}).)*+)\}\}", re.DOTALL)
 _WIDEST = 400  # As far as is looked beside an action.
@@ -21,7 +21,7 @@ _HIDE = {ord(sign): 0xE000 + ord(sign) for sign in "{}[],:#&*!|>'\"%@`\\"}
 _SHOW = {hidden: sign for sign, hidden in _HIDE.items()}
 
 
-@frozen
+@dataclass(frozen=True)
 class Masked:
     text: str  # Every line keeps its number.
     standalone: list[tuple[int, str]]  # Actions that stand for no one value, with their lines.

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
 from carrycheck.languages.data.yaml import Node
-from carrycheck.values import frozen
 
 _STEP = re.compile(
     r"""\.?\[(?:"(?P<double>[^"]*)"|'(?P<single>[^']*)'|(?P<index>\d{1,9})|(?P<all>\*)"""
@@ -13,7 +13,7 @@ _STEP = re.compile(
 )
 
 
-@frozen
+@dataclass(frozen=True)
 class Pick:
     """The items of a list whose `field` has this value. With no field, all of them."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import StrEnum
 
 from tree_sitter import Node
@@ -14,7 +15,6 @@ from carrycheck.languages.go.program import Declaration, Kind, Unit, members
 from carrycheck.languages.go.resolve import External, Resolver
 from carrycheck.languages.go.scopes import arguments, bare, parameters, sides
 from carrycheck.languages.go.syntax import children, line, text, walk
-from carrycheck.values import frozen
 
 _AROUND_CALLEE = ("parenthesized_expression", "index_expression", "type_instantiation_expression", "generic_type")
 # A method that more files declare, such as `String`, says nothing about which of them a call may reach.
@@ -32,7 +32,7 @@ class Via(StrEnum):
     CALLBACK = "hands a value to other code, which may call"
 
 
-@frozen
+@dataclass(frozen=True)
 class Link:
     caller: Declaration
     node: Node

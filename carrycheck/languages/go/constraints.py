@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 
 from carrycheck import limits
 from carrycheck.errors import ParseError
 from carrycheck.files import decode
-from carrycheck.values import frozen
 
 _UNIX = frozenset(
     {"aix", "android", "darwin", "dragonfly", "freebsd", "hurd", "illumos", "ios", "linux", "netbsd", "openbsd"}
@@ -43,7 +43,7 @@ def tags(*extra: str) -> frozenset[str]:
 DEFAULT_TAGS = tags()
 
 
-@frozen
+@dataclass(frozen=True)
 class Constraint:
     """A file's build constraint, in the `//go:build` spelling."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 
 from tree_sitter import Node
 
@@ -12,12 +13,11 @@ from carrycheck.languages.go.resolve import Resolver
 from carrycheck.languages.go.scopes import JUMPS, How, Local, arguments, holds, result_types, root_name, sides
 from carrycheck.languages.go.sources import may_set
 from carrycheck.languages.go.syntax import children, text, walk
-from carrycheck.values import frozen
 
 _LOGGING = re.compile(r"(?:Info|Error|Debug|Warn|Warning|Print|Event|Log)(?:f|ln|S)?")
 
 
-@frozen
+@dataclass(frozen=True)
 class Touched:
     """The variables from outside a statement that it sets, and those that it hands to a call."""
 

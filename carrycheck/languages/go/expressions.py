@@ -16,7 +16,6 @@ from carrycheck.languages.go.resolve import External, Resolver, Type, Unnamed
 from carrycheck.languages.go.scopes import Local, bare, operator
 from carrycheck.languages.go.syntax import children, text
 from carrycheck.languages.go.values import GiveUp, Pointer, Struct, Unknown, Value, copied, field_of, is_whole, target
-from carrycheck.values import frozen
 
 # These keep code that doubles a value from filling the memory.
 _LONGEST_SLICE = 10_000
@@ -32,7 +31,7 @@ class Frame:
     cells: dict[Local, Pointer] = field(default_factory=dict)
 
 
-@frozen
+@dataclass(frozen=True)
 class Closure:
     """A function as a value."""
 

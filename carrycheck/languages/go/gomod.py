@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from carrycheck.files import decode
-from carrycheck.values import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class Directive:
     """One line, with its block's verb: `require`, ("a.example/b", "v1.2.0")."""
 
@@ -16,7 +17,7 @@ class Directive:
     indirect: bool = False
 
 
-@frozen
+@dataclass(frozen=True)
 class GoMod:
     directives: tuple[Directive, ...]
 

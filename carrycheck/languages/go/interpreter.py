@@ -22,7 +22,6 @@ from carrycheck.languages.go.resolve import External, Resolver
 from carrycheck.languages.go.scopes import CASES, SWITCHES, arguments, bare, operator, parameters, returned, sides
 from carrycheck.languages.go.syntax import children, line, text
 from carrycheck.languages.go.values import GiveUp, Pointer, Struct, Unknown, Value, copied, spread, target
-from carrycheck.values import frozen
 
 # Real policy builders have up to 200 paths and 35,000 steps. Past these bounds the answer is "unknown".
 _PATHS = 512
@@ -34,7 +33,7 @@ _SIDE_STEPS = 5_000
 _CALL_DEPTH = 12  # It also ends recursion.
 
 
-@frozen
+@dataclass(frozen=True)
 class Outcome:
     """One way through a function."""
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Container
+from dataclasses import dataclass
 from functools import cache
 from posixpath import dirname
 
@@ -14,10 +15,9 @@ from carrycheck.languages.go.program import Declaration, Kind, Unit
 from carrycheck.languages.go.resolve import External, Resolver
 from carrycheck.languages.go.scopes import Local, bare
 from carrycheck.languages.go.syntax import default_alias, text
-from carrycheck.values import frozen
 
 
-@frozen
+@dataclass(frozen=True)
 class Name:
     qualifier: str
     last: str

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
 
 from tree_sitter import Node
@@ -11,7 +12,6 @@ from tree_sitter import Node
 from carrycheck.errors import ParseError
 from carrycheck.languages.go import syntax
 from carrycheck.languages.go.syntax import children, text
-from carrycheck.values import frozen
 
 _MARK = "ǂ"  # A letter to Go, and in no real name.
 _RUN = _MARK * 3
@@ -31,7 +31,7 @@ Bindings = dict[str, str]
 Synonym = Callable[[Node, Node], bool]
 
 
-@frozen
+@dataclass(frozen=True)
 class Pattern:
     """One expression, keyed element or declaration, or a run of statements."""
 

@@ -18,7 +18,6 @@ from carrycheck.languages.go import constraints, gomod, syntax
 from carrycheck.languages.go.scopes import Scopes, sides
 from carrycheck.languages.go.sources import Files, Sources
 from carrycheck.languages.go.syntax import GoFile, children, text
-from carrycheck.values import frozen
 
 _LOOKED_BACK = 200  # Longer than what stands before a declared name on its line.
 _ENDS_NAME = re.compile(rb"[^\w.:]")
@@ -38,7 +37,7 @@ class Kind(StrEnum):
     VARIABLE = "variable"
 
 
-@frozen
+@dataclass(frozen=True)
 class Declaration:
     unit: Unit
     kind: Kind

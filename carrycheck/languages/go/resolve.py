@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from tree_sitter import Node
 
 from carrycheck.languages.go.program import Declaration, Kind, Program, Unit, members
 from carrycheck.languages.go.scopes import How, Local, arguments, bare, result_types
 from carrycheck.languages.go.syntax import children, text
-from carrycheck.values import frozen
 
 # Types are followed through this many variables, fields and calls. It also ends cycles in code that does not compile.
 _STEPS = 40
 
 
-@frozen
+@dataclass(frozen=True)
 class External:
     """Something of a package that the tree does not hold. `package` is empty where not even that is known."""
 
@@ -22,7 +23,7 @@ class External:
     owner: str = ""
 
 
-@frozen
+@dataclass(frozen=True)
 class Unnamed:
     """A type that is written out: a slice, map, channel, function, struct or interface."""
 

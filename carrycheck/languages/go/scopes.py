@@ -11,7 +11,6 @@ from functools import partial
 from tree_sitter import Node
 
 from carrycheck.languages.go.syntax import children, text
-from carrycheck.values import frozen
 
 FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")
 SWITCHES = ("expression_switch_statement", "type_switch_statement", "select_statement")
@@ -32,7 +31,7 @@ class How(Enum):
     GIVEN = auto()  # A parameter, or a value that the syntax does not show.
 
 
-@frozen
+@dataclass(frozen=True)
 class Assignment:
     statement: Node
     how: How

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
 import tree_sitter_go
@@ -15,7 +16,6 @@ from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.languages import grammars
 from carrycheck.languages.grammars import text as text
-from carrycheck.values import frozen
 
 # Go 1.26 lets `new` take a value, which the grammar refuses. A bare type literal is the one argument it must keep.
 _NEW_OF_VALUE = re.compile(rb"\bnew(?=\((?!\s*(?:\[|map\[|chan\b|<-|func\b)[^{\n]*?\)|\s*(?:struct|interface)\b))")
@@ -72,7 +72,7 @@ def default_alias(import_path: str) -> str:
     return re.sub(r"^go-|[.-]go$|\.v\d+$", "", last).replace("-", "")
 
 
-@frozen
+@dataclass(frozen=True)
 class Function:
     node: Node
     name: str

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from tree_sitter import Node
 
 from carrycheck.languages.go.syntax import Function, GoFile, children, end_line, line, text, walk
-from carrycheck.values import frozen
 
 _PARAMETERS = {"Test": "T", "Benchmark": "B", "Fuzz": "F", "Example": ""}
 _OUTPUT = re.compile(r"(?i)(?://|/\*|\s)*(?:unordered )?output:")
@@ -20,7 +20,7 @@ _GINKGO_CALL = re.compile(rb"(?:It|Specify|Entry|Describe|Context|When|Table|Sub
 _GINKGO_SETUP = ("BeforeEach", "JustBeforeEach", "BeforeAll")
 
 
-@frozen
+@dataclass(frozen=True)
 class Skip:
     """What stops a test on every run. `cause` is a clause, such as "it calls t.Skip"."""
 
@@ -28,7 +28,7 @@ class Skip:
     line: int
 
 
-@frozen
+@dataclass(frozen=True)
 class Spec:
     """A Ginkgo spec, or a container of specs."""
 

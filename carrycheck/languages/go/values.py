@@ -5,12 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from carrycheck.values import frozen
-
 Value = Any
 
 
-@frozen
+@dataclass(frozen=True)
 class Unknown:
     """Known only at run time. Two with the same text and origin are one value, so a test of it goes one way."""
 

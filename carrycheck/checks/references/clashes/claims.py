@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
 from carrycheck.files import decode
-from carrycheck.values import frozen
 
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`[^`]*+`)"""
 # Each match starts with a run of plain code, which spares a call of Python for each string.
@@ -23,7 +23,7 @@ class Reach(Enum):
     TREE = auto()
 
 
-@frozen
+@dataclass(frozen=True)
 class Kind:
     noun: str
     effect: str
