@@ -115,7 +115,9 @@ def rows(case, found, ledger):
 
     for place in (each for each in case["places"] if not each.get("test")):
         lines = (each for each in ledger if is_at(each, place) or is_at(by_id.get(each["finding"], each), place))
-        counts = Counter((level(each), each["row"] or each["explanation"]) for each in lines if each["side"] != "fresh")
+        counts = Counter(
+            (level(each), each.get("row") or each["explanation"]) for each in lines if each["side"] != "fresh"
+        )
         worst = min(counts, key=lambda key: (LEVELS.index(key[0]), key[1] == "incidental", -counts[key]), default=None)
         yield *(worst or ("none", "nothing differs")), place["label"]
 
