@@ -77,7 +77,7 @@ def _has_own_form(e: Evidence) -> bool:
 def _lacks_ground(e: Evidence) -> bool:
     """A feature outlives the code that held it, and a value of the fork's outlives the one that it replaced."""
     change, names = e.change, e.sources.names
-    if e.changed_callees or e.sources.ground.was_only_moved(change):
+    if e.changed_callees or e.sources.ground.was_only_moved(change) or e.sources.ground.follows_upstream(change):
         return True
     is_homeless = bool(e.unit.track.old) and not change.other.version.located
     if not (e.gone or (e.removed_ground and not telling(change.undone)) or is_homeless):

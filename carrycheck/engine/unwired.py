@@ -11,7 +11,7 @@ from carrycheck.engine.verdicts import Audit
 from carrycheck.engine.word_index import is_program
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
-from carrycheck.matching.tracks import Located
+from carrycheck.matching.tracks import Located, facts_of
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import NAME, Kind, telling
 
@@ -20,6 +20,7 @@ from carrycheck.model.facts import NAME, Kind, telling
 class Unwired:
     function: Located  # In the head.
     caller: Located  # In the base.
+    is_spare: bool  # Upstream has it too, calls it nowhere, and has put no new function in its place.
 
 
 def unwired(audit: Audit) -> Iterator[Unwired]:
@@ -35,7 +36,10 @@ def unwired(audit: Audit) -> Iterator[Unwired]:
         caller = _user(audit, trees.base, function, index.files(trees.base, name))
         if caller and not _only_imports(caller, name) and _holds_carry(audit, function):
             elsewhere = index.reach(function) if trees.find(trees.old, *function.address) else []
-            yield from [] if _user(audit, trees.head, function, elsewhere) else [Unwired(function, caller)]
+            if not _user(audit, trees.head, function, elsewhere):
+                theirs = trees.find(trees.upstream, *function.address)
+                is_idle = theirs and not _user(audit, trees.upstream, theirs, index.files(trees.upstream, name))
+                yield Unwired(function, caller, bool(is_idle) and not _calls_new_code(audit, caller))
 
 
 def _suspects(audit: Audit) -> Iterator[Located]:
@@ -57,6 +61,13 @@ def _suspects(audit: Audit) -> Iterator[Located]:
     for name in sorted(words_of(missing)):
         if not audit.index.has(trees.upstream, name):
             yield from audit.index.declarations(trees.head, name)
+
+
+def _calls_new_code(audit: Audit, caller: Located) -> bool:
+    trees = audit.trees
+    now = facts_of(trees.find(trees.head, *caller.address))
+    called = {bare_name(fact.name) for fact in now if fact.kind is Kind.CALL} - caller.unit.words
+    return not all(audit.index.has(trees.old, each) for each in called)
 
 
 def _only_imports(user: Located, name: str) -> bool:

@@ -23,6 +23,7 @@ _ALIKE_WITH_NAME = 0.3
 _ALIKE_WITHOUT_NAME = 0.6
 # Tiny declarations (`return nil`) look alike by chance.
 _FEWEST_FACTS = 3
+_MOST_NAMESAKES = 10  # A name that more changed files declare is a convention, such as a migration's `up`.
 _PAST_CHANCE = 10  # This many facts are in no unrelated code by chance.
 
 Row = list[Located | None]  # A unit's versions, by tree.
@@ -83,11 +84,20 @@ class Tracker:
                 # What the fork added and upstream now has too, upstream has where the head has it.
                 guide = row[3] if (source, target) == (1, 2) else known
                 row[target] = guide and self._follow(guide, source, target, exact=guide is not known)
+        if self._is_look_alike(*row):
+            row[1] = None
         track = self._one_of_two_copies(Track(*row))
         for tree, each in (*enumerate(track.versions), (3, track.leftover)):
             if each:
                 self._taken[tree].add(each.address)
         return track
+
+    def _is_look_alike(self, *row: Located | None) -> bool:
+        """The head has both the old unit and the base's, so the fork had deleted one and written the other."""
+        old, base, _, head = row
+        if not (old and base and head) or base.path == old.path or head.address != old.address:
+            return False
+        return bool(self._trees.find(self._trees.head, *base.address))
 
     def _one_of_two_copies(self, track: Track) -> Track:
         """Where git misses a rename, a merge keeps the fork's file beside upstream's new one, and the carry in it."""
@@ -136,7 +146,8 @@ class Tracker:
                     return each  # A namespace declares a name once.
             named = [each for each in named if not _is_only_namesake(lost, each)]
             named = [each for each in named if not _is_strangers_method(lost, each, tree)]
-            if best := most_alike(lost, named, _ALIKE_WITH_NAME if bare else _ALIKE_WITHOUT_NAME):
+            is_telling = bare and len(others) <= _MOST_NAMESAKES
+            if best := most_alike(lost, named, _ALIKE_WITH_NAME if is_telling else _ALIKE_WITHOUT_NAME):
                 return best
         if language.is_code and not name:
             return None

@@ -155,14 +155,9 @@ class Drafter:
         return path not in side and path not in self._places.moved.values() and all(each.is_whole for each in outcomes)
 
     def _unwired(self, unwired: Unwired) -> Finding:
-        function, caller, trees = unwired.function, unwired.caller, self._trees
-        # Upstream exports it though it has removed a whole user of it, so other projects or reflection may call it.
-        is_offered = function.language.is_exported(bare_name(function.unit.name)) and trees.find(
-            trees.upstream, *function.address
-        )
-        is_doubtful = (
-            is_offered and trees.find(trees.old, *caller.address) and not trees.find(trees.upstream, *caller.address)
-        )
+        function, caller = unwired.function, unwired.caller
+        # What upstream exports and does not call itself, it keeps for other projects or for reflection.
+        is_doubtful = unwired.is_spare and function.language.is_exported(bare_name(function.unit.name))
         return rules.UNWIRED.finding(
             function.path,
             f"{function.unit.name} holds a carry and is still defined, but nothing calls it any more.",

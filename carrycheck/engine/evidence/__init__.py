@@ -64,14 +64,22 @@ class Evidence:
         if change.is_proved or change.is_whole or not all(x.weak and x.kind is not Kind.IMPORT for x in change.facts):
             return False
         if all(fact.kind in (Kind.LINE, Kind.VALUE, Kind.REQUIREMENT) for fact in change.facts):
-            return True
+            return not self.is_downgrade
         is_touched = any(change.other.counts[fact.key] != self.unit.old.counts[fact.key] for fact in change.facts)
         is_rewritten = bool(self.unit.differing[Side.FRESH])
         return not change.undone and (is_touched or is_rewritten or not change.side.is_forks)
 
+    @property
+    def is_downgrade(self) -> bool:
+        """Of a dependency that the fork had raised, however indirect, and whoever wrote the older version."""
+        language, forms = self.change.source.language, self.change.successors.items()
+        return self.side.is_forks and any(language.is_minimum(x) and language.is_downgrade(x, now) for x, now in forms)
+
     @cached_property
     def is_hand_edit(self) -> bool:
         """In its place the head has text that neither side has."""
+        if self.is_downgrade:
+            return False
         if all(
             fact.kind is Kind.IMPORT and self.change.successors.get(fact) in self.change.written
             for fact in self.change.facts
@@ -99,8 +107,8 @@ class Evidence:
 
     @property
     def is_nested_anew(self) -> bool:
-        """It only stands under other conditions, in a function where the sync wrote a condition of its own."""
-        written = (fact for fact in telling(self.unit.differing[Side.FRESH]) if fact.kind is Kind.BRANCH)
+        """It only stands under other conditions, in a function of which the sync wrote a part anew."""
+        written = (acts(fact) for fact in telling(self.unit.differing[Side.FRESH]) if fact.kind is not Kind.EXIT)
         return all(fact.kind in (Kind.UNGUARDED, Kind.CONFINED) for fact in self.change.facts) and any(written)
 
     @property

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from posixpath import splitext
 
-from carrycheck.conventions.roles import impact_of
+from carrycheck.conventions.roles import impact_of, is_docs
 from carrycheck.engine.changes import Change, between, within
-from carrycheck.engine.comparison import Comparison
+from carrycheck.engine.comparison import Comparison, Side
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Fact, telling
@@ -57,19 +57,33 @@ class Ground:
             return ""
         tree, source = trees.upstream if change.side.is_forks else trees.base, trees.lines(trees.old, old.path)
         lines = {text for fact in ground if len(text := source[fact.line - 1].strip()) >= _SHORTEST_LINE}
-        gained = self._gained(tree, splitext(old.path)[1])
+        gained = self._gained(trees.old, tree, splitext(old.path)[1])
         homes = Counter(gained[line] for line in sorted(lines) if line in gained)
         found = (path for path, number in homes.most_common(1) if 2 * number > len(lines))
         return next((path for path in found if path != old.path and impact_of(path) <= impact_of(old.path)), "")
 
-    def _read_gained(self, tree: Snapshot, ending: str) -> dict[str, str]:
+    def _read_gained(self, before: Snapshot, after: Snapshot, ending: str) -> dict[str, str]:
         """Each line that is new to a file, with that file."""
         trees, found = self._trees, dict[str, str]()
-        for path in trees.changed(trees.old, tree):
+        for path in trees.changed(before, after):
             if splitext(path)[1] == ending:
-                before, after = (set(map(str.strip, trees.text(each, path).split("\n"))) for each in (trees.old, tree))
-                found |= dict.fromkeys(after - before, path)
+                was, now = (set(map(str.strip, trees.text(each, path).split("\n"))) for each in (before, after))
+                found |= dict.fromkeys(now - was, path)
         return found
+
+    def follows_upstream(self, change: Change) -> bool:
+        """In a unit that only the fork has, the sync took out lines of which upstream has rid its own files."""
+        trees, track, ending = self._trees, change.unit.track, splitext(change.source.path)[1]
+        if change.side is not Side.MISSING or track.old or track.upstream or not track.head:
+            return False
+        source = trees.lines(trees.base, change.source.path)
+        lines = {source[fact.line - 1].strip() for fact in telling(change.facts)}
+        if not lines or min(map(len, lines)) < _SHORTEST_LINE:
+            return False
+        if not lines <= self._gained(trees.upstream, trees.old, ending).keys():
+            return False
+        others = (x for x in trees.changed(trees.old, trees.upstream) if splitext(x)[1] == ending and not is_docs(x))
+        return all(lines.isdisjoint(map(str.strip, trees.lines(trees.upstream, path))) for path in others)
 
     def was_only_moved(self, change: Change) -> bool:
         """It is old code that its side moved here, from a place where the other side removed it."""

@@ -54,18 +54,20 @@ class Names:
         for fact in change.facts:
             if (name := bare_name(fact.name)) in left and index.is_mentioned(trees.head, name, 1):
                 is_set = fact.kind in (Kind.ASSIGNMENT, Kind.ENTRY) and fact.slot and not self._is_set(name)
-                is_declared = fact.kind in (Kind.DECLARATION, Kind.FIELD) and not self._index.is_declared(
-                    self._trees.head, name
-                )
-                found |= (
-                    {name} if (is_set and self._index.is_declared(self._trees.head, name)) or is_declared else set()
-                )
+                is_used = fact.kind is Kind.DECLARATION or (fact.kind is Kind.FIELD and self._is_member(name))
+                if (is_set or is_used) and index.is_declared(trees.head, name) == bool(is_set):
+                    found.add(name)
         return sorted(found | _unbound(change)), set(filter(self._is_idle, left))
 
     def _judge_idle(self, name: str) -> bool:
         return not self._index.is_mentioned(self._trees.head, name, 2) and self._index.is_declared(
             self._trees.head, name
         )
+
+    def _is_member(self, name: str) -> bool:
+        """Something reads or sets a field of that name, and not just a local or a package."""
+        head, use = self._trees.head, re.compile(rb"\.%s\b|\b%s:(?!=)" % ((name.encode(),) * 2))
+        return any(use.search(self._trees.read(head, path)) for path in self._index.files(head, name))
 
     def _is_set(self, name: str) -> bool:
         head, setting = (

@@ -190,3 +190,39 @@ def test_upstream_pins_an_action_by_its_commit(fork, ours, expected):
         return {".github/workflows/ci.yml": f"jobs:\n  ci:\n    steps:\n    - uses: actions/checkout@{ref}\n"}
 
     assert levels(fork, job("v2"), job(ours), job("6a" * 20), {}) == expected
+
+
+@pytest.mark.parametrize("now", ["v0.17.0", "v0.18.0"], ids=["upstream's", "written by hand"])
+def test_an_indirect_dependency_that_the_fork_had_raised(fork, now):
+    old, base, head = (
+        {"go.mod": f"module m\n\nrequire a.io/net {x} // indirect\n"} for x in ("v0.17.0", "v0.23.0", now)
+    )
+    assert levels(fork, old, base, {"NOTES": "2"}, head) == ["error"]
+
+
+@pytest.mark.parametrize(("theirs", "level"), [("", "warning"), ("  workersPerNode: auto\n", "error")])
+def test_the_forks_manifest_drops_what_upstreams_dropped(fork, theirs, level):
+    def runtime(name, setting):
+        return {f"{name}.yaml": f"kind: Runtime\nmetadata: {{name: {name}}}\nspec:\n  nodes: 1\n{setting}"}
+
+    old, upstream = runtime("plain", "  workersPerNode: auto\n"), runtime("plain", f"{theirs}  zone: a\n")
+    assert levels(fork, old, runtime("ours", "  workersPerNode: auto\n"), upstream, runtime("ours", "")) == [level]
+
+
+def test_a_deleted_file_is_not_taken_for_a_like_one_of_the_forks(fork):
+    def endpoint(name, *more):
+        entries = ("needsLogin: true", "limit: 10", "returns: 'object'", f"tag: '{name}'", *more)
+        return {f"api/{name}.ts": "export const meta = {\n" + "".join(f"  {x},\n" for x in entries) + "};\n"}
+
+    ours = endpoint("tags", "adminOnly: true")
+    report = fork.sync(endpoint("chat"), ours | {"api/chat.ts": None}, endpoint("chat", "cached: true"), ours)
+    assert [each[1:3] for each in shown(report.verify("carries"))] == [("carry-resurrected", "api/chat.ts")]
+
+
+@pytest.mark.parametrize(("instead", "level"), [("", "warning"), ("DeleteAll()", "error")])
+def test_upstream_keeps_a_patched_function_that_it_no_longer_calls(fork, instead, level):
+    def store(call, *more):
+        return go(func("Delete()", "drop()", *more), func("Prune()", "scan()", call))
+
+    trees = store("Delete()"), store("Delete()", "wipe()"), store(instead), store(instead, "wipe()")
+    assert findings(fork, *trees) == [(level, "carry-unwired", "Delete")]
