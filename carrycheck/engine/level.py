@@ -112,8 +112,8 @@ def _is_rearranged(e: Evidence) -> bool:
 def _is_later_edit(e: Evidence) -> bool:
     """To take a carry out of upstream's code on the sync branch is what the sync itself does to lose one."""
     is_back_to_upstream = e.side.is_forks and e.unit.track.upstream and e.impact <= Impact.DEPLOYMENT
-    if e.change.source.path in e.sources.trees.unpatched:
-        return False  # A vendoring tool wipes out a patch unasked.
+    if e.change.source.path in e.sources.trees.unpatched or e.is_downgrade:
+        return False  # A package manager wipes out a patch or an upgrade unasked.
     return e.cause.origin is Origin.SYNC_BRANCH and not (is_back_to_upstream and not e.change.written)
 
 

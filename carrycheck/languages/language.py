@@ -144,6 +144,10 @@ class Language:
         """A requirement of the base that the head can do without, by the facts of all four trees."""
         return False
 
+    def is_met_otherwise(self, fact: Fact, others: Sequence[Fact]) -> bool:
+        """One of the others forces this requirement's version, or a later one."""
+        return False
+
     def is_managed(self, fact: Fact) -> bool:
         """The package manager writes and removes it by itself."""
         return False

@@ -75,6 +75,8 @@ class Settings:
         language, trees = change.source.language, self._trees
         if fact.key.endswith((" = {}", " = []")):
             return any(key.startswith((f"{fact.slot}.", f"{fact.slot}[")) for key in change.unit.head.counts)
+        if fact.kind is Kind.REQUIREMENT and language.is_met_otherwise(fact, change.unit.head.facts):
+            return True
         if fact.kind is not Kind.REQUIREMENT or fact in change.successors:
             return False
         if not change.side.is_forks:

@@ -44,6 +44,11 @@ class _GoMod(Language):
     def imports(self, data: bytes, dependency: Fact) -> bool:
         return f'"{dependency.slot.removeprefix("require ")}'.encode() in data
 
+    def is_met_otherwise(self, fact: Fact, others: Sequence[Fact]) -> bool:
+        module = fact.slot.removeprefix("require ")
+        forced = (each.value.partition(" ") for each in others if each.slot == f"replace {module}")
+        return any(to == module and not versions.is_downgrade(fact.value, version) for to, _, version in forced)
+
     def has_lapsed(self, fact: Fact, trees: Sequence[Sequence[Fact]]) -> bool:
         """`go mod tidy` drops what nothing imports: an indirect `require`, or one that upstream gave up.
 

@@ -226,3 +226,19 @@ def test_upstream_keeps_a_patched_function_that_it_no_longer_calls(fork, instead
 
     trees = store("Delete()"), store("Delete()", "wipe()"), store(instead), store(instead, "wipe()")
     assert findings(fork, *trees) == [(level, "carry-unwired", "Delete")]
+
+
+@pytest.mark.parametrize(("forced", "expected"), [("v0.23.0", []), ("v0.20.0", ["error"])])
+def test_a_replace_of_upstreams_forces_the_forks_version(fork, forced, expected):
+    def module(version, more=""):
+        return {"go.mod": f"module m\n\nrequire a.io/net {version}\n{more}"}
+
+    theirs = module("v0.18.0", f"\nreplace a.io/net => a.io/net {forced}\n")
+    assert levels(fork, module("v0.17.0"), module("v0.23.0"), theirs, {}) == expected
+
+
+def test_a_later_commit_takes_an_upgrade_back(fork):
+    old, base = ({"go.mod": f"module m\n\nrequire a.io/net {x}\n"} for x in ("v0.17.0", "v0.23.0"))
+    fork.sync(old, base, {"NOTES": "2"}, base)
+    fork.revisions["head"] = fork.commit("Tidy", {"go.mod": old["go.mod"].replace("17", "19")}, fork.revisions["head"])
+    assert [severity for severity, *_ in shown(fork.verify("carries"))] == ["error"]
