@@ -64,6 +64,7 @@ def new_type_errors(program, repo, case, repaired, paths):
 def score(args, case, repo):
     """The counts, and what is wrong with the patched head."""
     patch = Path(args.keep or repo, f"{case['name']}.patch").resolve()
+    patch.parent.mkdir(parents=True, exist_ok=True)
     done, faults = report("restore", repo, case, f"--format=patch={patch}"), []
     before = left = {(each["path"], each["symbol"]) for each in done["repairs"]}
     if done["files"]:

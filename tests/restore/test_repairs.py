@@ -400,6 +400,12 @@ MANUAL = {
         go("start(c)", "x := plan()", "x.Do()", "stop(c)", END),
         "what stood around it",
     ),
+    "a field of a type that the function declares is gone": (
+        go("type out struct {\n\tName, Port string\n}", "var o out", "load(c)", "return send(o)"),
+        go("type out struct {\n\tName, Port string\n}", "var o out", "load(c)", "audit(o.Port)", "return send(o)"),
+        go("type out struct {\n\tName string\n}", "var o out", "load(c)", "return send(o)"),
+        "the head has no o.Port",
+    ),
 }
 
 
@@ -492,6 +498,26 @@ def test_a_field_comes_back_with_the_line_that_sets_it(fork):
     fork.sync(old, base, {"NOTES": "2"})
     only = [each.id for each in fork.verify("carries").findings if each.path == "a.go"]
     assert audit.restore(audit.Scope(fork.path, fork.revisions), only).files == ("a.go", "b.go")
+
+
+@pytest.mark.parametrize("literal", ['Config{"a"}', '[]Config{{"a"}}', 'map[string]*Config{"one": {"a"}}'])
+def test_a_field_stays_out_while_a_literal_gives_the_fields_by_position(fork, literal):
+    old, used = {"a.go": STRUCT.format("\tName string\n")}, go("listen(c.Port)", END)
+    base = {"a.go": STRUCT.format("\tName string\n\tPort int\n"), "run.go": used}
+    fork.sync(old, base, {"b.go": f"package app\n\nvar all = {literal}\n"}, {"run.go": used})
+    [repair] = audit.restore(audit.Scope(fork.path, fork.revisions)).repairs
+    assert (repair.path, repair.status) == ("a.go", "manual")
+    assert "Config{...}" in repair.reason
+
+
+def test_a_value_keeps_the_type_that_its_takers_ask_for(fork):
+    kinds = "\ntype Plain struct{}\n\ntype Sealed struct{}\n\nfunc plain() Plain { return Plain{} }\n"
+    kinds += "\nfunc sealed() Sealed { return Sealed{} }\n"
+    old = {"a.go": go("s := plain()", "s.Open()", "load(c)", END), "b.go": "package app\n" + kinds}
+    upstream = {"a.go": go("s := plain()", "s.Open()", "load(c)", "keep(s)", END, after="\nfunc keep(s Plain) {}\n")}
+    [repair], _ = restored(fork, old, {"a.go": old["a.go"].replace("plain", "sealed")}, upstream)
+    assert repair.status == "manual"
+    assert "the head has changed keep" in repair.reason
 
 
 def test_a_generated_file_names_its_generator(fork):

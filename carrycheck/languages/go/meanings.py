@@ -11,7 +11,7 @@ from tree_sitter import Node
 from carrycheck.languages.go.imports import is_reference
 from carrycheck.languages.go.program import Declaration, Kind, Unit, members
 from carrycheck.languages.go.resolve import External, Resolver, Type, Unnamed
-from carrycheck.languages.go.scopes import FUNCTIONS, Local, enclosing, parameters, result_types
+from carrycheck.languages.go.scopes import FUNCTIONS, Local, arguments, bare, enclosing, parameters, result_types
 from carrycheck.languages.go.syntax import children, end_line, line, text, walk
 
 _QUALIFIER = re.compile(r"\w+\.(?=\w)|\s|//.*|`[^`]*`")
@@ -40,10 +40,14 @@ def mentions(declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool, a
                 said, "return", _signature(function).partition(")")[2], declared=((unit.path, line(function)),)
             )
         elif kind == "keyed_element" and (key := children(children(node)[0])) and key[0].type == "identifier":
-            owner = _literal_type(parent, unit, resolver)
-            if isinstance(owner, Declaration) and text(owner.node.child_by_field_name("type")).startswith("struct"):
-                found = resolver.program.member(owner.unit.folder, text(key[0]), owner.name)
+            if owner := _struct(_literal_type(parent, unit, resolver)):
+                found = resolver.own_member(owner, text(key[0]))
                 yield Mention(said, f"{owner.name}.{text(key[0])}", describe(found), not found, _lines(found))
+        elif kind == "composite_literal" and (body := node.child_by_field_name("body")):
+            for owner, is_complete in _by_position(body, unit, resolver):
+                yield Mention(
+                    said, f"{owner.name}{{...}}", "" if is_complete else "with other fields", False, _lines(owner)
+                )
         elif kind in ("selector_expression", "qualified_type") or (
             kind in ("identifier", "type_identifier") and _is_reference(node, unit, resolver)
         ):
@@ -57,7 +61,7 @@ def mentions(declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool, a
                     ((unit.path, line(meaning.node)),),
                 )
                 continue
-            words = describe(meaning) + " with other arguments" * _is_miscounted(node, meaning)
+            words = describe(meaning) + " with other arguments" * _is_misfit(node, meaning, unit, resolver)
             if is_deep and isinstance(meaning, Declaration):
                 taken = (each for _, each in parameters(meaning.node.child_by_field_name("parameters")))
                 kinds = [
@@ -69,15 +73,33 @@ def mentions(declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool, a
             yield Mention(said, name, words, not meaning and _must_be_known(node, unit, resolver), _lines(meaning))
 
 
-def _is_miscounted(callee: Node, meaning: object) -> bool:
-    """The arguments may stand on other lines than the name."""
+def _struct(kind: Type) -> Declaration | None:
+    is_struct = isinstance(kind, Declaration) and text(kind.node.child_by_field_name("type")).startswith("struct")
+    return kind if is_struct and isinstance(kind, Declaration) else None
+
+
+def _by_position(literal: Node, unit: Unit, resolver: Resolver) -> Iterator[tuple[Declaration, bool]]:
+    """The structs that it gives without keys, and whether every field gets a value."""
+    values = children(literal)
+    if values and values[0].type != "keyed_element" and (owner := _struct(_literal_type(literal, unit, resolver))):
+        yield owner, len(values) == sum(each.kind is Kind.FIELD for each in owner.unit.types(owner.node))
+    for value in (bare(children(each)[-1]) for each in values if children(each)):
+        yield from _by_position(value, unit, resolver) if value.type == "literal_value" else ()
+
+
+def _is_misfit(callee: Node, meaning: object, unit: Unit, resolver: Resolver) -> bool:
+    """The arguments may stand on other lines than the name, and get their types from yet others."""
     call = callee.parent
     if not (call and call.child_by_field_name("function") == callee and isinstance(meaning, Declaration)):
         return False
     listed = meaning.node.child_by_field_name("parameters")
     taken = [each for _, each in parameters(listed)]
     is_open = not listed or any(each.type.startswith("variadic") for each in taken)
-    return not is_open and len(taken) != len(children(call.child_by_field_name("arguments")))
+    if not is_open and len(taken) != len(arguments(call)):
+        return True
+    wanted = (_struct(resolver.named(each.child_by_field_name("type"), meaning.unit)) for each in taken)
+    pairs = zip(wanted, arguments(call), strict=False)
+    return any(kind and _struct(resolver.type_of(given, unit)) not in (None, kind) for kind, given in pairs)
 
 
 def _holding(node: Node, name: bytes) -> list[Node]:

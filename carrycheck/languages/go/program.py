@@ -88,7 +88,7 @@ class Unit:
             if group.type in ("type_declaration", "const_declaration", "var_declaration"):
                 for spec in children(group):
                     for each in children(spec) if spec.type == "var_spec_list" else [spec]:
-                        found += self._types(each) if group.type == "type_declaration" else self._values(each)
+                        found += self.types(each) if group.type == "type_declaration" else self._values(each)
         return found
 
     @cached_property
@@ -111,7 +111,8 @@ class Unit:
         for index, name in enumerate(names):
             yield Declaration(self, kind, text(name), spec, value=values[index] if len(values) == len(names) else None)
 
-    def _types(self, spec: Node) -> Iterator[Declaration]:
+    def types(self, spec: Node) -> Iterator[Declaration]:
+        """The type, and then its members."""
         owner, shape = text(spec.child_by_field_name("name")), spec.child_by_field_name("type")
         yield Declaration(self, Kind.TYPE, owner, spec)
         for member in members(shape):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from tree_sitter import Node
 
 from carrycheck.languages.go.program import Declaration, Kind, Program, Unit, members
-from carrycheck.languages.go.scopes import How, Local, arguments, bare, result_types
+from carrycheck.languages.go.scopes import FUNCTIONS, How, Local, ancestors, arguments, bare, enclosing, result_types
 from carrycheck.languages.go.syntax import children, text
 
 # Types are followed through this many variables, fields and calls. It also ends cycles in code that does not compile.
@@ -33,6 +33,16 @@ class Unnamed:
 
 Meaning = Declaration | External | Local | None
 Type = Declaration | External | Unnamed | None
+
+
+def _local_type(name: Node, unit: Unit) -> Declaration | None:
+    """One that the function around the name declares."""
+    if name.type != "type_identifier" or b"\ttype %s " % name.text not in unit.file.source:
+        return None
+    groups = (e for outer in ancestors(name) if outer.type == "statement_list" for e in outer.named_children)
+    specs = (spec for each in groups if each.type == "type_declaration" for spec in children(each))
+    found = (e for e in specs if e.start_byte <= name.start_byte and text(e.child_by_field_name("name")) == text(name))
+    return next((next(unit.types(each)) for each in found), None)
 
 
 class Resolver:
@@ -113,7 +123,7 @@ class Resolver:
                 if isinstance(each, External):
                     outside = outside or External(each.package, name, each.name)
                 elif isinstance(each, Declaration):
-                    if found := self.program.member(each.unit.folder, name, each.name):
+                    if found := self.own_member(each, name):
                         return found
                     deeper.append(self.named(each.node.child_by_field_name("type"), each.unit))
                 elif isinstance(each, Unnamed):
@@ -124,9 +134,16 @@ class Resolver:
             level = [each for each in deeper if each not in seen]
         return outside
 
+    def own_member(self, kind: Declaration, name: str) -> Declaration | None:
+        if enclosing(kind.node, *FUNCTIONS):
+            return next((each for each in kind.unit.types(kind.node) if each.owner and each.name == name), None)
+        return self.program.member(kind.unit.folder, name, kind.name)
+
     def _meaning(self, node: Node, unit: Unit, steps: int) -> Meaning:
         if node.type in ("identifier", "type_identifier"):
-            found = unit.scopes(node).of(node) or self.program.member(unit.folder, text(node))
+            found = (
+                unit.scopes(node).of(node) or _local_type(node, unit) or self.program.member(unit.folder, text(node))
+            )
             dotted = (
                 self._in_package(path, text(node), unit) for name, path, _ in unit.file.import_specs if name == "."
             )

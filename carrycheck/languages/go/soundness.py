@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from posixpath import dirname, join
 
@@ -23,6 +23,7 @@ from carrycheck.languages.structure import Objection, Site
 _ASSIGNS = ("short_var_declaration", "assignment_statement", "var_spec", "range_clause")
 _OPTIONS = re.compile(r",?\.\.\.[^(),]*\)")  # A last parameter that no call needs to give.
 _DECLARES = re.compile(r"(?<![\w.])\w++(?:,\s*\w++)*+(?= *:=| +[\w*\[(.<]| += )")
+_BY_POSITION = rb"\{(?!(?:\s|//.*+)*+(?:\w+:|\}))"  # After a type's name: a literal that does not begin with a key.
 _CODE = (*FUNCTIONS, "var_declaration", "const_declaration", "type_declaration")
 
 
@@ -151,6 +152,13 @@ def objections(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[O
         yield from _of_addition(added, then, program, resolver, donors)
     for changed in (e for symbol, e in then.items() if symbol not in now or describe(now[symbol]) != describe(e)):
         yield from _of_users(changed, repaired, head, donors)
+    for owner in sorted({each.owner for symbol, each in (then | now).items() if (symbol in then) != (symbol in now)}):
+        if owner in then and _fields(then, owner) != _fields(now, owner):
+            yield from _of_users(then[owner], repaired, head, donors, _BY_POSITION)
+
+
+def _fields(declarations: Mapping[str, Declaration], owner: str) -> int:
+    return sum(each.kind is Kind.FIELD and each.owner == owner for each in declarations.values())
 
 
 def _changed_meanings(
@@ -278,9 +286,11 @@ def _uses(site: Site, word: re.Pattern[bytes]) -> list[tuple[str, int]]:
     return [(site.path, at) for at in rows]
 
 
-def _of_users(changed: Declaration, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
-    """Code anywhere that names what the repair removed, or gave another type."""
-    program, word = program_of(repaired.files), re.compile(rb"\b%s\b" % re.escape(changed.name.encode()))
+def _of_users(
+    changed: Declaration, repaired: Site, head: Site, donors: Sequence[Site], after: bytes = rb"\b"
+) -> Iterator[Objection]:
+    """Code anywhere that names what the repair removed, or gave another type. `after` must follow the name."""
+    program, word = program_of(repaired.files), re.compile(rb"\b%s%s" % (re.escape(changed.name.encode()), after))
     paths = (
         program.sources.containing(changed.name) if changed.name[:1].isupper() else program.package(changed.unit.folder)
     )
