@@ -9,6 +9,7 @@ from carrycheck.languages.structure import TEXT, Node, Order, Structure
 from carrycheck.merge.conflicts import Conflict, Piece, by_lines, conflicts_in, side
 from carrycheck.merge.lists import Clash, Lists, Slot
 
+_NAME = re.compile(rb"\w+")
 _MOST_LINES_BY_WORDS = 3  # In a longer statement, words that are alike say little about what belongs together.
 
 
@@ -32,7 +33,9 @@ class Merger:
             return [_in_place(ours, theirs)]
         if newer := theirs.structure.newer(ours, theirs):
             return [_in_place(newer, theirs)]
-        if old and (flat := self._flat(old, ours, theirs)):
+        # A word that each side has built on in its own way would get both additions, and mean something else.
+        is_one_word = any(_NAME.fullmatch(each.old) for each in conflicts_in(pieces or ()))
+        if old and not is_one_word and (flat := self._flat(old, ours, theirs)):
             return flat
         return pieces or [Conflict(_in_place(ours, theirs), _in_place(old, theirs), theirs.text, is_final=not old)]
 

@@ -51,8 +51,18 @@ def _in_order(old: Sequence[Node], new: Sequence[Node], order: Order) -> Pairs:
         if order is Order.FIXED and len(before) == len(after) == 1 and before[0].is_item and after[0].is_item:
             pairs[i + 1] = j + 1
         else:
-            pairs |= {i + 1 + x: j + 1 + y for x, y in _most_alike(before, after)}
+            pairs |= {i + 1 + x: j + 1 + y for x, y in _most_alike(before, after) if not _clings(before[x], order)}
+    taken = set(pairs.values())
+    for i in (at for at, node in enumerate(old) if at not in pairs and _clings(node, order)):
+        j = pairs.get(i - 1, len(new) if i else -1) + 1
+        if j < len(new) and j not in taken and _score(old[i], new[j], keyed=False):
+            pairs[i] = j
     return dict(sorted(pairs.items()))
+
+
+def _clings(node: Node, order: Order) -> bool:
+    """The checks of errors are all alike, so each is known by the statement before it."""
+    return order is Order.STEPS and bool(node.structure.clings.match(node.source, node.start))
 
 
 def _identity(node: Node, order: Order) -> Hashable:
