@@ -140,6 +140,9 @@ class Structure:
 
     is_data = False  # Two objects of one name that both sides added are one object.
     is_indented = False  # Indentation is a part of the meaning.
+    is_typed = False  # Its `objections` compare the types of names, so they vouch for a part of a change too.
+    is_imported = False  # It is code that names other files by their paths, and is not typed.
+    is_opaque = False  # It is code of which only the lines are known, so a wrong name goes unseen.
     after_edits = ""  # What to run once the file was changed.
     # The first group is a token. What matches outside it is a comment.
     token = re.compile(rb"([\w./@:+\x80-\xff-]*[\w\x80-\xff]|\S)")

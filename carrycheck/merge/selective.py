@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate, pairwise
+from typing import NamedTuple
 
 from carrycheck.languages.structure import Node, Order
 from carrycheck.merge.conflicts import Piece
@@ -33,6 +34,13 @@ class Rows:
         return node is not None and node.source is self.source and self.touch(node.first, node.end)
 
 
+class Third(NamedTuple):
+    """The lines of the side that is neither ours nor theirs."""
+
+    has: Collection[bytes]
+    removed: Collection[bytes]  # It has them less often than the old version.
+
+
 class _Whole(Merger):
     orders_steps = True
 
@@ -40,12 +48,12 @@ class _Whole(Merger):
 class Selective(_Whole):
     """`wanted` are lines of ours that they lack, and `unwanted` lines of theirs that we have not.
 
-    `undisputed` are the lines that the third side has too. They may come back though they are no change of ours.
+    Lines that the `third` side has kept may come back though they are no change of ours.
     With `is_wide`, a node of which every line is wanted gets all of our changes.
     """
 
-    def __init__(self, wanted: Rows, unwanted: Rows, undisputed: Collection[bytes], is_wide: bool) -> None:
-        self._wanted, self._unwanted, self._undisputed, self._is_wide = wanted, unwanted, undisputed, is_wide
+    def __init__(self, wanted: Rows, unwanted: Rows, third: Third, is_wide: bool) -> None:
+        self._wanted, self._unwanted, self._third, self._is_wide = wanted, unwanted, third, is_wide
 
     def merge(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
         if ours not in self._wanted and theirs not in self._unwanted:
@@ -111,7 +119,7 @@ class Selective(_Whole):
         """It is named, and is not the third side's work."""
         end = node.source.find(b"\n", node.first)
         line = node.source[node.source.rfind(b"\n", 0, node.first) + 1 : end].strip()
-        return node in self._unwanted and line not in self._undisputed
+        return node in self._unwanted and line not in self._third.has
 
     def _is_surplus(self, node: Node) -> bool:
         if node not in self._unwanted or not (node.is_item and node.starts_line):
@@ -158,7 +166,10 @@ class Selective(_Whole):
                 heading = was.text.partition(b"\n")[0].strip()
                 if (
                     is_dropped
-                    and heading in self._undisputed
+                    and heading in self._third.has
+                    and not all(
+                        line.strip() in self._third.removed for line in was.text.split(b"\n") if line.strip(b"\t })")
+                    )
                     and b"\0".join(was.structure.tokens(heading)) not in nested
                 ):
                     yield None, node

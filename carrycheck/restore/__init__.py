@@ -13,18 +13,20 @@ from carrycheck.git.command import Command
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.git.writing import inert
+from carrycheck.languages.structures import structure_of
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME
 from carrycheck.model.findings import Finding, NotChecked, Report, Severity
 from carrycheck.restore import advice
 from carrycheck.restore.edits import Editor, Line, Refusal
+from carrycheck.restore.objections import doubts, objections
 from carrycheck.restore.parts import (
     Part,
-    doubts,
     edited,
-    objections,
+    names_in,
     parts_of,
     passages,
+    refuse_halves,
     try_out,
     widened,
     without_wording,
@@ -82,7 +84,9 @@ class Restorer:
             after = self._examine(self.repaired) if self.repaired.differs_from(self._trees.head) else self._before
             self._is_settled = True
             self._judge(chosen, after)
-            if command and self._is_settled and live:
+            if self._is_settled:
+                refuse_halves([each for parts in self._parts.values() for each in parts], self._left, self._trees)
+            if command and self._is_settled and live and self._live == live:
                 self._run(command, live)
             if self._is_settled and self._live == live:
                 return
@@ -106,8 +110,10 @@ class Restorer:
                 return [*tried, *(replace(each, refusal=f"it goes with {own.name}") for each in others)]
             return [*tried, *(each for part in others for each in self._tried([part]))]
         language = self._trees.language(whole.finding.path)
+        is_passage = language.is_code and not language.is_test_file(whole.finding.path)
+        if is_passage and not structure_of(whole.finding.path).is_typed:
+            return [whole]
         if parts[1:]:  # A test stands alone, and other code may belong together.
-            is_passage = language.is_code and not language.is_test_file(whole.finding.path)
             return [each for part in parts for each in self._tried([replace(part, is_passage=is_passage)])]
         smaller = passages(whole) if language.is_code else []
         for each in smaller if smaller[1:] else ():
@@ -130,7 +136,8 @@ class Restorer:
 
         def fault(some: list[Part]) -> str:
             try:
-                return next((each.reason for each in objections(edited(self._editor, some), self._trees, some)), "")
+                lines = {line for each in some for line in each.lines}
+                return next((each.reason for each in objections(edited(self._editor, some), self._trees, lines)), "")
             except Refusal as refusal:
                 return str(refusal)
 
@@ -205,17 +212,10 @@ class Restorer:
     def _suspects(self, error: Finding, lacking: Collection[Line], live: list[Part]) -> list[Part]:
         """For an error elsewhere: the parts that bring a name which its lines have, or else the nearest."""
         trees, language = self._trees, self._trees.language(error.path)
-
-        def names(lines: Collection[Line]) -> set[str]:
-            rows = (
-                row for e in lines if not e.is_surplus for row in trees.lines(e.donor, e.path)[e.number - 1 : e.number]
-            )
-            return set(NAME.findall("\n".join(rows)))
-
         kin = [each for each in live if any(trees.language(path) is language for path in each.paths)]
-        wanted = names(lacking) - set(NAME.findall(trees.text(trees.head, error.path)))
+        wanted = names_in(lacking, trees) - set(NAME.findall(trees.text(trees.head, error.path)))
         near = [each for each in kin if dirname(error.path) in map(dirname, each.paths)]
-        named = [each for each in kin if wanted & names(each.lines | each.needed)]
+        named = [each for each in kin if wanted & names_in(each.lines | each.needed, trees)]
         return [each for each in named if each in near] or named or near or kin or live
 
     def steps(self) -> Iterator[tuple[str, Snapshot]]:

@@ -18,16 +18,16 @@ from carrycheck.matching.tracker import Tracker
 from carrycheck.matching.tracks import Located, Track
 from carrycheck.matching.trees import Trees
 from carrycheck.merge import extractions, files, moves
-from carrycheck.merge.conflicts import Piece, by_lines, conflicts_in, side
+from carrycheck.merge.conflicts import Conflict, Piece, by_lines, conflicts_in, side
 from carrycheck.merge.files import Encoding
 from carrycheck.merge.pairing import common
 from carrycheck.merge.plain import stored
 from carrycheck.merge.renames import Renames
-from carrycheck.merge.selective import Rows, Selective
+from carrycheck.merge.selective import Rows, Selective, Third
 from carrycheck.restore.overrides import overridden
 
 WHOLE, MODE, WIDE = 0, -1, -2  # In place of a line's number. The last asks for all changes to what is wanted whole.
-_COMMENT = re.compile(rb"(?m)^([ \t]*)(?://|#) ?(\w.*)")
+_COMMENT = re.compile(rb"([ \t]*)(?://|#) ?(\t*([\w}].*))")
 
 
 class Refusal(CarrycheckError):
@@ -69,8 +69,7 @@ class Editor:
                 continue
             was = files.plain(head.read(home))
             now = texts.get(home, was)
-            moved = common(was.split(b"\n"), now.split(b"\n")) if unwanted and now != was else None
-            unwanted = unwanted if moved is None else {moved[n - 1] + 1 for n in unwanted if n - 1 in moved}
+            unwanted = _renumbered(unwanted, was, now)
             texts[home] = self._text(donor, path, home, unit, now, frozenset(wanted), frozenset(unwanted))
             donors[home].append(Site(donor, path))
         for path, text in texts.items():
@@ -172,10 +171,22 @@ class Editor:
         trees, pieces = self._trees, list(by_lines(self._merged(donor, path, home, *rest)))
         if donor is trees.base and not trees.language(home).is_code:
             pieces = [overridden(each, trees.read(trees.upstream, home)) for each in pieces]
+        if structure_of(home).is_opaque:
+            pieces += self._whole_merge(donor, path, home)
         if found := conflicts_in(pieces):
             said = (found[0].old or found[0].ours).strip().partition(b"\n")[0]
             raise Refusal(f"both sides changed `{decode(said)[:120]}`, or what stood around it")
         return side(pieces, "ours")
+
+    def _whole_merge(self, donor: Snapshot, path: str, home: str) -> list[Conflict]:
+        """Its conflicts. Where no name is checked, a few lines of a file that had to be ported may not fit the rest."""
+        trees, head = self._trees, files.plain(self._trees.read(self._trees.head, home))
+        known = {e.strip() for tree in trees.all[:3] for at in (path, home) for e in trees.read(tree, at).split(b"\n")}
+        for line in (each for each in map(bytes.strip, head.split(b"\n")) if each not in known):
+            if structure_of(home).tokens(line):
+                raise Refusal(f"the file was ported by hand, as in `{decode(line)[:120]}`")
+        old, ours = self._parsed(donor, path, home)
+        return conflicts_in(by_lines(files.merged(home, old, ours, head)))
 
     def _merged(
         self,
@@ -192,22 +203,28 @@ class Editor:
         old, ours = self._parsed(donor, path, home)
         source = track and track.versions[trees.all.index(donor, 1)]
         if track and source and track.head:
+            if (name := source.unit.name) != track.head.unit.name and trees.find(trees.head, home, name):
+                raise Refusal(f"the head has both {name} and {track.head.unit.name}")
             old, ours = self._donated(
                 trees, moves.Move(track.old or source, source, track.head, True), donor, trees.head
             )
         head = _uncommented(head, ours, wanted)
         numbers = range(ours.count(b"\n") + 1) if WHOLE in wanted else wanted
-        undisputed = {line.strip() for each in (path, home) for line in trees.read(other, each).split(b"\n")}
+        undisputed, earlier = (
+            Counter(line.strip() for each in {path, home} for line in trees.read(tree, each).split(b"\n"))
+            for tree in (other, trees.old)
+        )
+        third = Third(undisputed, earlier - undisputed)
         if not (track and source and track.head):
             was, mine, now = self._nodes(home, (old or head, ours, head))
-            merger = Selective(Rows(mine.source, numbers), Rows(now.source, unwanted), undisputed, WIDE in wanted)
+            merger = Selective(Rows(mine.source, numbers), Rows(now.source, unwanted), third, WIDE in wanted)
             pieces = merger.merge(was, mine, now)
             return extractions.followed(structure_of(home), pieces, old) if not structure_of(home).is_data else pieces
         before = moves.node_of(track.head, files.plain(trees.head.read(home)))
         donated, place = moves.node_of(source, ours), before and _again(before, files.parsed(home, [head])[0])
         if not (donated and place):
             raise Refusal(f"its place in {home} cannot be told")
-        merger = Selective(Rows(ours, numbers), Rows(head, unwanted), undisputed, WIDE in wanted)
+        merger = Selective(Rows(ours, numbers), Rows(head, unwanted), third, WIDE in wanted)
         merged = merger.merge(track.old and moves.node_of(track.old, old), donated, place)
         return [head[: place.start], *merged, head[place.end :]]
 
@@ -215,6 +232,7 @@ class Editor:
         """Without what begins on these lines, where its neighbour says the same."""
         data = tree.read(path)
         text = files.plain(data)
+        numbers = _renumbered({*numbers}, files.plain(self._trees.head.read(path)), text)
         for node in sorted(_copies(files.parsed(path, [text])[0], Rows(text, numbers)), key=lambda each: -each.start):
             text = text[: node.start - len(node.lead)] + text[node.end + len(node.comma + node.tail) :]
         entries = {
@@ -228,13 +246,26 @@ def _finished(text: bytes, head: Site, *donors: Site) -> bytes:
     return structure_of(head.path).finished(text, head, donors)
 
 
+def _renumbered(numbers: set[int], was: bytes, now: bytes) -> set[int]:
+    """Of the lines that an edit has left."""
+    if not numbers or now == was:
+        return numbers
+    moved = common(was.split(b"\n"), now.split(b"\n"))
+    return {moved[number - 1] + 1 for number in numbers if number - 1 in moved}
+
+
 def _uncommented(head: bytes, donor: bytes, numbers: Collection[int]) -> bytes:
-    """A lost line may stand in the head as a comment."""
-    lines = donor.split(b"\n")
+    """A lost line may stand in the head as a comment, and so may the end of a block that it opens."""
+    lines, rows, depth = donor.split(b"\n"), head.split(b"\n"), 0
     wanted = {lines[number - 1].strip() for number in numbers if 0 < number <= len(lines)}
-    wanted &= {*(Counter(map(bytes.strip, lines)) - Counter(map(bytes.strip, head.split(b"\n"))))}
-    found = Counter(each[2] for each in _COMMENT.finditer(head) if each[2] in wanted and each[0] not in donor)
-    return _COMMENT.sub(lambda each: each[1] + each[2] if found[each[2]] == 1 else each[0], head) if found else head
+    wanted &= {*(Counter(map(bytes.strip, lines)) - Counter(map(bytes.strip, rows)))}
+    comments = {at: each for at, row in enumerate(rows) if (each := _COMMENT.match(row)) and row not in lines}
+    times = Counter(each[3] for each in comments.values())
+    for at, each in comments.items():
+        is_in_reach = depth > 0 or each[2] == each[3]  # A line of a block that stays a comment must stay one too.
+        if (is_in_reach and each[3] in wanted and times[each[3]] == 1) or (depth > 0 and each[3] == b"}"):
+            rows[at], depth = each[1] + each[2], depth + each[3].count(b"{") - each[3].count(b"}")
+    return b"\n".join(rows)
 
 
 def _again(node: Node, root: Node) -> Node | None:

@@ -9,9 +9,9 @@ from carrycheck.conventions.versions import is_downgrade, without_versions
 from carrycheck.files import decode
 from carrycheck.merge.conflicts import Conflict, Piece
 
-# A key and one word. Several words, as in a command, may hold the work of both sides.
+# A key or an image, and one word. Several words, as in a command, may hold the work of both sides.
 _SETTING = re.compile(
-    r"""([ -]*(?:(?:ARG|ENV|export) )?["\w./-]+ *(?:[?:]?=|: )|FROM(?: --\S+)? ) *"""
+    r"""([ \t-]*(?:(?:ARG|ENV|export) )?["\w./-]+ *(?:[?:]?=|: )|FROM(?: --\S+)? | *- [\w./-]+:) *"""
     r"((?:\$\{\{.*?\}\}|[^\s;])+)(?i: +as \S+)?"
 )
 _NUMBER = re.compile(r"\d+(?:\.\d+)+")
@@ -21,9 +21,9 @@ def overridden(piece: Piece, upstream: bytes) -> Piece:
     """The fork's side of a conflict in which the head has only taken upstream's values."""
     if not isinstance(piece, Conflict) or piece.theirs not in upstream:
         return piece
-    sides = [decode(text).splitlines() for text in piece[:3]]
-    is_even = len({len(lines) for lines in sides}) == 1
-    return piece.ours if is_even and all(map(_overrides, *sides)) else piece
+    sides = [decode(text).splitlines(keepends=True) for text in piece[:3]]
+    lines = list(map(_overriding, *sides)) if len({len(each) for each in sides}) == 1 else [""]
+    return "".join(lines).encode() if all(lines) and decode(piece.ours).encode() == piece.ours else piece
 
 
 def replaced(before: list[str], after: list[str]) -> Iterator[str]:
@@ -32,12 +32,20 @@ def replaced(before: list[str], after: list[str]) -> Iterator[str]:
     return (line for line in {*before} - {*after} if (found := _SETTING.fullmatch(line.rstrip())) and found[1] in keys)
 
 
-def _overrides(*lines: str) -> bool:
-    found = [each for line in lines if (each := _SETTING.fullmatch(line))]
+def _overriding(*lines: str) -> str:
+    """The fork's line, if it may stand. A version that it only repeats is raised with upstream's."""
+    found = [each for line in lines if (each := _SETTING.fullmatch(line.removesuffix("\n")))]
     if len(found) < len(lines) or len({each[1] for each in found}) > 1:
-        return False
+        return ""
     ours, old, theirs = (each[2] for each in found)
+    if theirs == old:
+        return lines[0]
     is_variable_now = theirs.count("$") > old.count("$")  # The fork's value belongs where that is set.
-    tracks_upstream = {*_NUMBER.findall(ours)} & {*_NUMBER.findall(old)} - {*_NUMBER.findall(theirs)}
     is_older = without_versions(ours) == without_versions(theirs) and is_downgrade(theirs, ours)
-    return theirs == old or (ours != old and not (is_variable_now or tracks_upstream or is_older))
+    if ours == old or is_variable_now or is_older:
+        return ""
+    mine, was, now = (_NUMBER.findall(each) for each in (ours, old, theirs))
+    if not {*mine} & {*was} - {*now}:
+        return lines[0]
+    is_only_raised = mine == was and not was[1:] and theirs == old.replace(was[0], "".join(now))
+    return lines[0].replace(ours, ours.replace(was[0], now[0])) if is_only_raised and "@sha" not in ours else ""

@@ -1,32 +1,28 @@
-"""The lines of one finding that stand or fall together, and whether their return is safe."""
+"""The lines of one finding that stand or fall together, with all that they need."""
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from rapidfuzz.distance import Indel
-from rapidfuzz.process import extractOne
-
 from carrycheck.errors import ParseError, Unreadable
-from carrycheck.files import decode
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.structure import Objection, Site
 from carrycheck.languages.structures import structure_of
 from carrycheck.matching.trees import Trees
-from carrycheck.merge import files, generated
-from carrycheck.model.facts import WORD, Kind, Noise
+from carrycheck.merge import generated
+from carrycheck.model.facts import NAME, Kind, Noise
 from carrycheck.model.findings import Finding
 from carrycheck.restore.edits import MODE, WHOLE, WIDE, Edited, Editor, Line, Refusal
-from carrycheck.restore.overrides import replaced
+from carrycheck.restore.objections import doubts, objections
 
 _COPIES = ("carry-doubled", "carry-applied-twice")
+_COMPOUND = re.compile(r"[a-zA-Z]_[a-zA-Z]|[a-z][A-Z]")  # Unrelated code shares the names of one word.
+_IMPORT = re.compile(r"(?m)^(?:import|from) .*")
 _WIDEST_GAP = 3  # Between the lines of one passage.
 _MOST_ROUNDS = 8  # Of taking in what the lines need, and what that needs.
-_ANOTHER_FORM = 0.7  # The share of their characters that two forms of one line have in common.
-_SHORTEST_LINE = 30  # Shorter ones, such as the check of an error, are alike everywhere.
 
 
 @dataclass(eq=False)
@@ -105,8 +101,8 @@ def edited(editor: Editor, parts: list[Part]) -> Edited:
         copies = defaultdict(set)
         for line in (line for part in parts if part.is_copy for line in part.lines):
             copies[line.path].add(line.number)
-        for path in copies.keys() - donors.keys():
-            tree, donors[path] = editor.without_copies(tree, path, copies[path]), []
+        for path in (each for each in copies if each in tree):
+            tree, donors[path] = editor.without_copies(tree, path, copies[path]), donors.get(path, [])
     except (Unreadable, ParseError, RecursionError) as error:
         raise Refusal(f"it cannot be read ({error})") from error
     return Edited(tree, donors)
@@ -126,7 +122,9 @@ def try_out(part: Part, editor: Editor, trees: Trees) -> None:
     try:
         for _ in range(_MOST_ROUNDS):
             result = edited(editor, [part])
-            found = (list(doubts(result, trees)) if part.is_passage else []) or list(objections(result, trees, [part]))
+            found = (list(doubts(result, trees)) if part.is_passage else []) or list(
+                objections(result, trees, part.lines)
+            )
             part.paths, part.refusal = set(result.donors), first or (found[0].reason if found else "")
             wants = {Line(donor, *place) for each in found for place in each.wants if _is_own(trees, donor, *place)}
             if not found or wants <= part.lines | part.needed:
@@ -145,54 +143,34 @@ def _is_own(trees: Trees, donor: Snapshot, path: str, number: int) -> bool:
     return path in donor and donor.oid(path) != trees.head.oid(path)
 
 
-def objections(result: Edited, trees: Trees, parts: list[Part]) -> Iterator[Objection]:
-    for path, donors in result.donors.items():
-        repaired, head = Site(result.tree, path), Site(trees.head, path)
-        entries = [each.entries[path] for each in (result.tree, trees.head) if path in each]
-        if not all(each.is_file for each in entries) or (len(entries) == 2 and entries[0].oid == entries[1].oid):
-            continue
-        try:
-            if fault := repaired.data and files.fault(path, repaired.data, [each.data for each in (head, *donors)]):
-                yield Objection(fault)
-                continue
-            yield from _dropped_work(repaired, trees, donors, parts) if path in result.tree else ()
-            yield from structure_of(path).objections(repaired, head, donors)
-        except (Unreadable, RecursionError) as error:
-            yield Objection(f"the result cannot be checked ({error})")
+def names_in(lines: Collection[Line], trees: Trees) -> set[str]:
+    """In those that are to come back."""
+    rows = (row for e in lines if not e.is_surplus for row in trees.lines(e.donor, e.path)[e.number - 1 : e.number])
+    return set(NAME.findall("\n".join(rows)))
 
 
-def doubts(result: Edited, trees: Trees) -> Iterator[Objection]:
-    """No audit vouches for a part of a change. So it may only add, and nothing that the head has in another form."""
-    for path, donors in result.donors.items():
-        tokens, before, after = structure_of(path).tokens, trees.read(trees.head, path), trees.read(result.tree, path)
-        if Counter(tokens(before)) - Counter(tokens(after)):
-            yield Objection("it would replace some of the head's code, and leave the rest of that change undone")
-        given = {line.strip() for each in donors for line in decode(each.data).split("\n")}
-        for was in trees.units(trees.head, [path]):
-            now = trees.find(result.tree, *was.address)
-            then = {line.strip() for line in was.unit.source.split("\n")}
-            for line in sorted({line.strip() for line in now.unit.source.split("\n")} - then) if now else ():
-                rival = extractOne(
-                    line, sorted(then - given), scorer=Indel.normalized_similarity, score_cutoff=_ANOTHER_FORM
-                )
-                if rival and len(line) >= _SHORTEST_LINE:
-                    yield Objection(f"the head may have it in another form, as `{rival[0][:120]}`")
+def refuse_halves(parts: list[Part], unmended: Collection[str], trees: Trees) -> None:
+    """Each part that may not work without a refused part of a finding which is not gone."""
+    refused = [each for each in parts if each.refusal and each.finding.id in unmended]
+    for other in refused:
+        function = widened(other, trees) & other.lines
+        for part in (each for each in parts if not each.refusal):
+            is_cut = part.finding is not other.finding and part.needed & function
+            if is_cut or _is_entangled(part, other, trees):
+                part.refusal = f"it goes with {other.finding.symbol or other.finding.path}"
+                refused.append(part)
 
 
-def _dropped_work(repaired: Site, trees: Trees, donors: list[Site], parts: list[Part]) -> Iterator[Objection]:
-    """A word that the head has from neither the old upstream nor a donor is somebody's new work."""
+def _is_entangled(part: Part, other: Part, trees: Trees) -> bool:
+    """Of one carry whose types nothing checks, it takes code out of the other's file, or shares a new name."""
 
-    def words(data: bytes) -> set[str]:
-        return set(WORD.findall(decode(b" ".join(structure_of(repaired.path).tokens(data)))))
+    def lacking(one: Part) -> set[str]:
+        present = (trees.text(trees.head, path) for path in {one.finding.path, *one.paths})
+        imports = (row for site in {e[:2] for e in one.lines} for row in _IMPORT.findall(trees.text(*site)))
+        names = set(filter(_COMPOUND.search, names_in(one.lines, trees)))
+        return names.difference(*map(NAME.findall, {*present, *imports}))
 
-    gone = words(trees.read(trees.head, repaired.path)) - words(repaired.data)
-    for data in (each for site in donors for each in (site.data, trees.read(trees.old, site.path))) if gone else ():
-        gone -= words(data)
-    named = {e.number for part in parts for e in part.lines if e.is_surplus and e.path == repaired.path}
-    before = trees.lines(trees.head, repaired.path)
-    meant = [line for number, line in enumerate(before, 1) if number in named]
-    if not trees.language(repaired.path).is_code:
-        meant += replaced(before, decode(repaired.data).split("\n"))
-    gone -= words("\n".join(meant).encode("utf-8", "replace"))
-    if gone and donors:
-        yield Objection(f"it would drop `{min(gone)}`, which is new in the head")
+    if not (part.finding.carry and part.finding.carry == other.finding.carry):
+        return False
+    is_swap = any(each.is_surplus and each.path == other.finding.path for each in part.lines)
+    return structure_of(part.finding.path).is_imported and (is_swap or bool(lacking(part) & lacking(other)))

@@ -421,7 +421,7 @@ def test_what_has_no_one_reading_is_left_to_do_by_hand(fork, old, base, upstream
 @pytest.mark.parametrize(
     ("path", "frame", "values"),
     [
-        ("Dockerfile", "FROM {}\nRUN build\n", ("golang:1.23", "own.io/go-toolset:1.23", "golang:1.24")),
+        ("Dockerfile", "FROM {}\nRUN build\n", ("golang:1.23", f"own.io/go:1.23@sha256:{'a' * 64}", "golang:1.24")),
         ("deploy/run.sh", "HOST={}\npush\n", ("a.io", "own.io", "${HOST:-b.io}")),
         ("deploy/job.yaml", "run: {}\n", ("test all", "test own", "test race")),
     ],
@@ -553,3 +553,76 @@ def test_a_line_that_two_findings_share_comes_back_in_place_of_its_comment(fork)
     head = base.replace("note", "// note")
     repairs, read = restored(fork, {"a.go": old}, {"a.go": base}, {"NOTES": "2"}, {"a.go": head})
     assert ([each.status for each in repairs], read("a.go")) == (["restored"] * 2, base)
+
+
+@pytest.mark.parametrize(
+    ("path", "frame", "values"),
+    [
+        (
+            "Dockerfile",
+            "FROM {} AS build\nRUN build\n",
+            ("go:1.23-slim", "own.io/kit:1.23", "go:1.24-slim", "own.io/kit:1.24"),
+        ),
+        ("ui.yaml", "images:\n  - lab/notebook:{}\n", ("main-1a2b", "v1.6.0", "latest", "v1.6.0")),
+        (
+            "package.json",
+            '{{\n\t"dependencies": {{\n\t\t"glob": "{}",\n\t\t"z": "1"\n\t}}\n}}\n',
+            ("9.0.2", "9.1.0", "9.0.3", "9.1.0"),
+        ),
+    ],
+)
+def test_a_setting_that_both_sides_changed_stays_the_forks(fork, path, frame, values):
+    repairs, read = restored(fork, *({path: frame.format(each)} for each in values[:3]), with_warnings=True)
+    assert ([each.status for each in repairs], read(path)) == (["restored"], frame.format(values[3]))
+
+
+def test_a_directive_gets_a_block_where_the_head_has_none(fork):
+    lone, pins = "replace a.io/a => ../a\n", "\tb.io/b => c.io/b v1.2.3\n\td.io/d => c.io/d v1.0.0\n"
+    old, base = (
+        MODULE.format("\ta.io/a v1.0.0\n", "\n" + each) for each in (lone, f"replace (\n\t{lone[8:]}{pins})\n")
+    )
+    upstream = old.replace("1.22", "1.23")
+    _, read = restored(fork, *({"go.mod": each} for each in (old, base, upstream)))
+    assert read("go.mod") == f"{upstream}\nreplace (\n{pins})\n"
+
+
+def test_a_pin_does_not_take_back_upstreams_update(fork):
+    old, upstream = (MODULE.format(f"\ta.io/a {each}\n", "") for each in ("v1.4.0", "v1.9.0"))
+    trees = old, old + "\nreplace a.io/a => a.io/a v1.3.0\n", upstream
+    repairs, read = restored(fork, *({"go.mod": each} for each in trees), with_warnings=True)
+    assert ([each.status for each in repairs], read("go.mod")) == (["manual"], upstream)
+
+
+def test_an_error_check_is_known_by_the_call_before_it(fork):
+    check = 'if err != nil {{\n\tlog.Fatalf("Cannot read {}: %v", err)\n}}'
+    volume, keys = ["err = loadVolume(c)", check.format("it")], ["keys, err := readKeys(dir)", check.format("keys")]
+    trees = (volume, "c"), (keys, "c"), ([volume[0], check.format("the volume")], "c, 2")
+    trees = [go("err := open(c)", *steps, f"serve({given})", "return err") for steps, given in trees]
+    repairs, read = restored(fork, *({"a.go": each} for each in trees), with_warnings=True)
+    assert ({each.status for each in repairs}, read("a.go")) == ({"manual"}, trees[2])
+    assert "both sides changed `err = loadVolume(c)`" in repairs[0].reason
+
+
+def test_a_block_comes_out_of_its_comment_with_its_end(fork):
+    base = go("open(c)", "if c.Block == nil {\n\tc.Block = latest()\n}", "load(c)", END)
+    head = go("open(c)", "// if c.Block == nil {", "// \tc.Block = latest()", "// }", "load(c)", END)
+    _, read = restored(fork, {"a.go": go("open(c)", "load(c)", END)}, {"a.go": base}, {"NOTES": "2"}, {"a.go": head})
+    assert read("a.go") == base
+
+
+def test_a_second_copy_goes_beside_another_repair_of_its_file(fork):
+    trees = "a: 1\n", "own: 1\na: 1\ntls: true\n", "tls: true\na: 1\n", "tls: true\na: 1\ntls: true\n"
+    repairs, read = restored(fork, *({"values.yaml": each} for each in trees))
+    assert {each.status for each in repairs} == {"restored"}
+    assert sorted(read("values.yaml").splitlines()) == ["a: 1", "own: 1", "tls: true"]
+
+
+def test_a_caller_does_not_hand_a_value_to_a_function_that_stays_without_its_use(fork):
+    def app(made, given, taken, server):
+        serve = f"\nfunc serve(c Config{taken}) {{\n\topen(c)\n\tlisten(c, {server})\n}}\n"
+        return {"a.go": go("load(c)", *made, f"serve(c{given})", END, after=serve)}
+
+    base = app(["keys := readKeys(c)"], ", keys", ", keys Keys", "secure(keys)")
+    upstream = app([], "", "", "pooled()")
+    repairs, read = restored(fork, app([], "", "", "plain()"), base, upstream, with_warnings=True)
+    assert ({each.status for each in repairs}, read("a.go")) == ({"manual"}, upstream["a.go"])

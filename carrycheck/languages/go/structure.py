@@ -10,17 +10,21 @@ import tree_sitter
 
 from carrycheck.conventions import versions
 from carrycheck.errors import ParseError
+from carrycheck.files import decode
 from carrycheck.languages.go import columns, imports, soundness, syntax
 from carrycheck.languages.parsed_structure import ParsedStructure, field
 from carrycheck.languages.structure import Files, Node, Objection, Order, Site, Structure
 
 _SWITCHES = ("expression_switch_statement", "type_switch_statement", "select_statement")
 _LONE_IMPORT = re.compile(rb'(?m)^import ((?:[\w.]+ )?"(?!C")[^"\n]+".*)$')
+_REQUIRED = re.compile(r"(?m)^(?:require |\s+)(\S+) (v\S+)(?!.*=>)")
+_PINNED = re.compile(r"(?m)^(?:replace |\s+)(\S+) => \1 (v\S+)")
 _STRAY = Objection("an entry would stand outside its block")
 _SUITE = re.compile(rb"""(?:var _ = )?(?:\w+\.)?(?:Describe|Context|When|It|Run|Entry)\(\s*"[^"\n]*"\s*,""")
 
 
 class _Go(ParsedStructure):
+    is_typed = True
     token = re.compile(
         rb"""//[^\n]*|/\*(?s:.*?)\*/|,(?=\s*[)}])"""
         rb"""|("(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|[\w\x80-\xff]+|[-+*/%&|^<>=!:]=|&&|\|\||<-|\S)"""
@@ -136,24 +140,39 @@ class _Module(Structure):
             line.split = tuple
             yield line
 
+    def finished(self, data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
+        """An entry that has left its block goes into the last block of its kind, or into a new one."""
+        sides = [each.data for each in (target, *donors)]
+        if not (strays := self._strays(data, sides)):
+            return data
+        verbs = {each.text: (each.key or b"").split()[0] for side in sides for each in self._entries(side)}
+        lines, waiting = data.split(b"\n"), dict[bytes, list[bytes]]()
+        for each in (each for each in reversed(strays) if each.text in verbs):
+            entry, verb = lines.pop(data.count(b"\n", 0, each.start)).strip(), verbs[each.text]
+            waiting.setdefault(verb, []).insert(0, entry.removeprefix(verb + b" "))
+        data = b"\n".join(lines)
+        for verb, entries in waiting.items():
+            if (opening := b"\n%s (\n" % verb) not in data:
+                data = b"%s\n%s)\n" % (data.rstrip(), opening)
+            end = data.find(b"\n)", data.rindex(opening)) + 1
+            data = data[:end] + b"".join(b"\t%s\n" % each for each in entries) + data[end:]
+        return data
+
     def slips(self, merged: bytes, sides: Collection[bytes]) -> Iterable[Objection]:
         return [_STRAY for _ in self._strays(merged, sides)]
 
     def objections(self, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
-        strays, wants = self._strays(repaired.data, [each.data for each in (head, *donors)]), list[tuple[str, int]]()
-        for donor in donors if strays else ():
-            rows = [each.strip() for each in donor.data.split(b"\n")]
-            brackets = [at for at, row in enumerate(rows, 1) if row.endswith(b"(") or row == b")"]
-            for pair in zip(brackets[::2], brackets[1::2], strict=False):
-                is_home = any(row.startswith(tuple(strays)) for row in rows[slice(*pair)])
-                wants += [(donor.path, at) for at in pair if is_home]
-        yield from [_STRAY._replace(wants=tuple(wants))] * bool(strays)
+        yield from self.slips(repaired.data, [each.data for each in (head, *donors)])
+        now, *before = (dict(_REQUIRED.findall(decode(each.data))) for each in (head, *donors))
+        for name, pin in sorted({*_PINNED.findall(decode(repaired.data))} - {*_PINNED.findall(decode(head.data))}):
+            if name in now and all(versions.is_older(e, now[name]) for e in (pin, *(e.get(name, pin) for e in before))):
+                yield Objection(f"it would hold {name} at {pin}, and the head has gone on to {now[name]}")
 
-    def _strays(self, merged: bytes, sides: Collection[bytes]) -> list[bytes]:
+    def _strays(self, merged: bytes, sides: Collection[bytes]) -> list[Node]:
         """Entries that have left their block. Its word is a part of their key."""
         try:
             known = {each.key for data in sides for each in self._entries(data)}
-            return [each.text for each in self._entries(merged) if each.is_item and each.key not in known]
+            return [each for each in self._entries(merged) if each.is_item and each.key not in known]
         except ParseError:
             return []
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import ClassVar
@@ -18,9 +19,12 @@ from carrycheck.languages.structure import Files, Objection, Site
 from carrycheck.model.facts import NAME
 
 _PREAMBLE = re.compile(rb'''\A(?:(?:#.*|//.*|["']use .*|/\*(?s:.*?)\*/|r?"""(?s:.*?)""")?\n)*''')
+# The names that a line imports, or sets in a block.
+_BINDS = re.compile(rb"(?m)^(?:\s*(?:const|let) |(?:from \S+ )?import |[ \t]+(?=\w+ = ))(.*?)(?: = | from |$)")
 
 
 class ScriptedStructure(ParsedStructure):
+    is_imported = True
     language: ClassVar[Scripted]
     # Finds each `module` that a file names, at any depth, with the `members` that it takes from it.
     import_form: ClassVar[re.Pattern[bytes]]
@@ -116,4 +120,8 @@ class ScriptedStructure(ParsedStructure):
             yield Objection(f"{name} is not defined there", tuple(wants))
         changed = b"\n".join({*repaired.data.split(b"\n")} ^ {*head.data.split(b"\n")})
         for donor in dict.fromkeys(donors):
+            had, before, after = (Counter(self.tokens(each.data)) for each in (donor, head, repaired))
+            for word in sorted({each for line in _BINDS.findall(changed) for each in self.tokens(line)}):
+                if after[word] == 1 < had[word] and not before[word] and decode(word).isidentifier():
+                    yield Objection(f"nothing would read {decode(word)}")
             yield from soundness.objections(self.language, repaired, head, donor, set(NAME.findall(decode(changed))))

@@ -59,6 +59,10 @@ class Lines(Structure):
         yield from joined
 
 
+class _Braces(Lines):
+    is_imported = is_opaque = True
+
+
 def _group(lines: list[Node], kind: str, key: bytes | None, order: Order) -> Node:
     first = lines[0]
     return Node(first.structure, first.source, first.start, lines[-1].end, kind, key, order, lambda: lines)
@@ -71,7 +75,7 @@ BY_DIALECT = {
     "dockerfile": Lines(Order.STEPS, opens=_STAGE),
     "sections": Lines(Order.LIST, opens=DIALECTS["sections"].opens),
     "shell": Lines(Order.STEPS),
-    "braces": Lines(Order.STEPS, rb"(?<!:)//[^\n]*|/\*(?s:.*?)\*/", re.compile(rb"(?!)")),
+    "braces": _Braces(Order.STEPS, rb"(?<!:)//[^\n]*|/\*(?s:.*?)\*/", re.compile(rb"(?!)")),
     "prose": Lines(Order.LIST, rb"(?!)", re.compile(rb"(?!)")),
     "config": Lines(Order.LIST),
 }

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from functools import partial
+from itertools import chain
 from posixpath import dirname, relpath, splitext
 from typing import ClassVar
 
@@ -11,11 +13,11 @@ import tree_sitter
 
 from carrycheck.errors import ParseError
 from carrycheck.languages import typescript
-from carrycheck.languages.grammars import parts
+from carrycheck.languages.grammars import parts, text
 from carrycheck.languages.parsed_structure import field
 from carrycheck.languages.scripted.names import Import, Names
 from carrycheck.languages.scripted.structure import ScriptedStructure
-from carrycheck.languages.structure import Order
+from carrycheck.languages.structure import Node, Order
 from carrycheck.languages.typescript import names, syntax
 
 _MEMBERS = ("object", "object_pattern", "object_type", "interface_body", "named_imports", "export_clause", "class_body")
@@ -38,6 +40,7 @@ class _TypeScript(ScriptedStructure):
         **dict.fromkeys(("statement_block", "switch_case"), Order.STEPS),
     }
     with_commas = ("arguments", "formal_parameters", "array", "enum_body", *_MEMBERS)
+    inlined = (("union_type", "union_type"),)
     atoms = ("string", "template_string", "regex", "jsx_text")
 
     def root(self, data: bytes) -> tree_sitter.Node:
@@ -49,7 +52,20 @@ class _TypeScript(ScriptedStructure):
         is_suite = node.type == "statement_block" and any(_TEST.match(each.text or b"") for each in parts(node))
         return Order.LIST if is_suite else super().order(node)
 
+    def _children(self, data: bytes, parent: tree_sitter.Node, position: int) -> Iterator[Node]:
+        """The grammar has a method's decorators beside it, and not in it."""
+        held = list[Node]()
+        for node in super()._children(data, parent, position):
+            if node.kind == "decorator" and parent.type == "class_body":
+                held.append(node)
+                continue
+            if held:
+                node.start, node.split, held = held[0].start, partial(chain, held, node.split()), []
+            yield node
+
     def key(self, node: tree_sitter.Node) -> bytes | None:
+        if node.type == "export_statement" and any(each.type == "default" for each in node.children):
+            return b"default"
         node, kind = node.child_by_field_name("declaration") or node, node.type
         if test := _TEST.match(node.text or b""):
             return test[0]
@@ -80,6 +96,28 @@ class _TypeScript(ScriptedStructure):
 
     def imports(self, statement: tree_sitter.Node) -> Iterable[Import]:
         return syntax.imports(statement)
+
+    def _unbound(self, merged: bytes, sides: Collection[bytes]) -> list[str]:
+        """Also a name whose block has ended."""
+        try:
+            now, *before = (_outside(syntax.parse(each)[0]) for each in (merged, *sides))
+        except ParseError:
+            return []
+        return sorted({*super()._unbound(merged, sides), *now.difference(*before)})
+
+
+def _outside(block: tree_sitter.Node) -> set[str]:
+    """The names in it that none of its blocks declares around them."""
+    found, pending = set[str](), parts(block)
+    own = {text(name) for each in pending if each.type == "lexical_declaration" for name in names.bound_by(each)}
+    while pending:
+        if (node := pending.pop()).type == "statement_block":
+            found |= _outside(node)
+        elif node.type in ("identifier", "shorthand_property_identifier"):
+            found.add(text(node))
+        else:
+            pending += parts(node)
+    return found - own
 
 
 TYPESCRIPT = _TypeScript()
