@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -43,7 +44,12 @@ def findings(units: Sequence[Comparison], trees: Trees, told: set[str]) -> Itera
         # Two different statements may share a part, so whole lines count.
         once = {fact.line for fact in telling(base.unit.facts) if not _is_twice(fact, unit)}
         # What the unit had before, such as its way to exit, each side may well add for reasons of its own.
-        news = (f for f in telling(unit.ours.added) if not unit.old.counts[f.key] or _stands_doubled(f, unit, trees))
+        doubled, source = _doubled_lines(base, upstream, head), trees.lines(trees.base, base.path)
+        news = (
+            fact
+            for fact in telling(unit.ours.added)
+            if not unit.old.counts[fact.key] or (_is_twice(fact, unit) and source[fact.line - 1].strip() in doubled)
+        )
         acting = {fact.line for fact in news if fact.kind in _ACTS} - once
         runs = _runs(base, unit.ours, trees, trees.base) if acting else []
         runs = [run for run in runs if once.isdisjoint(lines := {fact.line for fact in run.facts}) and lines & acting]
@@ -66,15 +72,11 @@ def _is_twice(fact: Fact, unit: Comparison) -> bool:
     )
 
 
-def _stands_doubled(fact: Fact, unit: Comparison, trees: Trees) -> bool:
-    """Its line stands twice in a row, more often than on either side."""
-    _, base, upstream, head = unit.track.versions
-    if not (base and _is_twice(fact, unit)):
-        return False
-    line = trees.lines(trees.base, base.path)[fact.line - 1].strip()
-    sources = (each.unit.source.split("\n") if each else [] for each in (base, upstream, head))
-    ours, theirs, now = (list(pairwise(map(str.strip, lines))).count((line, line)) for lines in sources)
-    return now > max(ours, theirs)
+def _doubled_lines(base: Located, upstream: Located, head: Located) -> set[str]:
+    """Those that stand twice in a row, more often than on either side."""
+    sources = (map(str.strip, each.unit.source.split("\n")) for each in (base, upstream, head))
+    ours, theirs, now = (Counter(line for line, below in pairwise(lines) if line == below) for lines in sources)
+    return set(now - (ours | theirs))
 
 
 def _runs(unit: Located, edit: Edit, trees: Trees, tree: Snapshot) -> list[_Run]:
