@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, partial
@@ -19,11 +19,14 @@ from carrycheck.engine.word_index import is_program
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.tracks import Located, facts_of
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import LOCAL, NAME, SIGNATURE, Fact, Kind
+from carrycheck.prose import open_brackets
 
 # Libraries and other types have shorter names too.
 _DISTINCT = 6
 _BODY = re.compile(r"(?<=[{:])(?<![(,] \{)(?<!\(\{) *\n")  # The end of a function's heading.
+_NEXT_LINE = re.compile(r"\n.*")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _PATTERN = re.compile(r"(?<=[(,=]) ?/.+/[a-z]*")  # A regular expression in JavaScript.
 _FREE_NAME = re.compile(rf"(?<![\w.{LOCAL}])[A-Za-z_]\w*\b(?!=(?!=)| = )")
@@ -68,6 +71,9 @@ def _with_other_parameters(audit: Audit, was: Located, ours: Located) -> Iterato
     heading = [_BODY.split(each.language.code_of(each.unit.source), 1)[0] for each in (was, ours)]
     if heading[0].split() == heading[1].split() or not (now := trees.find(trees.head, *ours.address)):
         return
+    paths = (path for path in _synced_files(audit, name) if _has_new_call(trees, path, name))
+    if not (users := [user for user in _new_users(trees, paths, name) if _may_call(user, now, audit)]):
+        return
     before, after = required(was.unit), required(now.unit)
     is_lenient = ours.language.nests_declarations or "..." in heading[1]  # It takes more than it requires.
     if before == after or after != required(ours.unit) or (is_lenient and before > after):
@@ -76,18 +82,34 @@ def _with_other_parameters(audit: Audit, was: Located, ours: Located) -> Iterato
     is_unique = cache(partial(_is_unique, now, audit))
     uses = [
         (user, call.line)
-        for user in _new_users(audit, name)
-        if _may_call(user, now, audit)
+        for user in users
         for call, number in _calls(user, name)
         if number == before and _is_call_of(call, user, now, audit, is_unique) and not _was_there(call, user, audit)
     ]
     yield from [Misfit(Mismatch.PARAMETERS, name, now, tuple(uses))] * bool(uses)
 
 
-def _new_users(audit: Audit, name: str) -> Iterator[Located]:
+def _synced_files(audit: Audit, name: str) -> Iterator[str]:
+    """The head's files that name it, and that the sync has changed."""
     trees = audit.trees
-    paths = (path for path in audit.index.files(trees.head, name) if trees.head.oid(path) != trees.base.oid(path))
-    for each in trees.units(trees.head, (path for path in paths if path not in trees.conflicts)):
+    paths = (path for path in audit.index.files(trees.head, name) if path not in trees.conflicts)
+    return (path for path in paths if trees.head.oid(path) != trees.base.oid(path))
+
+
+def _has_new_call(trees: Trees, path: str, name: str) -> bool:
+    """A call that the base has to the letter is the fork's own, and its file need not be parsed for it."""
+    text, known = trees.text(trees.head, path), trees.text(trees.base, path)
+    for call in re.finditer(rf"{re.escape(name)}\(.*", text):
+        end, depth = call.end(), open_brackets(call[0])
+        while depth > 0 and (line := _NEXT_LINE.match(text, end)):
+            end, depth = line.end(), depth + open_brackets(line[0])
+        if text[text.rfind("\n", 0, call.start()) + 1 : end] not in known:
+            return True
+    return False
+
+
+def _new_users(trees: Trees, paths: Iterable[str], name: str) -> Iterator[Located]:
+    for each in trees.units(trees.head, paths):
         ours = name in each.unit.source and trees.find(trees.base, *each.address)
         if name in each.unit.source and not (ours and ours.unit.source == each.unit.source):
             yield each
@@ -157,7 +179,7 @@ def _without_declaration(audit: Audit, was: Located, name: str) -> Iterator[Misf
         return
     uses = [
         (user, fact.line)
-        for user in _new_users(audit, name)
+        for user in _new_users(trees, _synced_files(audit, name), name)
         if user.language is was.language and name not in user.unit.locals
         for fact in user.unit.facts
         if fact.kind is not Kind.COMMENT and name in NAME.findall(_STRING.sub("", fact.key))
