@@ -9,7 +9,15 @@ from functools import cache, cached_property, lru_cache
 from itertools import accumulate, islice
 from typing import NamedTuple
 
-from carrycheck.conventions.roles import impact_of, is_bulky, is_generated, is_source, is_vendored
+from carrycheck.conventions.roles import (
+    LONGEST_WRITTEN_LINE,
+    impact_of,
+    is_bulky,
+    is_generated,
+    is_minified,
+    is_source,
+    is_vendored,
+)
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.matching.tracks import Located
@@ -27,6 +35,12 @@ def is_program(path: str) -> bool:
 def _is_indexed(path: str) -> bool:
     """Also source code that is only read by lines."""
     return impact_of(path) <= Impact.BUILD and (is_source(path) or language_of(path).is_code)
+
+
+def _lines(data: bytes) -> set[bytes]:
+    """A bundle's long lines have more words than a whole project, and none of its own."""
+    lines = data.split(b"\n")
+    return {line for line in lines if len(line) <= LONGEST_WRITTEN_LINE} if is_minified(data) else set(lines)
 
 
 def _words(lines: Iterable[bytes]) -> set[bytes]:
@@ -64,7 +78,7 @@ class WordIndex:
         trees, versions = self._trees, defaultdict(list)
         for tree in (present := [tree for tree in trees.all if path in tree]):
             versions[tree.oid(path)].append(tree)
-        lines = [set(trees.read(each[0], path).split(b"\n")) for each in versions.values()]
+        lines = [_lines(trees.read(each[0], path)) for each in versions.values()]
         shared = set.intersection(*lines)
         common = _words(shared)
         own = {oid: _words(each - shared) - common for oid, each in zip(versions, lines, strict=True)}

@@ -9,6 +9,7 @@ from functools import cache, lru_cache
 import tree_sitter_typescript
 from tree_sitter import Language, Node, Parser, Query
 
+from carrycheck.conventions.roles import is_minified
 from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.languages import grammars
@@ -22,8 +23,6 @@ CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 VARIABLES = ("lexical_declaration", "variable_declaration")
 # `<T>value` is a cast in the second, and an element in the first.
 _GRAMMARS = (Language(tree_sitter_typescript.language_tsx()), Language(tree_sitter_typescript.language_typescript()))
-# A bundle is a program's output, and one line of it may hold all of its facts.
-_LONGEST_MEAN_LINE = 1000
 # Types that the grammar refuses. Each is blanked to its own length.
 _TOO_NEW = re.compile(
     rb"""(?<=typeof )import\(['"][^'"\n]*['"]\)|(?<=[<:] )import\(['"][^'"\n]*['"]\)(?=\.[A-Z])"""
@@ -40,7 +39,7 @@ def query(grammar: Language, source: str) -> Query:
 @lru_cache(maxsize=4)
 def parse(data: bytes) -> tuple[Node, Language]:
     """Raises `ParseError`."""
-    if len(data) > _LONGEST_MEAN_LINE * (data.count(b"\n") + 10):
+    if is_minified(data):  # One line of it may hold all of its facts.
         raise ParseError("it is minified")
     source, lines = decode(data).encode(), []
     for grammar in _GRAMMARS:
