@@ -263,6 +263,8 @@ def _differences(old: Version, ours: Edit, theirs: Edit, head: Version) -> dict[
         mine, other = ours.counts[key] - before, theirs.counts[key] - before
         short = max(0, before + mine + other) - now
         extra = -short - max(0, min(-mine, -other))  # What both removed may be one fact or two.
+        if short <= 0 and extra <= 0:
+            continue
         if short > 0 and ours.counts[key] and theirs.counts[key]:
             if shared is None:
                 shared = Counter(head.keys[at] for at in ours.arrived() & theirs.arrived())
@@ -274,9 +276,10 @@ def _differences(old: Version, ours: Edit, theirs: Edit, head: Version) -> dict[
             missing = min(missing, ours.counts[key] - ours.held_counts[key])
         stale = max(0, min(extra - returned, -other))
         unmerged = min(short - missing, theirs.counts[key])
-        for side, amount in zip(Side, (missing, returned, unmerged, stale, extra - returned - stale), strict=True):
+        found = missing, returned, unmerged, stale, extra - returned - stale
+        for of_side, amount in zip(amounts.values(), found, strict=True):
             if amount > 0:
-                amounts[side][key] = amount
+                of_side[key] = amount
     if not any(amounts.values()):
         return dict.fromkeys(Side, ())
     missing_facts = ours.version.pick(amounts[Side.MISSING], ours.held, ours.inherited)

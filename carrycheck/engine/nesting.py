@@ -72,11 +72,15 @@ def regrouped(unit: Comparison) -> list[Fact]:
     # Where indentation alone can do it, a merge does it to tests and samples too.
     if impact_of(track.latest.path) > Impact.BUILD and not track.latest.language.nests_declarations:
         return []
-    old, base, upstream, head = map(_Nesting, track.versions)
-    found = []
-    for key in base.once.keys() & head.once.keys() if head.conditions or head.guards or base.guards else ():
+    base, head = _Nesting(track.base), _Nesting(track.head)
+    keys = base.once.keys() & head.once.keys() if head.conditions or head.guards or base.guards else ()
+    shifted = [key for key in keys if base.around(base.once[key]).keys() != head.around(head.once[key]).keys()]
+    if not (shifted or base.guards):
+        return []
+    old, upstream, found = _Nesting(track.old), _Nesting(track.upstream), []
+    for key in shifted:
         fact, ours, now = base.once[key], base.around(base.once[key]), head.around(head.once[key])
-        if ours.keys() == now.keys() or old.counts[key] > 1 or upstream.counts[key] > 1:
+        if old.counts[key] > 1 or upstream.counts[key] > 1:
             continue
         before, theirs = old.around(old.once.get(key)), upstream.around(upstream.once.get(key))
         is_own = not old.counts[key]

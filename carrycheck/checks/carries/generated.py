@@ -9,6 +9,8 @@ from functools import cache
 from carrycheck.checks.carries import quoting, rules
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.phrases import listing
+from carrycheck.errors import Unreadable
+from carrycheck.files import decode
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.matching.trees import Trees
 from carrycheck.model.findings import Finding, Impact, Place, Severity
@@ -17,13 +19,20 @@ from carrycheck.model.findings import Finding, Impact, Place, Severity
 _WORD = re.compile(r"\b[A-Za-z_][a-z_]{2}[A-Za-z_]{1,60}\d{0,3}\b")
 
 
+def _words(data: bytes) -> set[str]:
+    return set(_WORD.findall(decode(b" ".join(set(data.split())))))  # They repeat themselves.
+
+
 def findings(trees: Trees, generated: Iterable[str]) -> Iterator[Finding]:
     @cache
     def brought(path: str) -> set[str]:
         return words(trees.base, path) - words(trees.old, path)
 
     def words(tree: Snapshot, path: str) -> set[str]:
-        return set(_WORD.findall(" ".join(set(trees.text(tree, path).split()))))  # They repeat themselves.
+        try:
+            return tree.parsed(path, _words)
+        except Unreadable:
+            return set()
 
     skipped = list(generated)
     sources = [p for p in trees.changed(trees.old, trees.base) if p not in skipped and impact_of(p) <= Impact.BUILD]

@@ -41,11 +41,13 @@ class Image(NamedTuple):
 def _images(path: str, data: bytes) -> Iterator[Image]:
     source = yaml.source(data) if is_binary(data) else decode(data)
     if any(word in source for word in ("mage", "IMAGE")) and "openAPIV3Schema" not in source:
+        line, counted = 1, 0
         for match in _IMAGE.finditer(source):
+            line, counted = line + source.count("\n", counted, match.end()), match.end()
             name = re.sub(r"^docker\.io/(?:library/)?", "", _registry_beside(source, match) + match[1])
             # A bare word with no tag is a placeholder that kustomize fills in, or no image at all.
             if "/" in name or (source.startswith((":", "@"), match.end()) and name != "controller"):
-                yield Image(name, path, source.count("\n", 0, match.end()) + 1)
+                yield Image(name, path, line)
 
 
 def _registry_beside(source: str, match: re.Match[str]) -> str:

@@ -33,6 +33,7 @@ class Authors:
         self._repo = repo
         self._span = ("--no-merges", "--date-order", fork, *(f"^{commit}" for commit in upstreams))
         self._paths = paths
+        self._first_with = lru_cache(maxsize=16)(self._find_first)  # A unit's changes ask the same, in a row.
 
     @cached_property
     def commits(self) -> list[Commit]:
@@ -69,10 +70,14 @@ class Authors:
 
     def first_with(self, path: str, lines: Sequence[str], fewest: int) -> Commit | None:
         """The earliest commit whose version of a file holds so many of these lines."""
-        versions = reversed(self._history.get(path, ()))
-        return next(
-            (commit for commit, each in versions if sum(map(bool, self._counts(each.after, lines))) >= fewest), None
-        )
+        return self._first_with(path, tuple(map(str.encode, lines)), fewest)
+
+    def _find_first(self, path: str, needles: Sequence[bytes], fewest: int) -> Commit | None:
+        for commit, change in reversed(self._history.get(path, ())):
+            data = self.read(change.after)
+            if sum(needle in data for needle in needles) >= fewest:
+                return commit
+        return None
 
     @cached_property
     def _history(self) -> dict[str, list[tuple[Commit, Change]]]:

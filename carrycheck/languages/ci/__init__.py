@@ -20,9 +20,9 @@ _BY_PATH: tuple[tuple[re.Pattern[str], Reader], ...] = (
 # Tekton, Prow and ci-operator have no fixed place. These names spare reading every manifest of the repository.
 _MAY_BE_PIPELINE = re.compile(r"(?i)tekton|konflux|prow|ci-operator|pipeline|(?:^|/)(?:\.?ci|tasks?|jobs)/")
 _BY_CONTENT: tuple[tuple[re.Pattern[bytes], Reader], ...] = (
-    (re.compile(rb"""(?m)^apiVersion: *["']?tekton\.dev/"""), tekton.jobs),
-    (re.compile(rb"(?m)^(?:presubmits|postsubmits|periodics):"), prow.jobs),
-    (re.compile(rb"(?m)^(?:build_root|build_root_image|zz_generated_metadata):"), prow.ci_operator),
+    (re.compile(rb"""\napiVersion: *["']?tekton\.dev/"""), tekton.jobs),
+    (re.compile(rb"\n(?:presubmits|postsubmits|periodics):"), prow.jobs),
+    (re.compile(rb"\n(?:build_root|build_root_image|zz_generated_metadata):"), prow.ci_operator),
 )
 
 
@@ -38,7 +38,8 @@ def may_be_pipeline(path: str) -> bool:
 
 
 def reader_for(path: str, data: bytes) -> Reader | None:
-    by_content = (reader for pattern, reader in _BY_CONTENT if pattern.search(data))
+    lines = b"\n" + data  # A search for a line break is many times quicker than one for `^`.
+    by_content = (reader for pattern, reader in _BY_CONTENT if pattern.search(lines))
     reader = reader_for_path(path) or next(by_content, None)
     # Only there is a run surely this repository's own, so that its tasks are read from this very commit.
     return partial(tekton.jobs, need=Need.DECLARED) if reader is tekton.jobs and path.startswith(".tekton/") else reader
