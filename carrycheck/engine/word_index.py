@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
-from itertools import accumulate, islice
+from itertools import accumulate, filterfalse, islice
 from typing import NamedTuple
 
 from carrycheck.conventions.roles import (
@@ -26,6 +26,9 @@ from carrycheck.model.facts import NAME, Kind
 from carrycheck.model.findings import Impact
 
 _SPACED = re.sub(rb"\W", b" ", bytes(range(256)))  # For `translate`: only words stay.
+# A file with more words holds a table of numbers, each of which would take 200 bytes here.
+_MOST_WORDS = 20_000
+_HEXADECIMAL = re.compile(rb"(?:0?x)?[0-9a-fA-F]{6,}")
 
 
 def is_program(path: str) -> bool:
@@ -44,7 +47,8 @@ def _lines(data: bytes) -> set[bytes]:
 
 
 def _words(lines: Iterable[bytes]) -> set[bytes]:
-    return set(b" ".join(lines).translate(_SPACED).split())
+    words = set(b" ".join(lines).translate(_SPACED).split())
+    return set(filterfalse(_HEXADECIMAL.fullmatch, words)) if len(words) > _MOST_WORDS else words
 
 
 class _Holder(NamedTuple):
@@ -60,6 +64,9 @@ class WordIndex:
         self.is_declared = cache(self._is_declared)
         self._mentions = lru_cache(maxsize=256)(self._read_mentions)
         self._dropped: set[bytes] = set()
+
+    def read_ahead(self) -> None:
+        _ = self._holders
 
     @cached_property
     def _holders(self) -> dict[bytes, list[_Holder]]:

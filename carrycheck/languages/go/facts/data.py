@@ -14,7 +14,7 @@ from carrycheck.languages.go.facts.comments import MARKER, remark
 from carrycheck.languages.go.facts.wording import Wording
 from carrycheck.languages.go.syntax import children, text
 from carrycheck.languages.text.dialects import line_fact
-from carrycheck.model.facts import LOCAL, Fact, Kind, Noise, loosened, readable
+from carrycheck.model.facts import LOCAL, Fact, Kind, Noise, extent_of, loosened, readable
 
 Reach = tuple[int, int, int]  # As `Fact.reach`, in the rows of a syntax tree.
 
@@ -79,7 +79,7 @@ class DataReading:
         reach: Reach | None = None,
     ) -> None:
         (row, column), (end_row, end_column) = node.start_point, node.end_point
-        line, extent = self._offset + row + 1, (column, end_row - row, end_column)
+        line, extent = self._offset + row + 1, extent_of(column, end_row - row, end_column)
         reach = reach and (reach[0] - row, reach[1] - row, reach[2] - row)
         shape = loosened(shape or key)
         self._facts.append(Fact(kind, key, line, shape, slot, name, weak, skips, extent, noise, reach))
