@@ -6,11 +6,13 @@ import os
 import pickle
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import TypeVar, cast
 
 T = TypeVar("T")
+
+_TICKETS = 256  # Each is one byte, and any pipe holds them all.
 
 
 def cores() -> int:
@@ -18,6 +20,16 @@ def cores() -> int:
     if not hasattr(os, "fork") or threading.active_count() > 1:
         return 1
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def shared(items: Sequence[T]) -> Iterator[Iterator[T]]:
+    """An iterator for this process and those that it forks within the block. Each item goes to the first that asks."""
+    reading, writing = os.pipe()
+    os.write(writing, bytes(range(_TICKETS)))
+    os.close(writing)
+    with open(reading, "rb", buffering=0) as tickets:
+        yield (item for ticket in iter(lambda: tickets.read(1), b"") for item in items[ticket[0] :: _TICKETS])
 
 
 @contextmanager

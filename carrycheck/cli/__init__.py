@@ -46,6 +46,7 @@ def _options(
 def main() -> NoReturn:
     # A run builds millions of small objects and next to no cycles, so looking for cycles is wasted time.
     gc.disable()
+    sys.setswitchinterval(0.0005)  # A thread that talks to git would else wait 5 ms at each of its many steps.
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # A cancelled job cleans up as Ctrl-C does.
     status = _run()
     with suppress(OSError):

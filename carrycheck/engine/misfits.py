@@ -12,10 +12,9 @@ from functools import cache, partial
 from itertools import islice, takewhile
 from posixpath import splitext
 
-from carrycheck.conventions.roles import is_generated
 from carrycheck.engine.comparison import Side
+from carrycheck.engine.scope import patched_programs
 from carrycheck.engine.verdicts import Audit
-from carrycheck.engine.word_index import is_program
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.tracks import Located, facts_of
@@ -49,8 +48,7 @@ class Misfit:
 
 def misfits(audit: Audit) -> Iterator[Misfit]:
     trees = audit.trees
-    carried = (path for path in trees.changed(trees.old, trees.base) if path in trees.old and is_program(path))
-    for path in (path for path in carried if not is_generated(trees.read(trees.old, path), path)):
+    for path in patched_programs(trees):
         for was in trees.units(trees.old, [path]):
             ours = trees.find(trees.base, *was.address)
             if was.unit.name in was.language.anonymous or (ours and ours.unit.source == was.unit.source):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import partial
 
@@ -19,21 +19,30 @@ _FILES_A_PROCESS = 20
 _MOST_PROCESSES = 6
 
 
-def read(paths: Sequence[str], trees: Trees, may_fork: bool, progress: Callable[[str, int, int], None]) -> None:
+def read(
+    paths: Sequence[str],
+    trees: Trees,
+    may_fork: bool,
+    progress: Callable[[str, int, int], None],
+    meanwhile: Callable[[], object] = lambda: None,
+) -> None:
+    """`meanwhile` is work that only this process can do. If there are others, they read more in its stead."""
     number = max(1, min(forking.cores() if may_fork else 1, len(paths) // _FILES_A_PROCESS, _MOST_PROCESSES))
     by_size = sorted(paths, key=lambda path: -len(trees.read(trees.head, path) or trees.read(trees.base, path)))
     with ExitStack() as stack:
-        shares = [by_size[start::number] for start in range(1, number)]
-        results = [stack.enter_context(forking.forked(partial(_read_apart, each, trees))) for each in shares]
-        for done, path in enumerate(mine := by_size[::number]):
-            progress("Reading files", done, len(mine))
+        unread = stack.enter_context(forking.shared(by_size))
+        results = [stack.enter_context(forking.forked(partial(_read_apart, unread, trees))) for _ in range(1, number)]
+        if results:
+            meanwhile()
+        for done, path in enumerate(unread):
+            progress("Reading files", min(done * number, len(paths)), len(paths))
             _read(path, trees)
         for result in results:  # What a process that died had to read is read on demand.
             for path, versions in result() or ():
                 trees.unpack(path, versions)
 
 
-def _read_apart(paths: Sequence[str], trees: Trees) -> list[tuple[str, dict[str, Packed]]]:
+def _read_apart(paths: Iterable[str], trees: Trees) -> list[tuple[str, dict[str, Packed]]]:
     found = []
     with trees.repo:
         for path in paths:

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 from carrycheck.conventions.roles import is_bulky, is_generated, is_lock_file, vendored_root
 from carrycheck.engine import vendored
+from carrycheck.engine.word_index import is_program
 from carrycheck.errors import Unreadable
 from carrycheck.git.attributes import is_marked_generated
 from carrycheck.git.snapshot import Entry
@@ -74,6 +75,13 @@ def survey(trees: Trees) -> Scope:
             continue
         scope.contested.append(path)
     return scope
+
+
+def patched_programs(trees: Trees) -> list[str]:
+    """Upstream's files of code that the fork has changed or deleted, but for generated ones."""
+    carried = [path for path in trees.changed(trees.old, trees.base) if path in trees.old and is_program(path)]
+    trees.old.expect(carried)
+    return [path for path in carried if not is_generated(trees.read(trees.old, path), path)]
 
 
 def _is_generated(path: str, contents: list[bytes], trees: Trees) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeVar
 
 from carrycheck.engine import level, reading, scope
@@ -21,7 +22,7 @@ from carrycheck.engine.evidence.settings import Settings
 from carrycheck.engine.evidence.upstream import OtherSide
 from carrycheck.engine.history import Cause, History, Origin
 from carrycheck.engine.scope import Scope
-from carrycheck.engine.word_index import WordIndex
+from carrycheck.engine.word_index import WordIndex, is_program
 from carrycheck.git.sync import Sync
 from carrycheck.matching.tracker import Tracker
 from carrycheck.matching.tracks import Located, Track
@@ -57,12 +58,12 @@ class Audit:
 
 
 def judge(sync: Sync, trees: Trees, progress: Progress = lambda *_: None, may_fork: bool = False) -> Audit:
-    files, tracker = scope.survey(trees), Tracker(trees)
-    reading.read(files.contested, trees, may_fork, progress)
+    files, tracker, index = scope.survey(trees), Tracker(trees), WordIndex(trees)
+    reading.read(files.contested, trees, may_fork, progress, partial(_read_ahead, files, trees, index))
     rows = tracker.rows(files.contested)
     with ThreadPoolExecutor(1) as background:
         tracks = tracker.followed(rows, progress)
-        history, index = History(sync, trees, tracks), WordIndex(trees)
+        history = History(sync, trees, tracks)
         asked = background.submit(history.read_ahead) if tracks else None
         units = list(_compared(_counted(tracks, "Comparing carries", progress), trees))
         spelling = Spelling(tracks, trees, index)
@@ -85,6 +86,15 @@ def judge(sync: Sync, trees: Trees, progress: Progress = lambda *_: None, may_fo
     fresh = [each for each in sorter.unclaimed(changes) if each.unit not in ports]
     verdicts += _decided(fresh, sources, progress)
     return Audit(trees, history, index, files, tracker.settled, units, verdicts)
+
+
+def _read_ahead(files: Scope, trees: Trees, index: WordIndex) -> None:
+    """What a sync of code is all but sure to need beyond the contested files."""
+    if any(map(is_program, files.contested)):
+        index.read_ahead()
+    for path in sorted(set(scope.patched_programs(trees)).difference(files.contested)):
+        for tree in (trees.old, trees.base):
+            trees.find(tree, path, "")
 
 
 def _decided(changes: list[Change], sources: Sources, progress: Progress) -> Iterator[Verdict]:

@@ -92,7 +92,7 @@ def run(context: Context) -> Iterator[Result]:
     yield from overtaken.findings(units)
     yield from hotspots.find(units)
     yield from damage.undecided(trees)
-    yield from trees.not_checked.values()
+    yield from (each for _, each in sorted(trees.not_checked.items()))  # Processes find them in any order.
     yield Tally({fate: count for fate in Fate if (count := Counter(by_place.values())[fate])})
     if files.generated:
         yield Remark(f"Generated files are judged by their sources, not compared: {listing(files.generated)}.")

@@ -44,6 +44,16 @@ def test_upstreams_new_code_uses_what_the_fork_changed(fork, name, is_fitted):
     assert [(each.rule, each.path, len(each.places)) for each in errors] == [("merge-misfit", new, 2)] * (not is_fitted)
 
 
+def test_a_new_call_that_begins_like_one_of_the_forks(fork):
+    def caller(name, *arguments):
+        return f"func {name}() {{\n\tNewServer(\n" + "".join(f"\t\t{each},\n" for each in arguments) + "\t)\n}"
+
+    old = {"a.go": go(SERVER.format("a string")), "b.go": go(caller("one", "addr"))}
+    base = {"a.go": go(SERVER.format("a string, n int")), "b.go": go(caller("one", "addr", "2"))}
+    fork.merged(old, base, {"b.go": go(caller("one", "addr"), caller("two", "addr"))})
+    assert shown(fork.verify("carries")) == [("error", "merge-misfit", "b.go", "two")]
+
+
 def test_a_namesake_of_another_package_fits(fork):
     new = {"other/b.go": "package other\n\nfunc run() {\n\tgrpc.NewServer(opts)\n}\n"}
     fork.merged({"app/a.go": go(SERVER.format("a string"))}, {"app/a.go": go(SERVER.format("a string, n int"))}, new)
