@@ -16,14 +16,15 @@ from carrycheck.languages.registry import language_of
 from carrycheck.matching.trees import Trees
 from carrycheck.model.findings import Finding, Impact, NotChecked, Severity
 
-# Each finds a package and its version. The first that finds any reads the file.
+# Each finds a package and its version. The first that finds any reads the file. Each starts with plain text, which
+# lets a search skip the rest: these files have megabytes.
 _ENTRIES = (
-    r'"(?:[^"\n]*node_modules/)([^"\n]+)": ?\{\s*(?:"name": ?"[^"\n]*",\s*)?"version": ?"([^"\n]+)"',  # npm
-    r'(?m)^"?(@?[^@\s"]+)@[^\n]*:\r?\n  version:? "?([^\s"]+)',  # Yarn
-    r'\bname"? ?[=:] "?([^\s",]+)"?,?\s+(?:repository: \S+\s+)?"?version"? ?[=:] "?([^\s",]+)',  # Cargo, uv, Helm
+    r'node_modules/(?![^"\n]*node_modules/)([^"\n]+)": ?\{\s*(?:"name": ?"[^"\n]*",\s*)?"version": ?"([^"\n]+)"',  # npm
+    r'\n"?(@?[^@\s"]+)@[^\n]*:\r?\n  version:? "?([^\s"]+)',  # Yarn
+    r'name(?<!\wname)"? ?[=:] "?([^\s",]+)"?,?\s+(?:repository: \S+\s+)?"?version"? ?[=:] "?([^\s",]+)',  # Cargo, Helm
     r'"([^"\n]+)": ?\{[^{}]{0,20000}?"version": ?"=*([^"\n]+)"',  # Pipenv
-    r"(?m)^ +(?:\"[^\"\n]+\": \[)?['\"/]*(@?[\w./-]+)@(\d[\w.+-]*)",  # pnpm, Bun
-    r"(?m)^ {4}([\w-]+) \((\d[\w.]*)\)",  # Bundler
+    r"\n +(?:\"[^\"\n]+\": \[)?['\"/]*(@?[\w./-]+)@(\d[\w.+-]*)",  # pnpm, Bun
+    r"\n {4}([\w-]+) \((\d[\w.]*)\)",  # Bundler
 )
 # More upgrades than this come of generating the file anew, and none of them need have been meant.
 _MOST_TARGETED = 20
@@ -65,7 +66,7 @@ def _downgrades(trees: Trees, path: str) -> Iterator[Finding | NotChecked]:
 
 
 def _lowest(tree: Snapshot, path: str) -> dict[str, str]:
-    text, found = tree.text(path), dict[str, str]()
+    text, found = f"\n{tree.text(path)}", dict[str, str]()
     for name, version in next(filter(None, (re.findall(pattern, text) for pattern in _ENTRIES)), []):
         if name not in found or versions.is_older(version, found[name]):
             found[name] = version
