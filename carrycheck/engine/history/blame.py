@@ -187,9 +187,23 @@ class Blame:
     def _on_sync_branch(self) -> set[str]:
         """All but the commits that reached the head from the target branch."""
         new = {commit.sha for commit in self._new}
-        after = {commit.sha for commit in self._commits} - new
+        found, earlier = set(self._syncing), {commit.sha for commit in self._commits} - new
+        if not (found or self.is_rebase):
+            return earlier | new
         for commit in reversed(self._new):
-            starts_afresh = self.is_rebase and not new.intersection(commit.parents)
-            if commit.sha in self._syncing or starts_afresh or (after & new).intersection(commit.parents):
-                after.add(commit.sha)
-        return after if self._syncing or self.is_rebase else after | new
+            if found.intersection(commit.parents) or (self.is_rebase and not new.intersection(commit.parents)):
+                found.add(commit.sha)
+        for head in self._new[:1]:
+            if head.sha not in self._syncing and head.parents[1:] and head.parents[0] not in found:
+                return earlier | new - self._reached(head.parents[0])  # The sync has landed on the target.
+        # A carry is often taken out first, to make the merge easy.
+        before = set(self._syncing)
+        for commit in self._new:
+            before.update(commit.parents[:1] if commit.sha in before else ())
+        return earlier | found | (before & new)
+
+    def _reached(self, tip: str) -> set[str]:
+        found = {tip}
+        for commit in self._new:
+            found.update(commit.parents if commit.sha in found else ())
+        return found

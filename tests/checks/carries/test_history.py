@@ -37,9 +37,29 @@ def history(fork):
 
 def test_a_removal_on_the_target_branch_is_a_note(history):
     choice = history.fork.commit("TLS ends at the proxy now", OLD, history.base)
-    assert history.verify(history.merge({}, into=choice)) == [
+    head = history.fork.commit("Merge main", THEIRS, history.merge(MERGED), choice)
+    assert history.verify(head) == [
         ("note", "carry-retired", ["added by Serve TLS", "removed by TLS ends at the proxy now"])
     ]
+
+
+def test_a_carry_taken_out_to_ease_the_merge_is_lost(history):
+    head = history.merge({}, into=history.fork.commit("Prepare the merge", OLD, history.base))
+    assert history.verify(head) == [("error", "carry-lost", ["added by Serve TLS", "lost in Prepare the merge"])]
+
+
+def test_what_the_target_had_when_the_sync_landed_is_the_targets(history):
+    choice = history.fork.commit("TLS ends at the proxy now", OLD, history.base)
+    branch = history.merge({}, into=choice)
+    head = history.fork.commit("Merge the sync", {}, choice, branch, tree_of=branch)
+    assert [row[:2] for row in history.verify(head)] == [("note", "carry-retired")]
+
+
+def test_a_side_branch_of_a_sync_that_landed_on_the_base_is_not_the_targets(history):
+    fork = history.fork
+    branch = fork.commit("Merge the clean-up", THEIRS, history.merge(MERGED), fork.commit("Tidy", OLD, history.base))
+    head = fork.commit("Merge the sync", {}, history.base, branch, tree_of=branch)
+    assert history.verify(head) == [("error", "carry-lost", ["added by Serve TLS", "lost in Tidy"])]
 
 
 @pytest.mark.parametrize(
