@@ -91,6 +91,13 @@ def is_at_least(text: str, wanted: str) -> bool:
     return without_versions(text) == without_versions(wanted) and not is_downgrade(wanted, text)
 
 
+def variant_of(text: str) -> set[str]:
+    """The words after the version in an image's tag, such as `fips` or `ubi`. A commit's id is none."""
+    tag = _IMAGE_TAG.search(text)
+    parts = _PARTS.fullmatch(tag[0].rpartition(":")[2]) if tag else None
+    return set(re.findall(r"[a-z]{2,}", re.sub(r"g?[0-9a-f]{7,}", "", parts["suffix"] or ""))) if parts else set()
+
+
 def _found_in(text: str) -> list[str]:
     """Digests have no order, and a time is one number."""
     found = (each for each in _IN_TEXT.findall(text) if len(each) < 40 or "." in each)

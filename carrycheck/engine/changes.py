@@ -39,7 +39,7 @@ class Change:
     facts: Facts
     found: Found | None = None
     successors: dict[Fact, Fact] = field(default_factory=dict)  # What the head has in a fact's place.
-    host: Located | None = None  # Where, if that is another unit.
+    host: Located | None = None  # Where, if that is another unit. Of returned facts, where the fork had deleted them.
     undone: Facts = ()  # What lacking facts had replaced, and the head has again.
     written: Facts = ()  # What only the head has in their place.
     is_proved: bool = False  # The head has the facts' words, and is known to mean something else by them.
@@ -64,7 +64,7 @@ class Change:
             return not track.head and not (self.side.is_forks and track.old)
         if self.side is Side.FRESH:
             return not track.base and not track.upstream
-        return not self.edit.version.located
+        return not (self.edit.version.located or self.host)
 
     @property
     def is_relation(self) -> bool:

@@ -9,6 +9,7 @@ from functools import partial
 from carrycheck.engine import arrangement, nesting
 from carrycheck.engine.changes import Change, Found, passages
 from carrycheck.engine.comparison import Comparison, Facts, Side, without
+from carrycheck.engine.deletions import Deletions
 from carrycheck.engine.evidence import imports, succession
 from carrycheck.engine.evidence.match import NewCode
 from carrycheck.engine.evidence.normalise import (
@@ -45,7 +46,7 @@ class Sorter:
         self._used: defaultdict[tuple[Comparison, Side], list[Fact]] = defaultdict(list)
 
     def changes(self) -> Iterator[Change]:
-        for step in (self._in_conflict, self._respelt, self._rewrapped, self._moved, self._succeeded):
+        for step in (self._in_conflict, self._respelt, self._joined, self._rewrapped, self._moved, self._succeeded):
             for unit in self._open:
                 for side in _UNDONE:
                     yield from step(unit, side)
@@ -56,6 +57,7 @@ class Sorter:
         for unit in self._units:
             told = {fact.line for fact in self._open[unit][Side.MISSING]} if unit in self._open else set()
             yield from arrangement.changes(unit, told, self._trees)
+        yield from Deletions(self._units, self._trees, self._index, self._spelling).undone()
 
     def unclaimed(self, changes: Iterable[Change]) -> Iterator[Change]:
         """What only the head has, and that stands for nothing else."""
@@ -138,6 +140,13 @@ class Sorter:
         for each in (side, undone, Side.FRESH):
             code = [fact for fact in sides[each] if fact.kind is not Kind.COMMENT]
             yield from self._close(unit, each, code if all(map(spelling.is_renaming, code)) else (), Found.RESPELT)
+
+    def _joined(self, unit: Comparison, side: Side) -> Iterator[Change]:
+        sides = self._open[unit]
+        for own, now in succession.joined_lines(unit, side, self._trees) if sides[side] else ():
+            self._used[unit, side] += (fact for fact in sides[Side.FRESH] if fact.line == now)
+            for each, line in ((side, own), (_UNDONE[side], now)):
+                yield from self._close(unit, each, (x for x in sides[each] if x.line == line), Found.MERGED_LINE)
 
     def _rewrapped(self, unit: Comparison, side: Side) -> Iterator[Change]:
         lines, has = [fact for fact in self._open[unit][side] if fact.kind is Kind.LINE], unit.edit(side).counts
@@ -232,6 +241,9 @@ class Sorter:
                 change.written = tuple(
                     x for x in beside if x.shape not in shapes and not x.key.endswith(f"[] = {x.value}")
                 )
+            if side.is_forks and change.written:
+                picked = (now for fact, now in change.successors.items() if succession.is_picked(fact, now, unit))
+                change.written = without(change.written, picked)
             if unit.track.latest.path in self._trees.unpatched:
                 change.written = ()  # It is the module's own new code.
             if not forms and [fact.name for fact in passage] == [fact.name for fact in change.undone]:

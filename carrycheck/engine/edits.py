@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 from carrycheck.engine.phrases import describe, listing
 from carrycheck.languages.registry import bare_name
-from carrycheck.model.facts import SIGNATURE, Fact, Kind, Noise, readable, telling
+from carrycheck.model.facts import DEFINES_FLAG, SIGNATURE, Fact, Kind, Noise, readable, telling
 from carrycheck.prose import plural
 
 _FLAG = re.compile(r"(?<![\w-])--[a-z][\w.-]+")
-_DEFINES_FLAG = re.compile(r"(?i)(?:flag\w*(?:\(\))?|\bfs)\.\w+$|\.(?:Flag|add_argument|option)$")
 _STRING = re.compile(r'"([^"\s]{3,60})"')
 _IMAGE, _NAMED = re.compile(r"( *)  image: "), re.compile(r"(?:- |  )name: [\"']?([\w.-]+)")
 _MEMBER = re.compile(r"\s*(\w+(?:\.\w+|\[[^]]+\])+) = ")
@@ -70,7 +69,7 @@ def flags_in(facts: Sequence[Fact]) -> list[str]:
     found: list[str] = []
     defining = set()
     for fact in facts:
-        if fact.kind is Kind.ARGUMENT and _DEFINES_FLAG.search(fact.name) and fact.line not in defining:
+        if fact.kind is Kind.ARGUMENT and DEFINES_FLAG.search(fact.name) and fact.line not in defining:
             if name := _STRING.search(fact.key):
                 defining.add(fact.line)
                 found.append(f"--{name[1].lstrip('-')}")

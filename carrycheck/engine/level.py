@@ -13,6 +13,7 @@ from carrycheck.conventions.roles import is_governance
 from carrycheck.engine.changes import Found
 from carrycheck.engine.comparison import Side
 from carrycheck.engine.evidence import Evidence
+from carrycheck.engine.evidence.succession import adds_items
 from carrycheck.engine.history import UNCOMMITTED, Origin
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import Fact, Kind, telling
@@ -59,6 +60,8 @@ def _is_overridden(e: Evidence) -> bool:
     if not e.side.is_lacking:
         return names.serves_fork(change)
     own = [f for f, now in change.successors.items() if e.unit.ours.counts[now.key] > e.unit.old.counts[now.key]]
+    if e.impact <= Impact.BUILD and any(adds_items(fact, e.unit) for fact in own):
+        return False
     settings = [fact for fact in own if fact.slot or not change.source.language.is_code]
     return len(settings) >= len(telling(change.facts) or change.facts) and not change.undone
 

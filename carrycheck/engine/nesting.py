@@ -15,7 +15,8 @@ from carrycheck.model.findings import Impact
 
 _NEGATION = re.compile(r"!|\bnot\b")
 _ALTERNATIVE = re.compile(r" or(?: after |$)")
-_BARE_RETURN = "return "
+_BARE_RETURN, _CONTINUE = "return ", "continue "
+_STEPS = (Kind.CALL, Kind.ASSIGNMENT, Kind.EXIT)
 _ACTS = (Kind.CALL, Kind.ARGUMENT, Kind.ASSIGNMENT, Kind.VALUE, Kind.PERMISSION, Kind.LINE)
 
 
@@ -109,12 +110,15 @@ def regrouped(unit: Comparison) -> list[Fact]:
 
 
 def spare_exits(facts: Iterable[Fact], own: Located, other: Located | None) -> Iterator[Fact]:
-    """Early returns for which the other version has an `else`, so that it does no more than end in the same way."""
-    exits = [fact for fact in facts if fact.kind is Kind.EXIT and fact.shape.startswith(_BARE_RETURN)]
-    if not (exits and other and own.unit.is_function) or "for {" in own.unit.source:
+    """Early exits for which the other version has an `else` or the opposite condition, and ends in the same way."""
+    exits = [fact for fact in facts if fact.kind is Kind.EXIT and fact.shape.startswith((_BARE_RETURN, _CONTINUE))]
+    if not (exits and other and own.unit.is_function):
         return
     ours, theirs = _Nesting(own), _Nesting(other)
-    steps = [fact for fact in theirs.facts if fact.kind in (Kind.CALL, Kind.ASSIGNMENT, Kind.EXIT)]
+    yield from (x for x in exits if x.shape in (_BARE_RETURN, _CONTINUE) and _is_turned_round(x, ours, theirs))
+    if "for {" in own.unit.source:
+        return
+    steps = [fact for fact in theirs.facts if fact.kind in _STEPS]
     final = (
         steps.pop().shape if steps and steps[-1].kind is Kind.EXIT and not theirs.around(steps[-1]) else _BARE_RETURN
     )
@@ -128,6 +132,27 @@ def spare_exits(facts: Iterable[Fact], own: Located, other: Located | None) -> I
         later = ((fact, theirs.around(fact)) for fact in steps if fact.line > starts[0])
         if len(starts) == 1 and all(opposites & set(by) or (inner in by and x.shape in done) for x, by in later):
             yield leaving
+
+
+def _is_turned_round(leaving: Fact, ours: _Nesting, theirs: _Nesting) -> bool:
+    """`if a { continue }` stood before some steps, and `if !a` stands around them."""
+
+    def conditions(nesting: _Nesting, fact: Fact) -> set[tuple[str, bool]]:
+        return {(each.shape, holds != _sense(each)[0]) for (_, holds), each in nesting.around(fact).items()}
+
+    last = leaving.skips[1] if leaving.skips else 0
+    skipped = [fact for fact in ours.facts if leaving.line < fact.line <= last and fact.kind in _STEPS]
+    if not skipped or len(own := conditions(ours, leaving) - conditions(ours, skipped[0])) != 1:
+        return False
+    [(shape, holds)], shapes = own, {fact.shape for fact in skipped}
+    steps = [fact for fact in theirs.facts if fact.shape in shapes]
+    return bool(steps) and all((shape, not holds) in conditions(theirs, fact) for fact in steps)
+
+
+def runs_with(fact: Fact, other: Fact, unit: Located) -> bool:
+    """It stands under no condition that the other does not."""
+    nesting = _Nesting(unit)
+    return nesting.around(fact).items() <= nesting.around(other).items()
 
 
 def is_inverted(ours: Fact, now: Fact, unit: Comparison) -> bool:

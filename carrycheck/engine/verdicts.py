@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
-from carrycheck.engine import level, reading, scope
+from carrycheck.engine import deletions, level, reading, scope
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Comparison, Side, compare
 from carrycheck.engine.counterparts import Sorter
@@ -63,6 +63,10 @@ def judge(sync: Sync, trees: Trees, progress: Progress = lambda *_: None, may_fo
     rows = tracker.rows(files.contested)
     with ThreadPoolExecutor(1) as background:
         tracks = tracker.followed(rows, progress)
+        absorbed = [path for path, fate in files.settled.items() if fate is Fate.ABSORBED and path not in trees.base]
+        for track in deletions.moved_files(absorbed, trees):
+            files.settled.pop((track.old or track.latest).path, None)
+            tracks.append(track)
         history = History(sync, trees, tracks)
         asked = background.submit(history.read_ahead) if tracks else None
         units = list(_compared(_counted(tracks, "Comparing carries", progress), trees))

@@ -128,6 +128,7 @@ def explanation(repo: Repository, commit: str) -> str:
     """
     lines = (line.strip() for line in message(repo, commit).partition("\n\n")[2].split("\n"))
     kept = "\n".join(line for line in lines if not _NO_PROSE.match(line)).strip()
+    kept = re.sub(r"\A\W*\w+\W*(?:\n\n|\Z)", "", kept)  # A template's heading, such as "Description".
     text = "" if kept.startswith("* ") else " ".join(kept.partition("\n\n")[0].split())
     text = "" if text[:1].islower() and "." not in text else text
     return text if len(text) <= _WIDEST_EXPLANATION else f"{text[:_WIDEST_EXPLANATION].rpartition(' ')[0]} …"

@@ -91,6 +91,14 @@ class Language:
         """Its order among its like is a part of what it means."""
         return fact.kind is Kind.CALL and not fact.noise
 
+    def target(self, fact: Fact) -> str:
+        """What it gives a value to, if that can hold only one: a variable, a field or a flag."""
+        return fact.slot if fact.kind is Kind.ASSIGNMENT or " = -" in fact.slot else ""
+
+    def wins_over(self, fact: Fact, other: Fact) -> bool:
+        """Of two facts with one target."""
+        return fact.line > other.line
+
     def constants(self, data: bytes) -> dict[str, str]:
         """A quick look at the names that a file gives to strings, each with its string as a fact words it."""
         return {}

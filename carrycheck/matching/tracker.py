@@ -80,6 +80,10 @@ class Tracker:
     def _complete(self, row: Row) -> Track:
         row = [None if each and self._is_taken(tree, each) else each for tree, each in enumerate(row)]
         for source, target in ((1, 0), (2, 0), (0, 1), (0, 2), (1, 3), (2, 3), (1, 2)):
+            if (source, target) == (1, 3) and not row[3]:
+                row[3] = self._in_head(row[1]) or self._in_head(
+                    row[2]
+                )  # No look-alike, while it is where a side has it.
             if (known := row[source]) and not row[target]:
                 # What the fork added and upstream now has too, upstream has where the head has it.
                 guide = row[3] if (source, target) == (1, 2) else known
@@ -91,6 +95,10 @@ class Tracker:
             if each:
                 self._taken[tree].add(each.address)
         return track
+
+    def _in_head(self, located: Located | None) -> Located | None:
+        found = located and self._trees.find(self._trees.head, *located.address)
+        return found if found and not self._is_taken(3, found) else None
 
     def _is_look_alike(self, *row: Located | None) -> bool:
         """The head has both the old unit and the base's, so the fork had deleted one and written the other."""

@@ -16,6 +16,7 @@ SIGNATURE = "the signature"  # The `name` of a parameter or result.
 PACKAGE_NAME = "a package"  # The `read_as` of a requirement whose `name` is no directive.
 GITLINK = "a commit"  # The `read_as` of a submodule.
 WORD, NAME = re.compile(r"\w+"), re.compile(r"[A-Za-z_]\w*")
+DEFINES_FLAG = re.compile(r"(?i)(?:flag\w*(?:\(\))?|\bfs)\.\w+$|\.(?:Flag|add_argument|option)$")  # A call's `name`.
 LOCAL_NAME = re.compile(f"{LOCAL}(\\w+)")
 _PACKAGE_PATH = re.compile(f"{PACKAGE}[^{END}]*{END}")
 _TOKEN = re.compile(r"\w+|[^\w\s\"'`,;:(){}\[\]\\.\x01]+")

@@ -104,10 +104,11 @@ def _quiet_fates(audit: Audit) -> Iterator[tuple[Comparison, Fate]]:
     """Of the carried facts that no finding tells of."""
     quiet = (each for each in audit.verdicts if each.change.side is Side.MISSING and not each.level)
     found = {each.change.unit: each.row.fate for each in quiet if each.row.fate is not Fate.KEPT}
+    left = {each.change.host for each in audit.verdicts if each.change.side is Side.RETURNED}
     for unit in (each for each in audit.units if each.is_carried):
         base, head = unit.track.base, unit.track.head
         usual = Fate.MOVED if base and head and base.address != head.address else Fate.KEPT
-        yield unit, Fate.ABSORBED if unit.is_absorbed else found.get(unit, usual)
+        yield unit, Fate.ABSORBED if unit.is_absorbed and not (base and base in left) else found.get(unit, usual)
 
 
 def _worst(fates: list[tuple[Address, Fate]]) -> dict[Address, Fate]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from carrycheck.conventions.commit_marks import is_marked_to_drop
+from carrycheck.conventions.concerns import is_about_security
 from carrycheck.conventions.roles import impact_of, is_source
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Comparison, Side
@@ -54,6 +55,9 @@ class Evidence:
     def is_idle(self) -> bool:
         """It is wording, a capacity or a signature. A test for an error may guard nothing but a log line."""
         facts = self.change.facts
+        shown = (x.shape for x in facts if x.is_logging and x.kind is Kind.ARGUMENT and '"' not in x.shape)
+        if self.side is Side.RETURNED and is_about_security(shown):
+            return False  # The fork had stopped it from logging a secret.
         is_logged = any(fact.is_logging for fact in facts)
         return not any(acts(fact) and not (is_logged and fact.weak) for fact in facts)
 
@@ -121,6 +125,9 @@ class Evidence:
     def port(self) -> tuple[float, Comparison | None]:
         """The share of its words that are in code which the sync wrote, and the other unit that has them, if any."""
         language, kinds = self.change.source.language, {fact.kind for fact in self.change.facts}
+        forms = self.change.successors.items() if len(self.change.facts) == 1 and not language.is_code else ()
+        if host := next((self.sources.new_code.variable_with(*each) for each in forms), None):
+            return 1.0, host
         if not self.side.is_lacking or language.is_data or kinds & {Kind.DECORATOR, Kind.REQUIREMENT}:
             return 0.0, None
         if self.change.is_relation or telling(self.change.undone) or self._is_commented_out:
@@ -160,7 +167,7 @@ class Evidence:
 
     @cached_property
     def new_home(self) -> str:
-        """The file to which the other side has moved the code around it."""
+        """The function or file to which the other side has moved the code around it."""
         return self.sources.ground.new_home(self.change, self.removed_ground)
 
     @cached_property

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from posixpath import splitext
 
 from carrycheck.conventions.roles import impact_of, is_docs
 from carrycheck.engine.changes import Change, between, within
-from carrycheck.engine.comparison import Comparison, Side
+from carrycheck.engine.comparison import Comparison, Edit, Side
+from carrycheck.engine.evidence.words import share
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.registry import bare_name
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import Fact, telling
+from carrycheck.model.facts import Fact, Kind, telling
+from carrycheck.model.findings import Impact
 
 # Both sides write shorter lines by chance.
 _SHORTEST_LINE = 12
+_SETTINGS = (Kind.ENTRY, Kind.VALUE)
+_SAME_SETTING = 0.5  # The share of its words that a line with the same literal must have.
+_LITERAL = re.compile(r'"[^"]+"|\b[\w./-]+:[\w.-]+|\b[1-9]\d*\b')  # A string, an image or a number.
+_LONG_STRING = re.compile(rf'"[^"]{{{_SHORTEST_LINE},}}"')
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|\d+")
 
 
 class Ground:
@@ -37,7 +46,8 @@ class Ground:
         unit, other = change.unit, change.other
         if not (unit.track.old and change.side.is_lacking):
             return []
-        if not (ground := self.edited(change)):
+        ground = edited = self.edited(change)
+        if not edited:
             ground = telling(
                 fact
                 for line in between(change.edit.lines_in_old, change.facts)
@@ -48,19 +58,55 @@ class Ground:
         if not change.source.language.is_code and unit.head.slots.intersection(each.slot for each in ground):
             return []  # Only their values have changed.
         counts = ((other.counts[each.key], unit.head.counts[each.key], unit.old.counts[each.key]) for each in ground)
-        return ground if all(max(theirs, now) < before for theirs, now, before in counts) else []
+        if not all(max(theirs, now) < before for theirs, now, before in counts):
+            return []
+        if change.side.is_forks and impact_of(change.source.path) <= Impact.BUILD:
+            is_renamed = all(fact.kind in _SETTINGS for fact in edited) and _is_reworded(ground, other)
+            return [] if is_renamed or self._has_old_value(change, edited) else ground
+        return ground
+
+    def _has_old_value(self, change: Change, edited: list[Fact]) -> bool:
+        """A literal that it replaced is on a new line of the file, as in a constant or a function cut out of it."""
+        own, head = {x for fact in change.facts for x in _LITERAL.findall(fact.shape)}, change.unit.track.head
+        replaced = [(x, _parts(fact.shape)) for fact in edited for x in _LITERAL.findall(fact.shape) if x not in own]
+        if not (head and own and replaced):
+            return False
+        had = set(map(str.strip, self._trees.lines(self._trees.base, change.source.path)))
+        new = [line for line in self._trees.lines(self._trees.head, head.path) if line.strip() not in had]
+        return all(
+            any(value in _LITERAL.findall(line) and share(parts, _parts(line)) >= _SAME_SETTING for line in new)
+            for value, parts in replaced
+        )
 
     def new_home(self, change: Change, ground: list[Fact]) -> str:
-        """The other file to which the other side has moved those facts."""
+        """The function or file to which the other side has moved those facts, or all of their object."""
         trees, old = self._trees, change.unit.track.old
         if not (old and ground) or old.path in trees.unpatched:
             return ""
         tree, source = trees.upstream if change.side.is_forks else trees.base, trees.lines(trees.old, old.path)
-        lines = {text for fact in ground if len(text := source[fact.line - 1].strip()) >= _SHORTEST_LINE}
+        if home := self._cut_out(change, ground, tree):
+            return home
         gained = self._gained(trees.old, tree, splitext(old.path)[1])
-        homes = Counter(gained[line] for line in sorted(lines) if line in gained)
-        found = (path for path, number in homes.most_common(1) if 2 * number > len(lines))
-        return next((path for path in found if path != old.path and impact_of(path) <= impact_of(old.path)), "")
+        is_object = old.language.is_data and not change.other.version.located
+        for facts in (ground, telling(old.unit.facts))[: 1 + is_object]:
+            lines = {text for fact in facts if len(text := source[fact.line - 1].strip()) >= _SHORTEST_LINE}
+            if len(facts) == 1 and _LONG_STRING.fullmatch(value := facts[0].value):  # Its name may have changed too.
+                lines = {line for line in gained if line.endswith(f" = {value}")} or lines
+            for path, number in Counter(gained[line] for line in sorted(lines) if line in gained).most_common(1):
+                if 2 * number > len(lines) and path != old.path and impact_of(path) <= impact_of(old.path):
+                    return path
+        return ""
+
+    def _cut_out(self, change: Change, ground: list[Fact], tree: Snapshot) -> str:
+        """A new function of the same file that has them all."""
+        trees, other = self._trees, change.other.version.located
+        if not (other and other.language.is_code and change.side.is_forks):
+            return ""
+        new = (
+            x for x in trees.units(tree, [other.path]) if x.unit.is_function and not trees.find(trees.old, *x.address)
+        )
+        called = (x.unit for x in new if bare_name(x.unit.name) in other.unit.words and x.unit is not other.unit)
+        return next((unit.name for unit in called if all(unit.shapes[fact.shape] for fact in ground)), "")
 
     def _read_gained(self, before: Snapshot, after: Snapshot, ending: str) -> dict[str, str]:
         """Each line that is new to a file, with that file."""
@@ -99,3 +145,21 @@ class Ground:
                 if unit.theirs.counts[fact.key] < unit.old.counts[fact.key]:
                     found.setdefault(fact.shape, set()).add(unit)
         return found
+
+
+def _is_reworded(ground: list[Fact], other: Edit) -> bool:
+    """Each fact's words are all on one new line: it has only got a longer name or another parent."""
+    lines = _parts_by_line(other)
+    return all(any(map(_parts(fact.shape).issubset, lines)) for fact in ground)
+
+
+@lru_cache(maxsize=2)  # A unit's changes are asked about in a row.
+def _parts_by_line(edit: Edit) -> list[set[str]]:
+    found = defaultdict[int, set[str]](set)
+    for fact in edit.gained:
+        found[fact.line] |= _parts(fact.shape)
+    return list(found.values())
+
+
+def _parts(text: str) -> set[str]:
+    return set(map(str.lower, _PART.findall(text)))

@@ -12,7 +12,7 @@ from carrycheck.engine.comparison import Comparison, Side
 from carrycheck.engine.evidence.normalise import Pair, pairs
 from carrycheck.engine.evidence.words import share, words_of
 from carrycheck.languages.registry import bare_name
-from carrycheck.model.facts import Fact, Kind, telling
+from carrycheck.model.facts import WORD, Fact, Kind, telling
 from carrycheck.model.findings import Impact
 
 # New code elsewhere shares a few facts with any lost code. It is the same code only if it has this share of them.
@@ -76,6 +76,19 @@ class NewCode:
         hosts = self._hosts(source, side, (self._by_word.get(word, ()) for word in sorted(words - here)))
         host = max(hosts, key=lambda each: share(words, here | self.words(each)), default=None)
         return share(words, here | (self.words(host) if host else set())), host
+
+    def variable_with(self, fact: Fact, successor: Fact) -> Comparison | None:
+        """The unit in which the sync gave a setting's value to the variable that now stands in its place."""
+        hosts = self._by_value.get(fact.value, ()) if fact.slot == successor.slot != "" else ()
+        return next((unit for unit, name in hosts if name in WORD.findall(successor.value)), None)
+
+    @cached_property
+    def _by_value(self) -> dict[str, list[tuple[Comparison, str]]]:
+        found = defaultdict[str, list[tuple[Comparison, str]]](list)
+        for unit in self._units:
+            for fact in (each for each in unit.differing[Side.FRESH] if each.slot):
+                found[fact.value] += ((unit, name) for name in WORD.findall(fact.slot)[-1:])
+        return found
 
     def has_all(self, words: set[str]) -> bool:
         """In one unit of the product."""

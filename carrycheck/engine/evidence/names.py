@@ -21,6 +21,9 @@ from carrycheck.model.facts import NAME, SIGNATURE, Fact, Kind, telling
 # More functions of one name than this are methods of unrelated types.
 _MOST_NAMESAKES = 8
 _TESTED = re.compile(r"^if .* after .*?(\w+)\(\)$")
+_ATTRIBUTE = re.compile(r"(?:self|this)\.(\w+)")
+# An assignment, or a declaration that is more than TypeScript's `name: Type;`.
+_SETS_ATTRIBUTE = r"(?m)\.{0}\b[^=\n()]*(?<![!<>])=(?![=>])|^\s*(?:\w+ )*{0}\b(?![^=\n]*;$)"
 _MOST_ARGUMENTS = 50
 _DISTINCT = 8  # Unrelated code shares shorter names.
 _ALIKE = 0.6
@@ -57,7 +60,16 @@ class Names:
                 is_used = fact.kind is Kind.DECLARATION or (fact.kind is Kind.FIELD and self._is_member(name))
                 if (is_set or is_used) and index.is_declared(trees.head, name) == bool(is_set):
                     found.add(name)
-        return sorted(found | _unbound(change)), set(filter(self._is_idle, left))
+        return sorted(found | _unbound(change) | self._unset_attributes(change)), set(filter(self._is_idle, left))
+
+    def _unset_attributes(self, change: Change) -> set[str]:
+        """The fork's own, which their file still reads. Other classes may have one of the same name."""
+        trees, path = self._trees, change.unit.track.latest.path
+        setters = (_ATTRIBUTE.fullmatch(fact.name) for fact in change.facts if fact.kind is Kind.ASSIGNMENT)
+        names = {each[1] for each in setters if each and each[0].encode() not in trees.read(trees.upstream, path)}
+        code = change.source.language.code_of(trees.text(trees.head, path)) if names else ""
+        read = (name for name in names if re.search(rf"\b(?:self|this)\.{name}\b", code))
+        return {name for name in read if not re.search(_SETS_ATTRIBUTE.format(name), code)}
 
     def _judge_idle(self, name: str) -> bool:
         return not self._index.is_mentioned(self._trees.head, name, 2) and self._index.is_declared(

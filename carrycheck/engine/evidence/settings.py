@@ -9,6 +9,7 @@ from itertools import chain
 
 from carrycheck.conventions.roles import impact_of, is_bulky, vendored_root
 from carrycheck.engine.changes import Change
+from carrycheck.engine.comparison import Side
 from carrycheck.engine.patch_files import PatchFiles, State
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import language_of
@@ -95,6 +96,10 @@ class Settings:
 
     def _is_regrouped(self, fact: Fact, change: Change) -> bool:
         """The head sets the value under another path, and upstream has moved that key in a file of its own."""
+        listed, is_item, value = fact.key.partition("[] = ")
+        if is_item and not any(key.startswith(listed + "[") for key in change.other.counts):  # The list is another now.
+            fresh = change.unit.differing[Side.FRESH]
+            return bool(change.other.removed) and any(each.key.endswith(f" = {value}") for each in fresh)
         if fact.kind is not Kind.VALUE or not fact.slot or "[" in fact.slot:
             return False
         trees, key = self._trees, fact.slot.rpartition(".")[2]

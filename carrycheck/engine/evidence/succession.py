@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from carrycheck.conventions import versions
 from carrycheck.engine.changes import Found
 from carrycheck.engine.comparison import Comparison, Side
 from carrycheck.languages.registry import Language
+from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import GITLINK, Fact, Kind, readable
 
 # The share of words that two facts must have in common to be two forms of one.
@@ -19,6 +20,8 @@ _ALIKE = 0.6
 _MOST_CANDIDATES = 400
 # The project's own version, which each release sets anew.
 _RELEASE = re.compile(r"(?i)(?:^|/)_?version(?:\.\w+)? | \.?_*(?:app)?version(?:_info|_tuple|major|minor|patch)?_*$")
+_MOST_JOINED = 100  # Each line that one side changed is tried with each of the other's.
+_TOKEN, _ITEM = re.compile(r"\w+|\S"), re.compile(r"[^\s,\[\]]+")
 _DIGITS = re.compile(r"\d+")
 _DIGEST = re.compile(r"\b[0-9a-f]{40,64}\b")
 _NUMBERED = re.compile(r"[:@]v?\d[\d.]*$")
@@ -96,6 +99,9 @@ def judge(origin: Fact | None, fact: Fact, successor: Fact, unit: Comparison, si
         return Found.UNORDERED if is_gitlink else Found.MERGED_LINE if _holds_edit(origin, fact, successor) else None
     if language.is_downgrade(fact, successor):
         return None
+    own = versions.variant_of(fact.key) - versions.variant_of(origin.key if origin else "")
+    if side.is_forks and not own <= versions.variant_of(successor.key):
+        return None  # Upstream's next image is no later form of the fork's build.
     if language.is_downgrade(successor, fact):
         return None if is_back and side.is_forks and not fact.weak else Found.NEWER
     # A digest or a release gives way to a digest, but a tag that the fork chose, such as `stable`, is its own.
@@ -109,6 +115,41 @@ def only_version_differs(one: Fact, other: Fact, language: Language) -> bool:
         return True
     before, after = (versions.without_versions(readable(each.key)) for each in (one, other))
     return readable(one.key) != readable(other.key) and one.kind is not Kind.CONTENT and before == after
+
+
+def joined_lines(unit: Comparison, side: Side, trees: Trees) -> Iterator[tuple[int, int]]:
+    """Each line of code that both sides edited, as this side has it and as the head has it with the tokens of both.
+
+    Facts do not show that, where one side's call now stands within the other's.
+    """
+    if not (all(unit.track.versions) and unit.track.latest.language.is_code and unit.differing[Side.FRESH]):
+        return
+
+    def sums(at: int, facts: Iterable[Fact]) -> dict[int, int]:
+        """Lines by a sum over their tokens, so that edits add up."""
+        located, numbers = unit.track.versions[at] or unit.track.latest, {fact.line for fact in facts}
+        lines = trees.lines(trees.all[at], located.path) if len(numbers) <= _MOST_JOINED else []
+        return {sum(map(hash, _TOKEN.findall(lines[n - 1]))): n for n in sorted(numbers) if n <= len(lines)}
+
+    old, head = sums(0, (*unit.ours.removed, *unit.theirs.removed)), sums(3, unit.differing[Side.FRESH])
+    ours, theirs = sums(1, unit.ours.added), sums(2, unit.theirs.added)
+    own, other = (ours, theirs) if side.is_forks else (theirs, ours)
+    edits = {now - before for now in other for before in old if now != before}
+    yield from ((own[mine], head[now]) for mine in own.keys() - old.keys() for now in head if now - mine in edits)
+
+
+def adds_items(fact: Fact, unit: Comparison) -> bool:
+    """Upstream only added to a line or a value that lists flags, packages or the like. The fork's edit has room."""
+    origin = Pool(unit.theirs.removed).nearest(fact) if fact.kind in (Kind.LINE, Kind.VALUE) else None
+    return bool(origin and {*_ITEM.findall(origin.key)} < {*_ITEM.findall(fact.key)})
+
+
+def is_picked(fact: Fact, successor: Fact, unit: Comparison) -> bool:
+    """The head's line has only a part of the fork's edit, and no word of its own: nobody wrote it, somebody chose."""
+    origin = Pool(unit.ours.removed).nearest(fact) if fact.kind is Kind.LINE else None
+    if not origin or {*fact.words} <= {*successor.words, *origin.words}:
+        return False
+    return {*successor.words} <= {*fact.words, *(Pool(unit.theirs.added).nearest(origin) or origin).words}
 
 
 def _holds_edit(origin: Fact | None, fact: Fact, successor: Fact) -> bool:

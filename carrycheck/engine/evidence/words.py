@@ -26,7 +26,7 @@ def acts(fact: Fact) -> bool:
 def words_of(facts: Iterable[Fact]) -> set[str]:
     """Names, numbers and the words of strings. Locals are none: a port calls them otherwise."""
     said = (fact.name if fact.kind is Kind.DECLARATION else fact.shape for fact in facts if acts(fact))
-    return {word for text in said for word in _WORD.findall(text)} - _GRAMMAR
+    return {word for text in said for word in _WORD.findall(text.removeprefix("base "))} - _GRAMMAR
 
 
 def parts_of(words: Iterable[str]) -> set[str]:

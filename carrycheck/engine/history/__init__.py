@@ -70,7 +70,7 @@ class History:
         """The fork's commit that added missing facts, or that had removed returned ones."""
         track, trees = change.unit.track, self._trees
         lines = probes(change.facts, trees.lines(change.tree(trees), change.source.path))
-        path = (track.base or track.old or change.source).path
+        path = ((None if change.found else change.host) or track.base or track.old or change.source).path
         return self.authors.of(path, lines, removed=not change.side.is_lacking)
 
     def changed_by(self, commit: Commit) -> Changes:

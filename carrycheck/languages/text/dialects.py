@@ -38,6 +38,15 @@ class Dialect(Language):
         is_step = fact.kind is Kind.LINE and not (fact.slot or fact.weak or fact.name.startswith("-"))
         return is_step and self.name in ("shell", "dockerfile")
 
+    def target(self, fact: Fact) -> str:
+        if self.name == "dockerfile" and fact.key.startswith(("USER ", "CMD ", "ENTRYPOINT ")):
+            return fact.key.partition(" ")[0]
+        return fact.slot if self.name in ("make", "shell", "dockerfile") else ""
+
+    def wins_over(self, fact: Fact, other: Fact) -> bool:
+        later = max(fact, other, key=lambda each: each.line)
+        return (later is fact) != later.key.startswith(f"{later.slot}?=")
+
     def is_test(self, name: str) -> bool:
         return name.startswith(("test_", "Test"))
 

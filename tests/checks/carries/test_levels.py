@@ -307,7 +307,7 @@ def test_a_goroutine_that_the_fork_put_back_itself_is_no_loss(fork):
     old, base = (go(Run=each.format("func() {; emit(a); close(b); }")) for each in ("go {}()", "Submit({})"))
     fork.sync({"a.go": old}, {"a.go": base}, {"NOTES": "2"}, {"a.go": base})
     undone = fork.commit("Revert the pool", {"a.go": old}, fork.revisions["base"])
-    fork.revisions["head"] = fork.commit("Merge", {"NOTES": "2"}, undone, fork.revisions["upstream"])
+    fork.revisions["head"] = fork.commit("Merge main", {"a.go": old}, fork.revisions["head"], undone)
     assert "error" not in [each.severity for each in fork.verify("carries").findings]
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
+from carrycheck.conventions.versions import is_downgrade
 from carrycheck.errors import ParseError
 from carrycheck.languages.language import Language, Outline
 from carrycheck.languages.text.dialects import DIALECTS
@@ -32,12 +33,14 @@ class _Manifest(Language):
         return super().is_downgrade(old, new)
 
     def has_lapsed(self, fact: Fact, trees: Sequence[Sequence[Fact]]) -> bool:
-        """The fork had only bounded a package that upstream has given up."""
+        """The fork had only bounded a package that upstream has given up, or that it now needs past that bound."""
         old, _, upstream, head = (
             [each for each in facts if each.kind is Kind.REQUIREMENT and _package(each) == _package(fact)]
             for facts in trees
         )
-        return bool(old) and not upstream and not head
+        floors = (each.value for each in upstream if each.value.startswith((">=", "==")))
+        is_passed = fact.value.startswith("<") and any(is_downgrade(floor, fact.value) for floor in floors)
+        return is_passed or (bool(old) and not upstream and not head)
 
 
 def _package(fact: Fact) -> str:

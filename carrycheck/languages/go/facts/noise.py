@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from carrycheck.conventions.logs import is_logger
 from carrycheck.languages.go.syntax import children, text
-from carrycheck.model.facts import Noise
+from carrycheck.model.facts import DEFINES_FLAG, Noise
 
 _LEVEL = re.compile(r"(?i:trace|debug|info|warn|warning)(?:f|S|ln|w|Context|Depth)?")
 _WRITES = re.compile(
@@ -22,6 +22,7 @@ _FIELD_MAKERS = ("zap", "slog")
 _READS = re.compile(r"(?:Get|Is|Has)[A-Z]\w*|String|Error|Name|Len|Since|Now|Seconds|Format|Hex|ObjectKeyFromObject")
 _IDLE = re.compile(r"make|len|cap|\(?(u?int|float)\d*\)?|\w+\.Helper")
 _PLUMBING = re.compile(r"(fmt|errors|strings|strconv)\.\w+|append|string|byte|\[\]byte")
+_HELP = re.compile(r'["`][A-Za-z]\S*(?: [A-Za-z]\S*)+')
 # A command line or a query has fewer plain words.
 _WORDS_OF_A_SENTENCE = 8
 
@@ -38,6 +39,7 @@ def of_argument(call: Noise | None, name: str, said: str) -> Noise | None:
     """A call that ends the program does work, but its arguments are only its last words."""
     is_sentence = name == "fmt.Sprintf" and len(re.findall(r" [a-z]+(?= )", said)) >= _WORDS_OF_A_SENTENCE
     is_sentence = is_sentence or (name.startswith("fmt.Print") and said.startswith('"'))
+    is_sentence = is_sentence or bool(DEFINES_FLAG.search(name) and _HELP.match(said))
     return Noise.TEXT if call is not Noise.LOG and (is_sentence or _has_last_words(name)) else call
 
 
