@@ -95,7 +95,7 @@ class Deletions:
 
 
 def _gone(unit: Comparison) -> Facts:
-    """Not what the fork has in a form of its own, or wrote other code for."""
+    """Not what the fork has in a form of its own, or put other code in place of."""
     ours = unit.ours
     gone = [
         x for x in telling(ours.removed) if acts(x) and not (x.noise or ours.counts[x.key] or unit.head.counts[x.key])

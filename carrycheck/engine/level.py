@@ -98,12 +98,13 @@ def _lacks_ground(e: Evidence) -> bool:
 
 
 def _is_hand_edit(e: Evidence) -> bool:
-    """Upstream's change was also weighed if the sync wrote anything in its unit, or the fork owns the line."""
+    """Upstream's change was also weighed if the sync wrote anything in its unit, or kept the fork's side of a conflict."""
     if e.is_hand_edit or (e.port[0] >= _PARTLY_PORTED_SHARE and not e.words <= e.unit.old_words):
         return True
     if e.side.is_forks:
         return e.is_nested_anew
-    return e.is_merged_by_hand or bool(e.change.undone and e.sources.trees.is_carried(e.change.source.path))
+    is_forks_form = e.change.undone and e.sources.trees.is_carried(e.change.source.path)
+    return e.is_merged_by_hand or bool(is_forks_form and not e.sources.remerge.is_clean(e.change))
 
 
 def _is_rearranged(e: Evidence) -> bool:
@@ -215,9 +216,7 @@ NEEDS_GONE = Row(
     Fate.LOST,
     WARNING,
 )
-HAND_EDIT = Row(
-    "hand-edit", "The sync wrote other code in its place.", _is_hand_edit, WARNING, Fate.SUPERSEDED, WARNING
-)
+HAND_EDIT = Row("hand-edit", "The sync put other code in its place.", _is_hand_edit, WARNING, Fate.SUPERSEDED, WARNING)
 LATER_EDIT = Row(
     "later-edit", "A later commit on the sync branch did this.", _is_later_edit, WARNING, Fate.RETIRED, WARNING
 )

@@ -43,7 +43,7 @@ def unwired(audit: Audit) -> Iterator[Unwired]:
 
 
 def _suspects(audit: Audit) -> Iterator[Located]:
-    """Those of upstream's that the fork has patched, and those of the fork's that missing code had named."""
+    """Those of upstream's that the fork has patched or overridden, and its own that missing code had named."""
     trees = audit.trees
     yield from (
         x.track.head
@@ -53,9 +53,11 @@ def _suspects(audit: Audit) -> Iterator[Located]:
     yield from (
         each for each, fate in audit.settled if fate is Fate.KEPT and each.path in trees.old and is_program(each.path)
     )
-    untouched = [path for path in audit.files.settled if path in trees.old and is_program(path)]
+    untouched = [path for path in audit.files.settled if is_program(path)]
     for each in trees.units(trees.head, filter(audit.index.left_alone().__contains__, untouched) if untouched else ()):
-        if (theirs := trees.find(trees.upstream, *each.address)) and theirs.unit.source != each.unit.source:
+        theirs = trees.find(trees.upstream, *each.address)
+        is_override = "." in each.unit.name and audit.index.has(trees.old, bare_name(each.unit.name))
+        if theirs.unit.source != each.unit.source if theirs else is_override and each.language.nests_declarations:
             yield each
     missing = (fact for x in audit.units if is_program(x.track.latest.path) for fact in x.differing[Side.MISSING])
     for name in sorted(words_of(missing)):

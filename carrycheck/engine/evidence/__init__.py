@@ -173,6 +173,7 @@ class Evidence:
     @cached_property
     def own_form(self) -> list[Fact]:
         is_code = self.side.is_lacking and self.change.source.language.is_code
+        is_code = is_code and any(x.kind is not Kind.MARKER for x in self.change.facts)  # Markers all begin alike.
         return self.sources.other_side.own_form(self.change, self.words) if is_code else []
 
     @cached_property

@@ -20,7 +20,6 @@ from carrycheck.model.findings import Impact
 
 # Both sides write shorter lines by chance.
 _SHORTEST_LINE = 12
-_SETTINGS = (Kind.ENTRY, Kind.VALUE)
 _SAME_SETTING = 0.5  # The share of its words that a line with the same literal must have.
 _LITERAL = re.compile(r'"[^"]+"|\b[\w./-]+:[\w.-]+|\b[1-9]\d*\b')  # A string, an image or a number.
 _LONG_STRING = re.compile(rf'"[^"]{{{_SHORTEST_LINE},}}"')
@@ -61,8 +60,8 @@ class Ground:
         if not all(max(theirs, now) < before for theirs, now, before in counts):
             return []
         if change.side.is_forks and impact_of(change.source.path) <= Impact.BUILD:
-            is_renamed = all(fact.kind in _SETTINGS for fact in edited) and _is_reworded(ground, other)
-            return [] if is_renamed or self._has_old_value(change, edited) else ground
+            is_setting = change.source.language.is_data or all(fact.kind is Kind.ENTRY for fact in edited)
+            return [] if (is_setting and _is_reworded(ground, other)) or self._has_old_value(change, edited) else ground
         return ground
 
     def _has_old_value(self, change: Change, edited: list[Fact]) -> bool:

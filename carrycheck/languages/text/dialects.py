@@ -41,7 +41,8 @@ class Dialect(Language):
     def target(self, fact: Fact) -> str:
         if self.name == "dockerfile" and fact.key.startswith(("USER ", "CMD ", "ENTRYPOINT ")):
             return fact.key.partition(" ")[0]
-        return fact.slot if self.name in ("make", "shell", "dockerfile") else ""
+        is_assignment = fact.key.removeprefix(fact.slot).startswith(("=", ":=", "?="))
+        return fact.slot if is_assignment and self.name in ("make", "shell", "dockerfile") else ""
 
     def wins_over(self, fact: Fact, other: Fact) -> bool:
         later = max(fact, other, key=lambda each: each.line)

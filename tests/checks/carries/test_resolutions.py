@@ -175,6 +175,11 @@ PORTED = {
         "pod.yaml",
         *(pod(f"image: example.com/app:{tag}") for tag in ("v1.0.0", "v1.0.0-fips", "v1.1.0", "v1.1.0-fips")),
     ),
+    "a build constraint": (
+        "a.go",
+        *(f"{x}{go(END)}" for x in ("", "//go:build !fips\n\n", "//go:build linux\n\n")),
+        "//go:build linux && !fips\n\n" + go(END),
+    ),
     "a base class": (
         "a.py",
         *(f"class Client{x}:\n    retries = 3\n" for x in ("", "(Audited)", "(Base)", "(Audited, Base)")),
@@ -214,6 +219,24 @@ def test_an_attribute_that_is_read_and_no_longer_set(fork):
         fork, "a.py", old, base, upstream, code.format("        self.retries = opts.verify", "self.verify")
     )
     assert "never set: verify" in " ".join(error.evidence)
+
+
+def test_an_override_of_a_method_that_upstream_renamed(fork):
+    base = "class Base:\n    def {0}(self, x):\n        return run(x)\n\n\ndef go(model):\n    return model.{0}(1)\n"
+    own = {"own.py": "from a import Base\n\n\nclass Own(Base):\n    def forward(self, x):\n        return fast(x)\n"}
+    [error] = errors(fork, "a.py", base.format("forward"), own, base.format("apply"), own)
+    assert (error.rule, error.symbol) == ("carry-unwired", "Own.forward")
+
+
+def test_upstreams_edit_of_a_line_that_the_fork_left_alone(fork):
+    old = go("audit(cfg)", "load(cfg)", "check(cfg)", "return write(cfg.Path, 0o666)")
+    base = old.replace("audit(cfg)", "audit(cfg, tenant)")
+    [error] = errors(fork, "a.go", old, base, old.replace("0o666", "0o600"), base)
+    assert error.rule == "upstream-change-lost"
+
+
+def test_two_rules_for_one_target_are_no_rivals(fork):
+    assert not errors(fork, "Makefile", ".PHONY: a\n", ".PHONY: a b\n", ".PHONY: c\n", ".PHONY: a b\n.PHONY: c\n")
 
 
 def test_a_flags_help_is_wording(fork):

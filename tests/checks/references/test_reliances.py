@@ -173,6 +173,17 @@ def test_a_lock_file_that_was_taken_from_one_side(fork, name):
         assert (finding.severity, finding.path, finding.symbol.split()[0]) == ("error", f"app/{name}", lacking)
 
 
+def test_a_replacement_of_a_module_that_has_a_new_major_version(fork):
+    def module(required, replaced=""):
+        rule = f"replace example.com/{replaced} => example.com/own v1.0.1\n" * bool(replaced)
+        return {"go.mod": f"module example.com/app\n\nrequire example.com/{required}\n{rule}"}
+
+    trees = module("lib v1.0.0"), module("lib v1.0.0", "lib"), module("lib/v2 v2.0.0")
+    [finding] = synced(fork, *trees, module("lib/v2 v2.0.0", "lib"))
+    assert (finding.severity, finding.rule, finding.new) == ("error", "name-gone", "example.com/lib/v2")
+    assert not synced(fork, *trees, module("lib/v2 v2.0.0", "lib/v2"))
+
+
 def test_a_replacement_that_only_the_vendored_list_has(fork):
     old = {"go.mod": REQUIRES("a"), "vendor/modules.txt": "# a v1.0.0\n## explicit\n"}
     listing = "# a v1.0.0 => b v2.0.0\n## explicit\n# a => b v2.0.0\n"

@@ -1,7 +1,8 @@
-"""A `replace` with a version on its left applies to that version alone."""
+"""A `replace` applies to one major version of a module or, with a version on its left, to that version alone."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from carrycheck.checks.references import rules
@@ -9,6 +10,8 @@ from carrycheck.conventions import versions
 from carrycheck.findings import Finding, Impact
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.go import gomod
+
+_MAJOR = re.compile(r"[./]v\d+$")
 
 
 def subjects(tree: Snapshot, touched: list[str]) -> list[str]:
@@ -23,6 +26,14 @@ def faults(tree: Snapshot, base: Snapshot, file: str) -> Iterator[Finding]:
     covered = {each.words[:2] for each in replaces}
     for each in replaces:
         module, version = each.words[:2]
+        heirs = (x for x in now if x not in was and _MAJOR.sub("", x) == _MAJOR.sub("", module))
+        heir = next((x for x in heirs if all(x != name for name, _ in covered)), None)
+        if heir and module in was and module not in now and module not in each.words[2:]:
+            target = " ".join(each.words[each.words.index("=>") + 1 :])
+            message = f"It replaces {module}, and now requires {heir}, so the build no longer takes {target}."
+            yield rules.NAME_GONE.finding(
+                file, message, symbol=module, line=each.line, impact=Impact.PRODUCTION, old=module, new=heir
+            )
         if was.get(module) != version or module not in now or {(module, now[module]), (module, "=>")} & covered:
             continue
         # One that only raised the version is not needed once the requirement has caught up.
