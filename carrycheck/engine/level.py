@@ -98,7 +98,7 @@ def _lacks_ground(e: Evidence) -> bool:
 
 
 def _is_hand_edit(e: Evidence) -> bool:
-    """Upstream's change was also weighed if the sync wrote anything in its unit, or kept the fork's side of a conflict."""
+    """Upstream's change was also weighed if the sync wrote anything in its unit, or took the fork's side."""
     if e.is_hand_edit or (e.port[0] >= _PARTLY_PORTED_SHARE and not e.words <= e.unit.old_words):
         return True
     if e.side.is_forks:

@@ -542,7 +542,8 @@ def test_what_the_fork_retired_stays_out_of_a_block_that_comes_back(fork):
     base = fork.commit("Add settings", {"pod.yaml": POD.format(1, "    env:\n" + one + two)}, old)
     chosen = fork.commit("Remove a setting", {"pod.yaml": POD.format(1, "    env:\n" + one)}, base)
     upstream = fork.commit("Release 1.1", {"pod.yaml": POD.format(2, "")}, old)
-    head = fork.commit("Merge", {}, chosen, upstream, tree_of=upstream)
+    branch = fork.commit("Merge", {}, chosen, upstream, tree_of=upstream)
+    head = fork.commit("Merge the sync", {}, chosen, branch, tree_of=branch)
     revisions = {"old_upstream": old, "base": base, "upstream": upstream, "head": head}
     patch = audit.restore(audit.Scope(fork.path, revisions)).patch
     assert b"KEPT" in patch and b"RETIRED" not in patch
