@@ -24,6 +24,8 @@ class Merger:
         return self.by_parts(old, ours, theirs)
 
     def by_parts(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
+        if old and "call" in old.kind and (wrapped := _wrapped(old, ours, theirs)):
+            return wrapped
         pieces = self.merge_children(old, ours, theirs) if _opens(old, ours, theirs) else None
         if pieces is not None and (not conflicts_in(pieces) or any(each.is_final for each in conflicts_in(pieces))):
             return pieces
@@ -224,6 +226,28 @@ def _opens(old: Node | None, ours: Node, theirs: Node) -> bool:
     return is_alike and bool(old or is_keyed or (theirs.structure.is_data and theirs.order is Order.FIXED))
 
 
+def _wrapped(old: Node, ours: Node, theirs: Node) -> list[Piece]:
+    """One side put a call within another. By their parts, the outer one would get the other side's edit."""
+    in_ours, in_theirs = (next(_copies(old, each), None) for each in (ours, theirs))
+    if old.text in (ours.text, theirs.text) or not (in_ours or in_theirs):
+        return []
+    if in_ours and not in_theirs and theirs.kind == old.kind:
+        ends = ours.source[ours.start : in_ours.start], ours.source[in_ours.end : ours.end]
+        before, after = (ours.structure.shifted(each, ours.margin, theirs.margin) for each in ends)
+        return [before + theirs.structure.shifted(theirs.text, ours.margin, in_ours.margin) + after]
+    if in_theirs and not in_ours and ours.kind == old.kind:
+        source = theirs.source
+        return [
+            source[theirs.start : in_theirs.start] + _in_place(ours, in_theirs) + source[in_theirs.end : theirs.end]
+        ]
+    return []
+
+
+def _copies(old: Node, parent: Node) -> Iterator[Node]:
+    for child in parent.children if parent.text.count(old.text) == 1 else ():
+        yield from [child] if child.text == old.text else _copies(old, child)
+
+
 def _in_place(node: Node | None, place: Node) -> bytes:
     if node is None:
         return b""
@@ -249,9 +273,10 @@ def _trivia(versions: Sequence[bytes | None], slot: Slot) -> list[Piece]:
     was, our_words, their_words = (each.split() for each in (old or b"", ours, theirs))
     if our_words in (was, their_words) or their_words == was:
         return [ours if their_words == was != our_words else theirs]
-    pieces = _Lines().merge(*(TEXT.as_lines(each, Order.LIST) for each in (old or b"", ours, theirs)))
+    is_top = not any(each[:1].isspace() for each in (old or b"", ours, theirs))  # Its first line follows no break.
+    pieces = _Lines().merge(*(TEXT.as_lines(b"\n" * is_top + each, Order.LIST) for each in (old or b"", ours, theirs)))
     if not conflicts_in(pieces):
-        return pieces
+        return [side(pieces, "ours")[is_top:]]
     if any(_any(slot).structure.directive.search(b"".join(each[:3])) for each in conflicts_in(by_lines(pieces))):
         return [Conflict(ours, old or b"", theirs, is_final=True)]
     return [b"".join(_union(old or b"", ours, theirs))]

@@ -18,6 +18,18 @@ def merged(path, *texts):
 
 
 RESOLVED = {
+    "an argument of a call that we wrapped.py": """
+        ! result = post(out)
+        ~ result = redact(post(out))
+        ^ result = post(out, args)
+        = result = redact(post(out, args))
+        """,
+    "an argument of a call that they chained.ts": """
+        ! const rows = query(table);
+        ~ const rows = query(table, tenant);
+        ^ const rows = query(table).limit(9);
+        = const rows = query(table, tenant).limit(9);
+        """,
     "flags at the end of a list.yaml": """
         ! args: [serve, --port=1]
         ~ args: [serve, --port=1, --cert, /tls]
@@ -245,6 +257,11 @@ def test_a_conflict_is_as_small_as_it_can_be(path, frame, old, ours, theirs):
 def test_blank_lines_and_comments_make_no_conflict():
     texts = "\t// Old.\n\tg()\n\th()\n", "\n\t// Ours.\n\tg()\n\n\th()\n", "\t// Theirs.\n\tg(1)\n"
     assert merged("a.go", *map(GO.format, texts)).decode() == GO.format("\t// Theirs.\n\t// Ours.\n\tg(1)\n")
+
+
+def test_comments_that_both_put_at_the_top_stay_on_their_own_lines():
+    texts = (f"{top}package a\n" for top in ("", "// Ours.\n\n", "// Theirs.\n\n"))
+    assert merged("a.go", *texts) == b"// Theirs.\n// Ours.\n\npackage a\n"
 
 
 def test_line_ends_and_a_byte_order_mark_stay():

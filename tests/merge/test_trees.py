@@ -130,6 +130,18 @@ def test_what_would_not_build_is_a_conflict(fork):
     assert told == {"a.go": "conflict"} and "audit(n)" in read("a.go")
 
 
+@pytest.mark.parametrize(
+    "tops",
+    [
+        [f"{each}package app\n" for each in ("", "//go:build !fips\n\n", "//go:build linux\n\n")],
+        [f'package app\n\nimport "example.com/{each}"\n' for each in ("tls", "own/tls", "tls/v2")],
+    ],
+)
+def test_two_build_constraints_or_two_imports_of_one_name_are_a_conflict(fork, tops):
+    told, _ = synced(fork, *({"a.go": f"{top}\nvar A = tls.Dial()\n"} for top in tops))
+    assert told == {"a.go": "conflict"}
+
+
 def test_a_new_local_in_an_old_ones_position_is_no_rename(fork):
     old = package("\nfunc f() {\n\ttx, err := get()\n\tnote(err)\n\tone()\n\ttwo(tx)\n}\n")
     ours = old.replace("\ttwo(", "\taudit(tx)\n\ttwo(")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import ClassVar
 
@@ -107,10 +108,19 @@ class _Go(ParsedStructure):
         return imports.mended("\n".join(columns.aligned(lines, changed)).encode(), target, donors)
 
     def slips(self, merged: bytes, sides: Collection[bytes]) -> Iterable[Objection]:
-        return soundness.slips(merged, sides)
+        twice = _doubled(merged).difference(*map(_doubled, sides))
+        yield from (Objection(f"{name} would stand twice") for name in sorted(twice))
+        yield from soundness.slips(merged, sides)
 
     def objections(self, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterable[Objection]:
         return soundness.objections(repaired, head, donors)
+
+
+def _doubled(data: bytes) -> set[str]:
+    """Of what stands above the declarations."""
+    names = [f"the import {name}" for name, _, _ in imports.imported(data) if name not in "_."]
+    names += ["//go:build"] * (b"\n" + data.partition(b"\npackage ")[0]).count(b"\n//go:build ")
+    return {name for name, times in Counter(names).items() if times > 1}
 
 
 class _Module(Structure):
