@@ -10,6 +10,7 @@ from carrycheck.merge.conflicts import Conflict, Piece, by_lines, conflicts_in, 
 from carrycheck.merge.lists import Clash, Lists, Slot
 
 _NAME = re.compile(rb"\w+")
+_EMPTY_BLOCK = re.compile(rb"\{\n\s*\}")
 _MOST_LINES_BY_WORDS = 3  # In a longer statement, words that are alike say little about what belongs together.
 
 
@@ -24,7 +25,7 @@ class Merger:
         return self.by_parts(old, ours, theirs)
 
     def by_parts(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
-        if old and "call" in old.kind and (wrapped := _wrapped(old, ours, theirs)):
+        if old and (wrapped := _wrapped(old, ours, theirs)):
             return wrapped
         pieces = self.merge_children(old, ours, theirs) if _opens(old, ours, theirs) else None
         if pieces is not None and (not conflicts_in(pieces) or any(each.is_final for each in conflicts_in(pieces))):
@@ -37,7 +38,10 @@ class Merger:
             return [_in_place(newer, theirs)]
         # A word that each side has built on in its own way would get both additions, and mean something else.
         is_one_word = any(_NAME.fullmatch(each.old) for each in conflicts_in(pieces or ()))
-        if old and not is_one_word and (flat := self._flat(old, ours, theirs)):
+        # So would its neighbour, if the other side has deleted it.
+        is_deleted = any(not (each.ours.strip() and each.theirs.strip()) for each in conflicts_in(pieces or ()))
+        is_unclear = is_one_word or (is_deleted and theirs.order is Order.FIXED)
+        if old and not is_unclear and (flat := self._flat(old, ours, theirs)):
             return flat
         return pieces or [Conflict(_in_place(ours, theirs), _in_place(old, theirs), theirs.text, is_final=not old)]
 
@@ -53,7 +57,10 @@ class Merger:
             return merged_lines(TEXT, *texts)
         if theirs.order is Order.STEPS:
             pieces = merged_lines(structure, *(b"\n" * (text[:1] != b"\n") + text for text in texts))
-            return None if conflicts_in(pieces) else [side(pieces, "ours")[texts[2][:1] != b"\n" :]]
+            merged = side(pieces, "ours")[texts[2][:1] != b"\n" :]
+            # What one side put under a condition, the other may have moved elsewhere.
+            is_emptied = len(_EMPTY_BLOCK.findall(merged)) > sum(len(_EMPTY_BLOCK.findall(each)) for each in texts[1:])
+            return None if conflicts_in(pieces) or is_emptied else [merged]
         if (
             lines < _MOST_LINES_BY_WORDS
             and theirs.starts_line
@@ -227,25 +234,35 @@ def _opens(old: Node | None, ours: Node, theirs: Node) -> bool:
 
 
 def _wrapped(old: Node, ours: Node, theirs: Node) -> list[Piece]:
-    """One side put a call within another. By their parts, the outer one would get the other side's edit."""
-    in_ours, in_theirs = (next(_copies(old, each), None) for each in (ours, theirs))
-    if old.text in (ours.text, theirs.text) or not (in_ours or in_theirs):
+    """One side put it within something new. By their parts, that would get the other side's edit."""
+    if old.structure.is_data or not old.children or old.tokens in (ours.tokens, theirs.tokens):
         return []
-    if in_ours and not in_theirs and theirs.kind == old.kind:
-        ends = ours.source[ours.start : in_ours.start], ours.source[in_ours.end : ours.end]
-        before, after = (ours.structure.shifted(each, ours.margin, theirs.margin) for each in ends)
-        return [before + theirs.structure.shifted(theirs.text, ours.margin, in_ours.margin) + after]
-    if in_theirs and not in_ours and ours.kind == old.kind:
-        source = theirs.source
-        return [
-            source[theirs.start : in_theirs.start] + _in_place(ours, in_theirs) + source[in_theirs.end : theirs.end]
-        ]
-    return []
+    in_ours, in_theirs = _copy(old, ours), _copy(old, theirs)
+    outer, inner, edited = (ours, in_ours, theirs) if in_ours else (theirs, in_theirs, ours)
+    if in_ours and in_theirs and "call" in old.kind:  # Which of the two goes around the other is a choice.
+        return [Conflict(_in_place(ours, theirs), _in_place(old, theirs), theirs.text, is_final=True)]
+    if not inner or (in_ours and in_theirs) or edited.kind != old.kind:
+        return []
+    before, after = outer.source[outer.start : inner.start], outer.source[inner.end : outer.end]
+    is_enclosed = before.rstrip()[-1:] in b"(,[" and after.lstrip()[:1] in b"),]"
+    if not (is_enclosed or "call" in old.kind or old.kind.endswith("statement")):
+        return []  # An operator beside it may bind more tightly than one of its own.
+    return [outer.structure.shifted(before + _in_place(edited, inner) + after, outer.margin, theirs.margin)]
 
 
-def _copies(old: Node, parent: Node) -> Iterator[Node]:
-    for child in parent.children if parent.text.count(old.text) == 1 else ():
-        yield from [child] if child.text == old.text else _copies(old, child)
+def _copy(old: Node, parent: Node) -> Node | None:
+    """The one descendant that says just the same."""
+    said = _squeezed(old)
+    while _squeezed(parent).count(said) == 1:
+        if not (child := next((each for each in parent.children if said in _squeezed(each)), None)):
+            break
+        if (parent := child).kind == old.kind and child.tokens == old.tokens:
+            return child
+    return None
+
+
+def _squeezed(node: Node) -> bytes:
+    return node.text.translate(None, b" \t\n")
 
 
 def _in_place(node: Node | None, place: Node) -> bytes:
