@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from carrycheck.languages.structure import TEXT, Node, Order, Structure
+from carrycheck.merge import nesting
 from carrycheck.merge.conflicts import Conflict, Piece, by_lines, conflicts_in, side
 from carrycheck.merge.lists import Clash, Lists, Slot
 
@@ -25,9 +26,12 @@ class Merger:
         return self.by_parts(old, ours, theirs)
 
     def by_parts(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
-        if old and (wrapped := _wrapped(old, ours, theirs)):
+        if old and (wrapped := self._wrapped(old, ours, theirs)):
             return wrapped
-        pieces = self.merge_children(old, ours, theirs) if _opens(old, ours, theirs) else None
+        if old and old.kind == "line" and nesting.is_ambiguous(old, ours, theirs):
+            return _whole(old, ours, theirs)
+        opens = _opens(old, ours, theirs) and not (old and nesting.is_regrouped(old, ours, theirs))
+        pieces = self.merge_children(old, ours, theirs) if opens else None
         if pieces is not None and (not conflicts_in(pieces) or any(each.is_final for each in conflicts_in(pieces))):
             return pieces
         if ours.tokens == theirs.tokens or (old and old.tokens == ours.tokens and old.children):
@@ -43,7 +47,27 @@ class Merger:
         is_unclear = is_one_word or (is_deleted and theirs.order is Order.FIXED)
         if old and not is_unclear and (flat := self._flat(old, ours, theirs)):
             return flat
-        return pieces or [Conflict(_in_place(ours, theirs), _in_place(old, theirs), theirs.text, is_final=not old)]
+        return pieces or _whole(old, ours, theirs, is_final=not old)
+
+    def _wrapped(self, old: Node, ours: Node, theirs: Node) -> list[Piece]:
+        """One side put it within something new. By their parts, that would get the other side's edit."""
+        if old.tokens in (ours.tokens, theirs.tokens):
+            return []
+        in_ours, in_theirs = nesting.inner_form(old, ours), nesting.inner_form(old, theirs)
+        if in_ours and in_theirs and not old.kind.endswith("statement") and ours.tokens != theirs.tokens:
+            return _whole(old, ours, theirs, is_final=True)  # Which goes outside is a choice.
+        outer, inner, other = (ours, in_ours, theirs) if in_ours else (theirs, in_theirs, ours)
+        if not inner or (in_ours and in_theirs) or other.kind != old.kind:
+            return []
+        if nesting.would_rebind(old, outer, inner, other):
+            return _whole(old, ours, theirs, is_final=True)
+        pieces = Merger().merge(old, *((inner, theirs) if in_ours else (ours, inner)))
+        if conflicts_in(pieces):
+            return _whole(old, ours, theirs)
+        shifted = outer.structure.shifted
+        text = shifted(side(pieces, "ours"), (theirs if in_ours else inner).margin, inner.margin)
+        text = outer.source[outer.start : inner.start] + text + outer.source[inner.end : outer.end]
+        return [shifted(text, outer.margin, theirs.margin)]
 
     def _flat(self, old: Node, ours: Node, theirs: Node) -> list[Piece] | None:
         """Where one side changed the nesting, such as with a block around some statements, lines or words may do."""
@@ -76,7 +100,8 @@ class Merger:
     def slots(
         self, old: Sequence[Node], ours: Sequence[Node], theirs: Sequence[Node], parent: Node
     ) -> list[Slot | Clash]:
-        is_tight = parent.order is Order.FIXED and not parent.has_commas and b"\n" not in parent.text
+        is_tight = parent.order is Order.FIXED and not parent.has_commas
+        is_tight &= parent.kind == "line" or b"\n" not in parent.text
         return Lists(old, ours, theirs, parent.order, is_tight, self.orders_steps).merged()
 
     def lead(self, slot: Slot, before: Slot | Clash | None, leads: Sequence[bytes | None]) -> list[Piece]:
@@ -233,36 +258,8 @@ def _opens(old: Node | None, ours: Node, theirs: Node) -> bool:
     return is_alike and bool(old or is_keyed or (theirs.structure.is_data and theirs.order is Order.FIXED))
 
 
-def _wrapped(old: Node, ours: Node, theirs: Node) -> list[Piece]:
-    """One side put it within something new. By their parts, that would get the other side's edit."""
-    if old.structure.is_data or not old.children or old.tokens in (ours.tokens, theirs.tokens):
-        return []
-    in_ours, in_theirs = _copy(old, ours), _copy(old, theirs)
-    outer, inner, edited = (ours, in_ours, theirs) if in_ours else (theirs, in_theirs, ours)
-    if in_ours and in_theirs and "call" in old.kind:  # Which of the two goes around the other is a choice.
-        return [Conflict(_in_place(ours, theirs), _in_place(old, theirs), theirs.text, is_final=True)]
-    if not inner or (in_ours and in_theirs) or edited.kind != old.kind:
-        return []
-    before, after = outer.source[outer.start : inner.start], outer.source[inner.end : outer.end]
-    is_enclosed = before.rstrip()[-1:] in b"(,[" and after.lstrip()[:1] in b"),]"
-    if not (is_enclosed or "call" in old.kind or old.kind.endswith("statement")):
-        return []  # An operator beside it may bind more tightly than one of its own.
-    return [outer.structure.shifted(before + _in_place(edited, inner) + after, outer.margin, theirs.margin)]
-
-
-def _copy(old: Node, parent: Node) -> Node | None:
-    """The one descendant that says just the same."""
-    said = _squeezed(old)
-    while _squeezed(parent).count(said) == 1:
-        if not (child := next((each for each in parent.children if said in _squeezed(each)), None)):
-            break
-        if (parent := child).kind == old.kind and child.tokens == old.tokens:
-            return child
-    return None
-
-
-def _squeezed(node: Node) -> bytes:
-    return node.text.translate(None, b" \t\n")
+def _whole(old: Node | None, ours: Node, theirs: Node, is_final: bool = False) -> list[Piece]:
+    return [Conflict(_in_place(ours, theirs), _in_place(old, theirs), theirs.text, is_final)]
 
 
 def _in_place(node: Node | None, place: Node) -> bytes:

@@ -30,6 +30,38 @@ RESOLVED = {
         ^ const rows = query(table).limit(9);
         = const rows = query(table, tenant).limit(9);
         """,
+    "a call that we wrapped and edited.py": """
+        ! result = post(out, retries, timeout)
+        ~ result = redact(post(safe, retries, timeout))
+        ^ result = post(out, retries, timeout, args)
+        = result = redact(post(safe, retries, timeout, args))
+        """,
+    "a callee that we renamed.py": """
+        ! send(encode(rows))
+        ~ upload(encode(rows))
+        ^ send(encode(rows), limit)
+        = upload(encode(rows), limit)
+        """,
+    "a branch that we put under another.py": """
+        ! if ready(pod):
+        !     start(pod, name)
+        ~ if allowed:
+        ~     if ready(pod):
+        ~         start(pod, name)
+        ^ if ready(pod):
+        ^     wait()
+        ^     start(pod, name)
+        = if allowed:
+        =     if ready(pod):
+        =         wait()
+        =         start(pod, name)
+        """,
+    "an operand of a condition that we extended.py": """
+        ! ok = ready and fresh
+        ~ ok = ready and fresh and allowed
+        ^ ok = ready and recent
+        = ok = ready and recent and allowed
+        """,
     "flags at the end of a list.yaml": """
         ! args: [serve, --port=1]
         ~ args: [serve, --port=1, --cert, /tls]
@@ -238,6 +270,11 @@ CONFLICTS = {
     "two statements at one place": ("a.go", GO, "", "\tlock()\n", "\tsend()\n"),
     "two arguments at one place": ("a.go", GO, "\tg(a)\n", "\tg(a, b)\n", "\tg(a, c)\n"),
     "one word in two roles": ("a.go", GO, "\tg(a.L, k)\n", "\tg(h.F(c.L, a.X), k)\n", "\tg(c.L, k)\n"),
+    "two wrappers": ("a.go", GO, "\tn := g(a)\n", "\tn := h(g(a))\n", "\tn := k(g(a))\n"),
+    "and with or": ("a.go", GO, "\tn := a && b\n", "\tn := a && b || c\n", "\tn := d && a && b\n"),
+    "a guard under or": ("a.go", GO, "\tn := a && b\n", "\tn := z && a && b\n", "\tn := a || b\n"),
+    "an operand less": ("a.go", GO, "\tn := a && b && c\n", "\tn := a && b\n", "\tn := a && b || c\n"),
+    "a wrapper less": ("a.go", GO, "\tn := f(g(x))\n", "\tn := g(x)\n", "\tn := f(g(x), y)\n"),
     "changed and deleted": ("a.go", GO, "\tg(a, b)\n", "\tg(a, c)\n", ""),
     "two words at one place": ("Makefile", "{}A = 1\n", "R ?=\n", "R ?= a.io\n", "R ?= b.io\n"),
     "one flag": ("a.sh", "{}", "go test\n", "go test -tags a\n", "go test -tags b\n"),
