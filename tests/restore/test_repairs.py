@@ -3,6 +3,7 @@
 import pytest
 
 from carrycheck import audit
+from carrycheck.languages.go.structure import GO
 from tests.support import Mode
 
 
@@ -627,3 +628,26 @@ def test_a_caller_does_not_hand_a_value_to_a_function_that_stays_without_its_use
     upstream = app([], "", "", "pooled()")
     repairs, read = restored(fork, app([], "", "", "plain()"), base, upstream, with_warnings=True)
     assert ({each.status for each in repairs}, read("a.go")) == ({"manual"}, upstream["a.go"])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "reason"),
+    [
+        ("if c.Head == nil {\n\treturn nil\n}", "if c.Head == nil {\n\treturn missing(c)\n}", "would stand twice"),
+        ("err = accept(c)", "c.Mode, err = mode()", "overwritten unread"),
+    ],
+)
+def test_neighbours_that_compile_and_undo_each_other(first, second, reason):
+    merged, *sides = (
+        go("err := open(c)", "note(err)", *each, "return err").encode() for each in ([first, second], [first], [second])
+    )
+    [slip] = GO.slips(merged, sides)
+    assert reason in slip.reason
+
+
+def test_code_for_a_replaced_module_brings_the_replacement(fork):
+    module, swap = MODULE.format("\ta.io/lib v1.0.0\n", ""), "\nreplace a.io/lib => own.io/lib v1.0.1\n"
+    base = {"go.mod": module + swap, "a.go": go("lib.Own(c)", "load(c)", END, imports=['"a.io/lib"'])}
+    fork.sync({"go.mod": module, "a.go": go("load(c)", END)}, base, {"NOTES": "2"})
+    only = [each.id for each in fork.verify("carries").findings if each.path == "a.go"]
+    assert audit.restore(audit.Scope(fork.path, fork.revisions), only).files == ("a.go", "go.mod")

@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from posixpath import dirname, join
 
 from tree_sitter import Node
@@ -105,8 +106,8 @@ def look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
         elif node.type in FUNCTIONS and result_types(node) and (body := children(node.child_by_field_name("body"))):
             if body[-1].type in _ASSIGNS or (body[-1].type == "if_statement" and b"else" not in (body[-1].text or b"")):
                 said["it would end without a return"] = ""
-        elif node.type == "statement_list" and any(each.type == "return_statement" for each in children(node)[:-1]):
-            said["a statement would stand after a return"] = ""
+        elif node.type == "statement_list":
+            said |= {reason: "" for pair in pairwise(children(node)) for reason in _of_neighbours(*pair)}
         elif node.type in ("short_var_declaration", "var_spec") and enclosing(node, *FUNCTIONS):
             names = [name for name in sides(node)[0] if text(name) != "_"]
             said |= (
@@ -118,6 +119,19 @@ def look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
         if not (local.node.parent or declaration).type.endswith("parameter_declaration"):
             said[f"{text(local.node)} would be declared and never used"] = text(local.node)
     return said, free, {text(local.node) for local in reads}
+
+
+def _of_neighbours(first: Node, second: Node) -> Iterator[str]:
+    """All but the first of these compile."""
+    if first.type == "return_statement":
+        yield "a statement would stand after a return"
+    heading = text(first).partition("\n")[0]
+    is_guard = any(each.type == "return_statement" for each in children(first.child_by_field_name("consequence")))
+    if is_guard and ";" not in heading and text(second).startswith(heading + "\n"):
+        yield f"`{heading[:80]}` would stand twice"
+    sets_err = all(each.type in _ASSIGNS[:2] and "err" in map(text, sides(each)[0]) for each in (first, second))
+    if sets_err and not re.search(r"\berr\b", text(second.child_by_field_name("right"))):
+        yield f"the error of `{heading[:80]}` would be overwritten unread"
 
 
 def _keys(member: Node) -> list[Node]:
@@ -212,6 +226,22 @@ def _of_imports(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[
         elif home is None and not _required(repaired, path):
             wants = tuple(place for donor in donors for place in _required(donor, path))
             yield from [Objection(f"nothing in the head provides {path}", wants)] * bool(wants)
+        elif home is None and not _replacements(repaired, path):
+            wants = tuple(place for donor in donors for place in _replacements(donor, path))
+            yield from [Objection(f"it was written for another module in place of {path}", wants)] * bool(wants)
+
+
+def _replacements(site: Site, import_path: str) -> list[tuple[str, int]]:
+    """The lines that put other code in place of the package's module. That may have more names."""
+    rows = (
+        (path, at, Site(site.files, path).data.split(b"\n")[at - 1].split())
+        for path, at in _required(site, import_path)
+    )
+    return [
+        (path, at)
+        for path, at, words in rows
+        if b"=>" in words[:-1] and words.count(words[words.index(b"=>") + 1]) == 1
+    ]
 
 
 def _imports(program: Program, folder: str, wanted: str, seen: set[str]) -> bool:
