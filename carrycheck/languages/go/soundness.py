@@ -275,9 +275,13 @@ def _of_addition(
         is_together = other.unit.file.package == unit.file.package and not all(map(_is_constrained, (unit, other.unit)))
         if other.owner == added.owner and other != added and is_together:
             yield Objection(f"{added.symbol} would be declared twice in its package")
-    if added.kind is Kind.FIELD and not any(_setters(added.name, program, unit.folder)):
+    if added.kind is Kind.FIELD:
         wants = tuple(place for each in donors for place in _setters(added.name, program_of(each.files), unit.folder))
-        yield from [Objection(f"nothing would set {added.symbol}", wants)] * bool(wants)
+        is_set_here = any(path == unit.path for path, _ in wants)  # Then another file may set a namesake.
+        if wants and not any(
+            path == unit.path or not is_set_here for path, _ in _setters(added.name, program, unit.folder)
+        ):
+            yield Objection(f"nothing would set {added.symbol}", wants)
     if added.kind is Kind.INTERFACE_METHOD:
         names = (text(each.child_by_field_name("name")) for each in members(added.node.parent))
         rest = {name for name in names if f"{added.owner}.{name}" in known}
