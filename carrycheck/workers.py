@@ -51,7 +51,7 @@ def run(context: Context, for_rest: Context | None = None) -> Harvest:
         return _reap([mine] if mine.refusal else [mine, _run(others, rest)])
 
     def run_rest() -> Harvest:
-        os.nice(19)  # It has less to do than its parent, which should not wait for a core.
+        os.nice(5)  # It has less to do than its parent. But if it starved on a busy machine, it would hold its memory.
         with context.sync.repo:
             return _run(replace(others, progress=Context.progress), rest)
 
