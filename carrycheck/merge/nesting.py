@@ -1,4 +1,4 @@
-"""Edits of code that change what stands within what. Its parts then no longer answer to the old ones by their places."""
+"""Edits of code that change what stands within what, so that its parts no longer answer to the old ones."""
 
 from __future__ import annotations
 
@@ -19,9 +19,7 @@ def inner_form(old: Node, new: Node) -> Node | None:
         return None
     was_inside = {_heading(each) for each in _below(old) if each.kind == old.kind} - {_heading(old)}
     found = [x for x in _below(new) if x.kind == old.kind and _heading(x) not in was_inside]
-    found = [
-        x for x in found if _is_whole(old) or (x.tokens == old.tokens and (x.children[0].is_item or _is_enclosed(x)))
-    ]
+    found = [x for x in found if _is_whole(old) or (x.tokens == old.tokens and (_is_operand(x) or _is_enclosed(x)))]
     scores = [likeness(old.words, each.words) for each in found]
     best = max(scores, default=0)
     is_clear = scores.count(best) == 1 and best >= ALIKE and best > likeness(old.words, new.words)
@@ -36,7 +34,7 @@ def would_rebind(old: Node, outer: Node, inner: Node, other: Node) -> bool:
 
 def is_regrouped(old: Node, ours: Node, theirs: Node) -> bool:
     """A side has moved words from one part of an expression to another, or changed its operator under a new one."""
-    if not _is_code(old) or old.order is not Order.FIXED or not old.kind.endswith(("expression", "operator", "call")):
+    if not (_is_code(old) and _is_operand(old)):
         return False
     is_rebound = _operators(ours) != _operators(theirs) and _is_mixed(old, ours, theirs)
     return is_rebound or _has_moved_words(old, ours) or _has_moved_words(old, theirs)
@@ -54,6 +52,10 @@ def _is_code(node: Node) -> bool:
 
 def _is_whole(node: Node) -> bool:
     return "call" in node.kind or node.kind.endswith("statement")
+
+
+def _is_operand(node: Node) -> bool:
+    return node.order is Order.FIXED and node.kind.endswith(("expression", "operator", "attribute", "call"))
 
 
 def _is_enclosed(node: Node) -> bool:

@@ -62,6 +62,17 @@ RESOLVED = {
         ^ ok = ready and recent
         = ok = ready and recent and allowed
         """,
+    "a statement before their new guard.py": """
+        . def f():
+        !     start()
+        ~     audit()
+        ~     start()
+        ^     if ready:
+        ^         start()
+        =     audit()
+        =     if ready:
+        =         start()
+        """,
     "flags at the end of a list.yaml": """
         ! args: [serve, --port=1]
         ~ args: [serve, --port=1, --cert, /tls]
