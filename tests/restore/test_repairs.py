@@ -655,9 +655,9 @@ def test_code_for_a_replaced_module_brings_the_replacement(fork):
 
 def test_a_field_is_not_set_by_its_namesake(fork):
     fake = "package app\n\ntype Fake struct{ Port int }\n\nvar fake = Fake{Port: 2}\n"
-    made = LITERAL.removeprefix("package app\n")
-    old = {"a.go": STRUCT.format("\tName string\n") + made.format('\tName: "a",\n'), "fake.go": fake}
-    base = STRUCT.format("\tName string\n\tPort int\n") + made.format('\tName: "a",\n\tPort: 1,\n')
-    fork.sync(old, {"a.go": base}, {"NOTES": "2"})
-    only = [each.id for each in fork.verify("carries").findings if each.symbol == "Config"]
-    assert only and b"+\tPort: 1," in audit.restore(audit.Scope(fork.path, fork.revisions), only).patch
+    load = "\nfunc Load(c *Config) {{\n\tc.Name = name()\n{}}}\n"
+    old = {"a.go": STRUCT.format("\tName string\n") + load.format(""), "fake.go": fake}
+    base = STRUCT.format("\tName string\n\tPort int\n") + load.format("\tc.Port = port()\n")
+    fork.sync({**old, "b.go": "package app\n\nfunc port() int { return 1 }\n"}, {"a.go": base}, {"NOTES": "2"})
+    only = [each.id for each in fork.verify("carries").findings if "field Port" in each.message]
+    assert only and b"+\tc.Port = port()" in audit.restore(audit.Scope(fork.path, fork.revisions), only).patch
