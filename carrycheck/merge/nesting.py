@@ -26,10 +26,13 @@ def inner_form(old: Node, new: Node) -> Node | None:
     return found[scores.index(best)] if is_clear else None
 
 
-def would_rebind(old: Node, outer: Node, inner: Node, other: Node) -> bool:
-    """In the place of `inner`, the other side's version might not be one operand."""
+def fits(old: Node, outer: Node, inner: Node, other: Node) -> bool:
+    """The other side's version stays one operand in the place of `inner`, and does not have the wrapper already."""
+    wrapper = {*outer.words} - {*inner.words}
+    if wrapper and wrapper <= {*other.words}:
+        return False
     is_alike = _operators(old) == _operators(other) and not _is_mixed(old, outer, other)
-    return not (_is_whole(old) or _is_enclosed(inner) or is_alike)
+    return _is_whole(old) or _is_enclosed(inner) or is_alike
 
 
 def is_regrouped(old: Node, ours: Node, theirs: Node) -> bool:

@@ -59,7 +59,7 @@ class Merger:
         outer, inner, other = (ours, in_ours, theirs) if in_ours else (theirs, in_theirs, ours)
         if not inner or (in_ours and in_theirs) or other.kind != old.kind:
             return []
-        if nesting.would_rebind(old, outer, inner, other):
+        if not nesting.fits(old, outer, inner, other):
             return _whole(old, ours, theirs, is_final=True)
         pieces = Merger().merge(old, *((inner, theirs) if in_ours else (ours, inner)))
         if conflicts_in(pieces):

@@ -286,6 +286,7 @@ CONFLICTS = {
     "a guard under or": ("a.go", GO, "\tn := a && b\n", "\tn := z && a && b\n", "\tn := a || b\n"),
     "an operand less": ("a.go", GO, "\tn := a && b && c\n", "\tn := a && b\n", "\tn := a && b || c\n"),
     "a wrapper less": ("a.go", GO, "\tn := f(g(x))\n", "\tn := g(x)\n", "\tn := f(g(x), y)\n"),
+    "one wrapper on both sides": ("a.go", GO, "\tn := a || b\n", "\tn := (a || b) && t\n", "\tn := (a || c) && t\n"),
     "changed and deleted": ("a.go", GO, "\tg(a, b)\n", "\tg(a, c)\n", ""),
     "two words at one place": ("Makefile", "{}A = 1\n", "R ?=\n", "R ?= a.io\n", "R ?= b.io\n"),
     "one flag": ("a.sh", "{}", "go test\n", "go test -tags a\n", "go test -tags b\n"),
