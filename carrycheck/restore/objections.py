@@ -12,11 +12,12 @@ from rapidfuzz.process import extractOne
 
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.structure import Objection, Site
 from carrycheck.languages.structures import structure_of
 from carrycheck.matching.trees import Trees
 from carrycheck.merge import files
-from carrycheck.model.facts import WORD
+from carrycheck.model.facts import WORD, Kind, readable
 from carrycheck.restore.edits import Edited, Line
 from carrycheck.restore.overrides import replaced
 
@@ -37,7 +38,7 @@ def objections(result: Edited, trees: Trees, lines: Collection[Line]) -> Iterato
                 continue
             if path in result.tree:
                 yield from _dropped_work(repaired, trees, donors, lines)
-                yield from _left_behind(result, path, trees) if trees.language(path).is_code else ()
+                yield from _doubled(result, path, trees) if trees.language(path).is_code else ()
             else:
                 yield from _importers(repaired, trees, donors)
             yield from structure_of(path).objections(repaired, head, donors)
@@ -82,25 +83,28 @@ def _dropped_work(repaired: Site, trees: Trees, donors: list[Site], lines: Colle
         yield Objection(f"it would drop `{min(gone)}`, which is new in the head")
 
 
-def _left_behind(result: Edited, path: str, trees: Trees) -> Iterator[Objection]:
-    """A line that the donor has only moved must not come to its new place and stay at its old one."""
+def _doubled(result: Edited, path: str, trees: Trees) -> Iterator[Objection]:
+    """What a side has only moved, edited or wrapped must not come back beside the form that the head has."""
+    paths, head = sorted({path, *(each.path for each in result.donors[path])}), _steps(trees, trees.head, [path])
+    repaired = _steps(trees, result.tree, [path])
+    if not (again := [step for step in repaired - head if head[step]]):
+        return
+    old, base, upstream = (_steps(trees, tree, paths) for tree in trees.all[:3])
+    due = (base + upstream - old) | base | upstream
+    for unit, kind, name in again:
+        in_file = [sum(n for step, n in each.items() if step[1:] == (kind, name)) for each in (repaired, due)]
+        if repaired[unit, kind, name] > due[unit, kind, name] and in_file[0] > in_file[1]:
+            yield Objection(f"the {kind} `{readable(name)[:120]}` would stand twice in {unit or path}")
 
-    def counted(*texts: bytes) -> Counter[bytes]:
-        return Counter(line.strip() for text in texts for line in text.split(b"\n"))
 
-    sites, head = {*result.donors[path]}, counted(trees.read(trees.head, path))
-    old, given = counted(*(trees.read(trees.old, e.path) for e in sites)), counted(*(e.data for e in sites))
-    others = (trees.read(trees.upstream if e.files is trees.base else trees.base, e.path) for e in sites)
-    due = (given - old) + (counted(*others) - head)
-    surplus = {
-        line for line in counted(result.tree.read(path)) - head - due if len(line) >= _SHORTEST_LINE and old[line]
-    }
-    for was in trees.units(trees.head, [path]) if surplus else ():
-        if now := trees.find(result.tree, *was.address):
-            before, after = (counted(each.unit.source.encode("utf-8", "replace")) for each in (was, now))
-            for line in sorted(surplus & before.keys() & (after - before).keys()):
-                if structure_of(path).tokens(line):
-                    yield Objection(f"`{decode(line)[:120]}` would stand at its old place too")
+def _steps(trees: Trees, tree: Snapshot, paths: list[str]) -> Counter[tuple[str, Kind, str]]:
+    """By unit, the calls, assignments and conditions, without their arguments and values."""
+    return Counter(
+        (each.unit.name, fact.kind, fact.name if fact.kind is Kind.BRANCH else fact.name.rpartition(".")[2])
+        for each in trees.units(tree, paths)
+        for fact in each.unit.facts
+        if fact.kind in (Kind.CALL, Kind.ASSIGNMENT, Kind.BRANCH) and not (fact.weak or fact.noise)
+    )
 
 
 def _importers(gone: Site, trees: Trees, donors: list[Site]) -> Iterator[Objection]:

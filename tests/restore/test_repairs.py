@@ -661,3 +661,10 @@ def test_a_field_is_not_set_by_its_namesake(fork):
     fork.sync({**old, "b.go": "package app\n\nfunc port() int { return 1 }\n"}, {"a.go": base}, {"NOTES": "2"})
     only = [each.id for each in fork.verify("carries").findings if "field Port" in each.message]
     assert only and b"+\tc.Port = port()" in audit.restore(audit.Scope(fork.path, fork.revisions), only).patch
+
+
+def test_a_call_that_the_fork_moved_and_guarded_is_not_doubled(fork):
+    guarded = "if c.Audited {\n\tsend(c)\n}"
+    trees = {"a.go": go("send(c)", "wait(c)", END)}, {"a.go": go("wait(c)", guarded, END)}, {"NOTES": "2"}
+    repairs, read = restored(fork, *trees)
+    assert repairs and read("a.go").count("send(c)") == 1
