@@ -148,6 +148,8 @@ class Structure:
     token = re.compile(rb"([\w./@:+\x80-\xff-]*[\w\x80-\xff]|\S)")
     # A comment that a tool obeys.
     directive = re.compile(rb"//(?:go:|export | ?\+\w)|#!|# ?(?:syntax|escape)=|@ts-")
+    # What has to stand before all else in a file, a group for each kind, in their order.
+    preamble = re.compile(rb"(?!)")
     # A statement that must follow its neighbour at once, and one after which nothing runs.
     clings = re.compile(rb"(?!)")
     leaves = re.compile(rb"(?:return|continue|break|goto|raise|throw|exit)\b")
@@ -155,6 +157,11 @@ class Structure:
     def parse(self, data: bytes) -> Node:
         """Raises `ParseError`."""
         return self.as_lines(data)
+
+    def rank(self, node: Node) -> int:
+        """Of two new items at one place, the lower goes first."""
+        found = self.preamble.match(node.source, node.start) if not node.margin else None
+        return (found.lastindex or 0) - self.preamble.groups - 1 if found else 0
 
     def forget(self) -> None:
         """Frees the syntax trees that it has kept."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -103,6 +103,9 @@ class Lists:
         """In their order, unless only we have changed it. What the other side has alone follows its neighbour."""
         origin = {node: i for side in (self._ours, self._theirs) for i, node in side.items()}
         self._find_twins(*([each for each in side if each not in origin] for side in (self.ours, self.theirs)))
+        if self._has_two_heirs(origin):
+            yield Clash(self.old, self.ours, self.theirs)
+            return
         ours_lead = _is_in_order(to_theirs) and not _is_in_order(to_ours)
         leading, other = (self.ours, self.theirs) if ours_lead else (self.theirs, self.ours)
         mates = {**self._twins, **{self._theirs[i]: self._ours[i] for i in self._theirs.keys() & self._ours.keys()}}
@@ -129,8 +132,21 @@ class Lists:
                 yield Clash([self.old[origin[each]] for each in (*ours, *theirs) if each in origin], ours, theirs)
                 continue
             both = [*((each, False) for each in theirs), *((each, True) for each in ours)]
-            for node, is_ours in sorted(both, key=lambda each: each[0].key or b"") if is_sorted and ours else both:
+            if ours and theirs:
+                both.sort(key=lambda each: (_rank([each[0]]), _key(each[0]) if is_sorted else b""))
+            for node, is_ours in both:
                 yield from slots(node, is_ours)
+
+    def _has_two_heirs(self, origin: Collection[Node]) -> bool:
+        """Each side has put one setting under a key of its own. To keep both would keep it twice."""
+        gone = [each for i, each in enumerate(self.old) if i not in self._ours and i not in self._theirs]
+        if not (gone and gone[0].structure.is_data):
+            return False
+        known = {*origin, *(node for pair in self._twins.items() if pair[0].tokens == pair[1].tokens for node in pair)}
+        sides = [[{*each.words} for each in side if each not in known] for side in (self.ours, self.theirs)]
+        return any(
+            all(any(2 * len(new & {*old.words}) >= len({*old.words}) for new in side) for side in sides) for old in gone
+        )
 
     def _ordered(self, edits: list[_Edit]) -> Iterator[Slot | Clash]:
         groups = self._overlapping(edits)
@@ -197,8 +213,10 @@ class Lists:
             [self._added(each, True) for each in own],
             [self._added(each, False) for each in theirs],
         )
-        if len(group) == 1 or not (ours or theirs):
+        if len(group) == 1:
             return our_slots + their_slots
+        if not (ours or theirs):  # Deletions of words that overlap may be one, which two diffs placed differently.
+            return None if self.is_tight and len({(each.start, each.stop) for each in group}) > 1 else []
         pairs = common(*([each.tokens for each in side] for side in (ours, theirs)))
         is_same_place = len(group) == 2 and (group[0].start, group[0].stop) == (group[1].start, group[1].stop)
         is_loose = self.order is not Order.FIXED
@@ -224,6 +242,8 @@ class Lists:
             return their_slots
         if not all(each.starts_line for each in (*ours, *theirs)):
             return None
+        if self.order is Order.LIST and not pairs and _rank(own) < _rank(theirs):
+            return our_slots + their_slots
         if all(each.key for each in (*own, *theirs)) and (self.order is Order.LIST or self.orders_steps):
             is_sorted = _is_sorted(self.ours) and _is_sorted(self.theirs)
             return sorted(their_slots + our_slots, key=lambda s: _key(s.theirs or s.ours) if is_sorted else b"")
@@ -249,14 +269,19 @@ class Lists:
 
 def _repeats(one: _Edit, other: _Edit) -> bool:
     """Edits side by side that add the same may be one edit, which the two diffs placed differently."""
-    said = {each.tokens for each in one.new if len(each.tokens) > 3}
-    return one.is_ours != other.is_ours and any(each.tokens in said for each in other.new)
+    fewer, more = sorted(({each.tokens for each in edit.new} for edit in (one, other)), key=len)
+    both = fewer & more
+    return one.is_ours != other.is_ours and bool(both) and (both == fewer or max(map(len, both)) > 3)
 
 
 def _flags(run: Sequence[Node]) -> set[bytes]:
     """Those of a run of words that begins with one. The order of a command's flags means nothing."""
     found = [None if each.children else _FLAG.match(each.text) for each in run]
     return {each[1] for each in found if each} if found and found[0] else set()
+
+
+def _rank(run: Sequence[Node]) -> int:
+    return max(each.structure.rank(each) for each in run)
 
 
 def _key(node: Node | None) -> bytes:

@@ -26,6 +26,11 @@ class Merger:
         return self.by_parts(old, ours, theirs)
 
     def by_parts(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
+        pieces = self._by_parts(old, ours, theirs)
+        is_short = b"\n" not in ours.text + theirs.text and not theirs.structure.is_data
+        return _whole(old, ours, theirs) if old and is_short and _is_doubled(pieces, old, ours, theirs) else pieces
+
+    def _by_parts(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
         if old and (wrapped := self._wrapped(old, ours, theirs)):
             return wrapped
         if old and old.kind == "line" and nesting.is_ambiguous(old, ours, theirs):
@@ -92,9 +97,7 @@ class Merger:
             and not structure.is_data
         ):
             pieces = Merger().merge(*(structure.as_words(text, 0, len(text)) for text in texts))
-            # A word that both sides brought in may have been taken for two.
-            twice = {*ours.words} & {*theirs.words} - {*old.words}
-            return None if conflicts_in(pieces) or twice else pieces
+            return None if conflicts_in(pieces) or _is_doubled(pieces, old, ours, theirs) else pieces
         return None
 
     def slots(
@@ -256,6 +259,13 @@ def _opens(old: Node | None, ours: Node, theirs: Node) -> bool:
     )
     is_keyed = ours.order is theirs.order is Order.KEYED
     return is_alike and bool(old or is_keyed or (theirs.structure.is_data and theirs.order is Order.FIXED))
+
+
+def _is_doubled(pieces: list[Piece], old: Node, ours: Node, theirs: Node) -> bool:
+    """A word that both sides brought in was taken for two."""
+    shared = {each for each in {*ours.words} & {*theirs.words} - {*old.words} if _NAME.match(each)}
+    merged = theirs.structure.tokens(side(pieces, "ours")) if shared and not conflicts_in(pieces) else ()
+    return any(merged.count(word) > max(ours.words.count(word), theirs.words.count(word)) for word in shared)
 
 
 def _whole(old: Node | None, ours: Node, theirs: Node, is_final: bool = False) -> list[Piece]:

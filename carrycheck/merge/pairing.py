@@ -45,7 +45,10 @@ def paired(old: Sequence[Node], new: Sequence[Node], order: Order) -> Pairs:
 
 
 def _in_order(old: Sequence[Node], new: Sequence[Node], order: Order) -> Pairs:
-    pairs = common(*([_identity(each, order) for each in side] for side in (old, new)))
+    was, now = ([_identity(each, order) for each in side] for side in (old, new))
+    pairs = common(was, now)
+    if order is Order.FIXED and len(old) == len(new):  # Of arguments that are alike, the place tells which is which.
+        pairs = max({at: at for at in range(len(old)) if was[at] == now[at]}, pairs, key=len)
     for (i, j), (next_i, next_j) in pairwise([(-1, -1), *sorted(pairs.items()), (len(old), len(new))]):
         before, after = old[i + 1 : next_i], new[j + 1 : next_j]
         if order is Order.FIXED and len(before) == len(after) == 1 and before[0].is_item and after[0].is_item:
@@ -111,4 +114,4 @@ def _score(old: Node, new: Node, keyed: bool) -> float:
     heading, is_block, _ = old.text.partition(b"\n")
     if is_block and len(heading) > len(b"try:") and new.text.startswith(heading + b"\n"):
         return max(score, ALIKE) + 0.25
-    return score if score > ALIKE or (score == ALIKE and old.words[0] == new.words[0]) else 0.0
+    return score if score > ALIKE or (score == ALIKE and old.words[0] == new.words[0] != b"-") else 0.0

@@ -73,6 +73,39 @@ RESOLVED = {
         =     if ready:
         =         start()
         """,
+    "an argument that both added, beside a changed one.py": """
+        ! fetch("old", limit)
+        ~ fetch(ctx, "ours", limit)
+        ^ fetch(ctx, "old", limit)
+        = fetch(ctx, "ours", limit)
+        """,
+    "arguments that are alike.py": """
+        ! draw(0, 0)
+        ~ draw(0, 1)
+        ^ draw(2, 0)
+        = draw(2, 1)
+        """,
+    "a short statement that both added, beside a new guard.py": """
+        ! start()
+        ~ lock()
+        ~ start()
+        ^ lock()
+        ^ if ready:
+        ^     start(now)
+        = lock()
+        = if ready:
+        =     start(now)
+        """,
+    "an entry that both added, beside a changed one.yaml": """
+        . hosts:
+        ! - old
+        ~ - shared
+        ~ - ours
+        ^ - shared
+        ^ - old
+        = - shared
+        = - ours
+        """,
     "flags at the end of a list.yaml": """
         ! args: [serve, --port=1]
         ~ args: [serve, --port=1, --cert, /tls]
@@ -291,6 +324,7 @@ CONFLICTS = {
     "two words at one place": ("Makefile", "{}A = 1\n", "R ?=\n", "R ?= a.io\n", "R ?= b.io\n"),
     "one flag": ("a.sh", "{}", "go test\n", "go test -tags a\n", "go test -tags b\n"),
     "one key": ("a.yaml", "a:\n  b: 1\n{}", "", "  c: 1\n", "  c: 2\n"),
+    "one key renamed twice": ("a.yaml", "a: 1\n{}", "port: 80\n", "listen: 80\n", "http:\n  port: 80\n"),
     "one image": ("Dockerfile", "{}RUN a\n", "FROM go:1\n", "FROM ubi/go:1\n", "FROM go:2\n"),
     "a build constraint": ("a.go", "{}\npackage a\n", "//go:build a\n", "//go:build b\n", "//go:build c\n"),
     "two steps": ("a.yaml", "steps:\n- run: a\n{}- run: z\n", "", "- run: ours\n", "- uses: theirs\n"),
@@ -301,6 +335,23 @@ CONFLICTS = {
 def test_a_conflict_is_as_small_as_it_can_be(path, frame, old, ours, theirs):
     marked = f"<<<<<<< fork\n{ours}||||||| old upstream\n{old}=======\n{theirs}>>>>>>> upstream\n"
     assert merged(path, *map(frame.format, (old, ours, theirs))).decode() == frame.format(marked)
+
+
+FIRST = {
+    "a.go": ("package a\n\n{}func f() {{}}\n", 'import (\n\t"os"\n)\n\n', "const a = 1\n\n"),
+    "a.py": ("{}def f():\n    pass\n", "from __future__ import annotations\n", "import os\n"),
+    "a.ts": ("{}function f() {{}}\n", '"use client";\n', 'import a from "a";\n'),
+    "a.toml": ("{}[b]\nx = 1\n", "k = 1\n", "[a]\ny = 1\n"),
+    "Dockerfile": ("{}FROM a\n", "ARG V=1\n", "FROM b AS c\nRUN x\n"),
+    "a.md": ("# A\n- x\n{}", "- y\n", "\n# B\n- z\n"),
+}
+
+
+@pytest.mark.parametrize("path", FIRST)
+def test_what_must_stand_first_does_whichever_side_added_it(path):
+    frame, first, second = FIRST[path]
+    for sides in ((first, second), (second, first)):
+        assert merged(path, *map(frame.format, ("", *sides))).decode() == frame.format(first + second)
 
 
 def test_blank_lines_and_comments_make_no_conflict():

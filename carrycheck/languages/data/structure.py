@@ -86,6 +86,7 @@ class _Toml(_Data):
         **dict.fromkeys(("document", "table", "table_array_element", "inline_table"), Order.KEYED),
         "array": Order.LIST,
     }
+    preamble = re.compile(rb"([^[])")  # A key after a table would be that table's.
     with_commas = ("array", "inline_table")
     unbracketed = ()
     atoms = ("string", "dotted_key")

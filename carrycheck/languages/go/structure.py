@@ -30,6 +30,7 @@ class _Go(ParsedStructure):
         rb"""//[^\n]*|/\*(?s:.*?)\*/|,(?=\s*[)}])"""
         rb"""|("(?:[^"\\\n]|\\.)*"|`[^`]*`|'(?:[^'\\\n]|\\.)*'|[\w\x80-\xff]+|[-+*/%&|^<>=!:]=|&&|\|\||<-|\S)"""
     )
+    preamble = re.compile(rb"(import)\b")
     clings = re.compile(rb"if (?:\w*[eE]rr\w* != nil|!ok)\b|defer |\w*\.?(?:NoError|Expect\(err)")
     orders: ClassVar = {
         **dict.fromkeys(("source_file", "import_spec_list", "field_declaration_list", "interface_type"), Order.KEYED),

@@ -28,6 +28,7 @@ class _Python(ScriptedStructure):
         rb'''#[^\n]*|(\n[ \t]*(?=[^\s#])|"""(?s:\\.|.)*?"""|\'\'\'(?s:\\.|.)*?\'\'\''''
         rb"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w\x80-\xff]+|[-+*/%<>=!:]=|\S)"""
     )
+    preamble = re.compile(rb"""(r?["'])|(from __future__ )|(import |from )""")
     import_form = re.compile(
         rb"(?m)^[ \t]*(?:(from)|import) (?P<module>[\w.]+)(?(1) import (?P<members>\([^)]*\)|(?:\\\n|.)*))"
     )

@@ -11,6 +11,7 @@ from carrycheck.languages.text.dialects import DIALECTS
 
 _WORD = rb"""[\w./@:+\x80-\xff-]*[\w\x80-\xff]|[<>=!~?:+]=|&&|\S"""
 _SETTING = re.compile(rb"(?:(?:export|override|readonly|ARG|ENV|LABEL) )?([\w.-]+) *[?:]?=(?!=)")
+_HEADING = re.compile(rb"#+ ")
 _PACKAGE = re.compile(rb"([\w.-]+)(?![^;]*;)")
 
 
@@ -33,6 +34,10 @@ class Lines(Structure):
             yield Node(self, data, len(data), len(data), "end", b"end", is_item=False)
 
         return Node(self, data, 0, len(data), "file", order=Order.LIST if self.opens else self.order, split=children)
+
+    def rank(self, node: Node) -> int:
+        """A line after the start of a section, or after a heading, would belong to that."""
+        return node.kind == "section" or bool(_HEADING.match(node.source, node.start))
 
     def _sections(self, data: bytes) -> Iterator[Node]:
         groups = list[tuple[bytes | None, list[Node]]]()

@@ -31,6 +31,7 @@ class _TypeScript(ScriptedStructure):
         rb"""(?<![:\\])//[^\n]*|/\*(?s:.*?)\*/|,(?=\s*[)}\]])|(`(?:[^\\`]|\\.)*`|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
         rb"""|[\w$\x80-\xff]+|[=!]==|[-+*/%<>=!]=|=>|&&|\|\||\S)"""
     )
+    preamble = re.compile(rb"""(["']use )|(import\b)""")
     import_form = re.compile(
         rb"""(?:(?P<members>\{[^{}]*\})\s*from|\b(?:from|import|require|mock))[ (]+["'](?P<module>[^"'\n]+)["']"""
     )
