@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
@@ -60,6 +60,8 @@ class Deletions:
 
     def _edited(self, unit: Comparison, gone: Facts, new: list[Fact]) -> list[Fact]:
         theirs = unit.theirs
+        # What upstream still has as it was has no later form. A wildcard may grant it a second time.
+        gone = tuple(fact for fact in gone if not theirs.counts[fact.key] or fact.kind is Kind.PERMISSION)
         in_old = defaultdict(list)  # Upstream's facts, by the old upstream's lines between which they stand.
         for fact in (each for each in theirs.added if not unit.ours.counts[each.key]):
             in_old[between(theirs.lines_in_old, [fact])].append(fact)
@@ -80,7 +82,7 @@ class Deletions:
             return True
         if was.kind is Kind.CALL:
             return skeleton(now) == skeleton(was) and self._spelling.follows_rename(Side.RETURNED, was, now)
-        return {*was.words} <= {*now.words}
+        return Counter(was.words) <= Counter(now.words)
 
     def _moved(self, unit: Comparison, gone: Facts, helper: Located) -> Iterator[Change]:
         trees, shapes = self._trees, {fact.shape for fact in gone if fact.kind is not Kind.BRANCH}

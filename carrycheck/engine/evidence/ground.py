@@ -11,6 +11,7 @@ from posixpath import splitext
 from carrycheck.conventions.roles import impact_of, is_docs
 from carrycheck.engine.changes import Change, between, within
 from carrycheck.engine.comparison import Comparison, Edit, Side
+from carrycheck.engine.evidence.settings import renamed_part
 from carrycheck.engine.evidence.words import share
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
@@ -38,6 +39,9 @@ class Ground:
         replaced = telling(within(edit.removed, *between(edit.lines_in_old, change.facts)))
         # An edit of the line beside it, which the head has kept, is another change.
         replaced = [fact for fact in replaced if change.unit.head.counts[fact.key] >= change.other.counts[fact.key]]
+        # So is one that both sides made.
+        both = _set_by_both(change.unit) - set(map(_subject, change.facts)) if replaced else set()
+        replaced = [fact for fact in replaced if _subject(fact) not in both]
         return replaced or telling(fact for line in sorted(lines) for fact in edit.inherited_by_line.get(line, ()))
 
     def removed(self, change: Change) -> list[Fact]:
@@ -146,10 +150,23 @@ class Ground:
         return found
 
 
+@lru_cache(maxsize=2)
+def _set_by_both(unit: Comparison) -> set[str]:
+    return {_subject(fact) for fact in unit.ours.gained if unit.theirs.counts[fact.key] > unit.old.counts[fact.key]}
+
+
+def _subject(fact: Fact) -> str:
+    return fact.slot or fact.shape.partition(" = ")[0]
+
+
 def _is_reworded(ground: list[Fact], other: Edit) -> bool:
-    """Each fact's words are all on one new line: it has only got a longer name or another parent."""
+    """Each setting has only got a longer name, another parent or, with a telling value, another name."""
     lines = _parts_by_line(other)
-    return all(any(map(_parts(fact.shape).issubset, lines)) for fact in ground)
+    return all(
+        any(map(_parts(fact.shape).issubset, lines))
+        or any(renamed_part(fact, x) for x in _by_value(other).get(fact.value, ()))
+        for fact in ground
+    )
 
 
 @lru_cache(maxsize=2)  # A unit's changes are asked about in a row.
@@ -158,6 +175,14 @@ def _parts_by_line(edit: Edit) -> list[set[str]]:
     for fact in edit.gained:
         found[fact.line] |= _parts(fact.shape)
     return list(found.values())
+
+
+@lru_cache(maxsize=2)
+def _by_value(edit: Edit) -> dict[str, list[Fact]]:
+    found = defaultdict[str, list[Fact]](list)
+    for fact in edit.gained:
+        found[fact.value].append(fact)
+    return found
 
 
 def _parts(text: str) -> set[str]:

@@ -19,6 +19,8 @@ from carrycheck.model.facts import Fact, Kind, telling
 from carrycheck.model.findings import Impact
 
 _PATH = re.compile(r"[\w.+-]+(?:/[\w.+-]+)*")
+_STEP = re.compile(r"\[[^]]*\]|\.?[^.[]+")
+_COMMON = re.compile(r"(?i)true|false|null|\W*\d?\W*")
 _OPTION = re.compile(r"(?<![\w-])--([a-z]\w*(?:-\w+)+)|\[([A-Z0-9]+(?:_[A-Z0-9]+)+)\]")  # A flag, or a variable.
 
 
@@ -100,6 +102,10 @@ class Settings:
         if is_item and not any(key.startswith(listed + "[") for key in change.other.counts):  # The list is another now.
             fresh = change.unit.differing[Side.FRESH]
             return bool(change.other.removed) and any(each.key.endswith(f" = {value}") for each in fresh)
+        for path in filter(None, (renamed_part(fact, now) for now in change.unit.fresh_with(fact.value))):
+            held = [any(_is_under(key, path) for key in each.counts) for each in (change.unit.old, change.other)]
+            if held == [True, False]:
+                return True
         if fact.kind is not Kind.VALUE or not fact.slot or "[" in fact.slot:
             return False
         trees, key = self._trees, fact.slot.rpartition(".")[2]
@@ -114,6 +120,20 @@ class Settings:
                 if fact.slot in was - now and new & (now - was):
                     return True
         return False
+
+
+def renamed_part(was: Fact, now: Fact) -> str:
+    """The old path up to its one part that differs, if the value is the same. Many settings are `true` or `0`."""
+    if not (was.slot and now.slot) or was.value != now.value:
+        return ""
+    one, other = _STEP.findall(was.slot), _STEP.findall(now.slot)
+    at = [i for i, (x, y) in enumerate(zip(one, other, strict=False)) if x != y]
+    is_clear = len(at) == 1 and len(one) == len(other) and (at[0] < len(one) - 1 or not _COMMON.fullmatch(was.value))
+    return "".join(one[: at[0] + 1]) if is_clear else ""
+
+
+def _is_under(key: str, path: str) -> bool:
+    return key.startswith((f"{path}.", f"{path}[", f"{path} = "))
 
 
 def _exists(tree: Snapshot, path: str) -> bool:

@@ -255,3 +255,25 @@ def test_a_function_that_upstream_split_is_where_upstream_has_it(fork):
     split = "def boot(cfg):\n    setup(cfg)\n    warm(cfg.cache)\n\n\ndef run(cfg):\n    boot(cfg)\n    serve(cfg)\n"
     fork.sync({"a.py": old}, {"a.py": old.replace("    warm(cfg.cache)\n", "")}, {"a.py": None, "b.py": split})
     assert [(each.rule, each.symbol) for each in fork.verify("carries").findings] == [("carry-resurrected", "boot")]
+
+
+def test_a_setting_beside_an_edit_that_upstream_took(fork):
+    old, taken = pod("args: [--old]", "tty: true"), pod("args: [--new]", "tty: true")
+    assert errors(fork, "pod.yaml", old, pod("workingDir: /srv", "args: [--new]", "tty: true"), taken)
+
+
+def test_a_value_under_a_key_that_upstream_renamed(fork):
+    texts = (("registry", "docker.io"), ("registry", "registry.example.com"), ("host", "docker.io"))
+    assert errors(fork, "values.yaml", *(f"image:\n  {key}: {value}\n  pull: Always\n" for key, value in texts))
+
+
+def test_a_setting_goes_along_to_a_parent_that_upstream_renamed(fork):
+    old, own = "a: 1\nserver:\n  tls:\n    enabled: true\n", "    ciphers: strong\n"
+    renamed = old.replace("server", "listener")
+    assert not errors(fork, "values.yaml", old, old + own, renamed, renamed + own)
+
+
+def test_upstreams_edit_of_one_entry_brings_back_no_other(fork):
+    rows, deleted = "rules:\n- burst: 5\n  limit: {}\n{}", "- limit: 22\n"
+    versions = (("low", deleted), ("low", ""), ("high", deleted), ("high", ""))
+    assert not errors(fork, "values.yaml", *(rows.format(*each) for each in versions))
