@@ -47,3 +47,12 @@ def test_only_what_a_function_uses_counts(fork, old, new, is_unchanged):
             program = Program(repo.snapshot(head))
             earlier = Program(Sources(repo.snapshot(base), like=program.sources))
             assert uses.are_unchanged(program.functions("build"), Resolver(program), earlier) == is_unchanged
+
+
+def test_a_method_of_an_alias_is_its_types(fork):
+    commit = fork.commit(
+        "Base", {"a.go": "package a\n\ntype Shop struct{}\n\ntype Old = Shop\n\nfunc (Old) Open() {}\n"}
+    )
+    with Repository(fork.path) as repo:
+        program = Program(repo.snapshot(commit))
+        assert Resolver(program).member(program.member("", "Shop"), "Open").symbol == "Old.Open"

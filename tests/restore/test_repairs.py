@@ -668,3 +668,13 @@ def test_a_call_that_the_fork_moved_and_guarded_is_not_doubled(fork):
     trees = {"a.go": go("send(c)", "wait(c)", END)}, {"a.go": go("wait(c)", guarded, END)}, {"NOTES": "2"}
     repairs, read = restored(fork, *trees)
     assert repairs and read("a.go").count("send(c)") == 1
+
+
+def test_a_package_does_not_stand_in_for_a_local_of_its_name(fork):
+    check, count = "if bytes.Equal(c.A, c.B) {\n\treturn nil\n}", ("bytes := 0", "fill(c, &bytes)")
+    old, base, upstream = (
+        {"a.go": go(check, *middle, "send(c)", END, imports=['"bytes"'])}
+        for middle in (count, (*count, "send(c.Meter, bytes)"), ())
+    )
+    [repair], read = restored(fork, old, base, upstream, with_warnings=True)
+    assert repair.status == "manual" and "c.Meter" not in read("a.go")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import chain
 
 from tree_sitter import Node
 
@@ -137,7 +138,10 @@ class Resolver:
     def own_member(self, kind: Declaration, name: str) -> Declaration | None:
         if enclosing(kind.node, *FUNCTIONS):
             return next((each for each in kind.unit.types(kind.node) if each.owner and each.name == name), None)
-        return self.program.member(kind.unit.folder, name, kind.name)
+        # A method may be declared on an alias of its type.
+        aliases = (x for x in kind.unit.declarations if x.node.type == "type_alias" and not x.owner)
+        owners = chain([kind.name], (x.name for x in aliases if text(x.node.child_by_field_name("type")) == kind.name))
+        return next(filter(None, (self.program.member(kind.unit.folder, name, owner) for owner in owners)), None)
 
     def _meaning(self, node: Node, unit: Unit, steps: int) -> Meaning:
         if node.type in ("identifier", "type_identifier"):

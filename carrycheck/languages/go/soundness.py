@@ -68,14 +68,15 @@ def _slips(merged: GoFile, versions: Sequence[GoFile]) -> Iterator[tuple[str, st
     for node in {node.text: node for each in versions for node in _declarations(each)}.values():
         by_name[_name(node)].append(node)
     for node in (each for each in _declarations(merged) if each.text not in known):
-        complaints, free, _ = look_at(node)
+        complaints, uses, _ = look_at(node)
+        free = {each.rstrip(".") for each in uses}
         said = b"\n".join(each.text or b"" for each in by_name[_name(node)]).decode("utf-8", "replace")
-        if not complaints and free.isdisjoint(_may_be_local(said)):
+        if not complaints and free.isdisjoint(_may_be_local(said)) and uses.isdisjoint(merged.imports):
             continue
         earlier = [look_at(each) for each in by_name[_name(node)]]
-        lost = free.intersection(name for each in earlier for name in each[2]).difference(
-            *(each[1] for each in earlier)
-        )
+        known_uses = {name for each in earlier for name in each[1]}
+        lost = free.intersection(name for each in earlier for name in each[2]) - {x.rstrip(".") for x in known_uses}
+        lost |= uses.intersection(merged.imports) - known_uses
         complaints = complaints | {f"the local {name} would not be declared": name for name in sorted(lost)}
         fresh = (reason for reason in complaints if not any(reason in each[0] for each in earlier))
         yield from ((reason, _name(node), complaints[reason]) for reason in fresh)
@@ -95,7 +96,8 @@ def look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
             if local := scopes.of(node):
                 reads[local] += not _is_target(node)
             elif is_reference(node):
-                free.add(text(node))
+                # A package's name stands only before a dot, so a local of that name is told from it.
+                free.add(text(node) + "." * bool(node.next_sibling and node.next_sibling.type == "."))
         elif node.type in ("literal_value", "expression_switch_statement", "field_declaration_list", "interface_type"):
             keys = Counter(text(key) for each in children(node) for key in _keys(each))
             said |= {f"{key} would stand twice": "" for key, times in keys.items() if times > 1 and key != "_"}
