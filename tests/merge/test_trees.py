@@ -82,6 +82,11 @@ FOLLOWED = {
         {"new.go": package(USER.format("web", "theirs", "web.Fetch"))},
         ("new.go", '"fork.example/app/web"'),
     ),
+    "the fork's module path, for a package that upstream added": (
+        {"go.mod": MODULE["go.mod"].replace("example.com", "fork.example")},
+        {"new.go": package(USER.format("dial", "theirs", "dial.Fetch")), "dial/a.go": package(FETCH, "dial")},
+        ("new.go", '"fork.example/app/dial"'),
+    ),
     "a local that upstream renamed": (
         {"web/a.go": package(STRINGS + TRIMMED + HELPERS, "web")},
         {"web/a.go": package(FETCH.replace("body", "reply") + HELPERS, "web")},

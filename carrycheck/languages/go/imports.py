@@ -89,16 +89,18 @@ def imported(data: bytes) -> Iterator[tuple[str, str, bytes]]:
         yield spec[2].decode() if spec[2] else syntax.default_alias(path), path, spec[0][len(spec[1]) :]
 
 
-def with_new_paths(data: bytes, old: Files, side: Files, moved: Callable[[str], str | None]) -> bytes:
-    """For a module that the side has renamed, and a package that it has moved."""
+def with_new_paths(data: bytes, old: Files, side: Files, other: Files, moved: Callable[[str], str | None]) -> bytes:
+    """For a module that the side has renamed, and a package that it has moved. The `other` side may have added one."""
     before, after, (header, code) = program_of(old), program_of(side), _split(data)
 
     def respelt(spec: re.Match[bytes]) -> bytes:
         path = spec[3].decode("utf-8", "replace")
         folder = before.folder_of(path, "")
+        if is_new := folder is None:
+            folder = program_of(other).folder_of(path, "")
         if folder is None or before.import_path(folder) != path or after.folder_of(path, "") is not None:
             return spec[0]
-        home = folder if after.package(folder) else moved(folder)
+        home = folder if is_new or after.package(folder) else moved(folder)
         if home is None or basename(home) != basename(folder) or after.import_path(home) == home:
             return spec[0]
         return spec[0].replace(spec[3], after.import_path(home).encode(), 1)

@@ -93,7 +93,7 @@ class _Go(ParsedStructure):
     def following_imports(
         self, data: bytes, old: Site, side: Site, other: Files, moved: Callable[[str], str | None]
     ) -> bytes:
-        data = imports.with_new_paths(data, old.files, side.files, moved)
+        data = imports.with_new_paths(data, old.files, side.files, other, moved)
         aliases = {} if old.files.oid(old.path) == side.files.oid(side.path) else imports.new_aliases(data, old, side)
         return self.renamed(data, aliases) if aliases else data
 
