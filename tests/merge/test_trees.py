@@ -84,7 +84,7 @@ FOLLOWED = {
     ),
     "the fork's module path, for a package that upstream added": (
         {"go.mod": MODULE["go.mod"].replace("example.com", "fork.example")},
-        {"new.go": package(USER.format("dial", "theirs", "dial.Fetch")), "dial/a.go": package(FETCH, "dial")},
+        {"new.go": package(USER.format("dial", "theirs", "dial.Fetch")), "dial/a.go": package(FETCH + HELPERS, "dial")},
         ("new.go", '"fork.example/app/dial"'),
     ),
     "a local that upstream renamed": (
