@@ -11,7 +11,7 @@ from posixpath import splitext
 from carrycheck.conventions.roles import impact_of, is_docs
 from carrycheck.engine.changes import Change, between, within
 from carrycheck.engine.comparison import Comparison, Edit, Side
-from carrycheck.engine.evidence.settings import renamed_part
+from carrycheck.engine.evidence.settings import one_part_blanked
 from carrycheck.engine.evidence.words import share
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
@@ -163,8 +163,7 @@ def _is_reworded(ground: list[Fact], other: Edit) -> bool:
     """Each setting has only got a longer name, another parent or, with a telling value, another name."""
     lines = _parts_by_line(other)
     return all(
-        any(map(_parts(fact.shape).issubset, lines))
-        or any(renamed_part(fact, x) for x in _by_value(other).get(fact.value, ()))
+        any(map(_parts(fact.shape).issubset, lines)) or not _gained_forms(other).isdisjoint(one_part_blanked(fact))
         for fact in ground
     )
 
@@ -178,11 +177,8 @@ def _parts_by_line(edit: Edit) -> list[set[str]]:
 
 
 @lru_cache(maxsize=2)
-def _by_value(edit: Edit) -> dict[str, list[Fact]]:
-    found = defaultdict[str, list[Fact]](list)
-    for fact in edit.gained:
-        found[fact.value].append(fact)
-    return found
+def _gained_forms(edit: Edit) -> set[tuple[str, ...]]:
+    return {form for fact in edit.gained for form in one_part_blanked(fact)}
 
 
 def _parts(text: str) -> set[str]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import re
-from functools import cache, cached_property
-from itertools import chain
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate, chain
 
 from carrycheck.conventions.roles import impact_of, is_bulky, vendored_root
 from carrycheck.engine.changes import Change
-from carrycheck.engine.comparison import Side
+from carrycheck.engine.comparison import Comparison, Side, Version
 from carrycheck.engine.patch_files import PatchFiles, State
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import language_of
@@ -20,7 +20,8 @@ from carrycheck.model.findings import Impact
 
 _PATH = re.compile(r"[\w.+-]+(?:/[\w.+-]+)*")
 _STEP = re.compile(r"\[[^]]*\]|\.?[^.[]+")
-_COMMON = re.compile(r"(?i)true|false|null|\W*\d?\W*")
+_COMMON = re.compile(r"(?i)true|false|null|\W*+\d?\W*+")
+_LONGEST_PATH = 300  # The forms of a path grow with the square of its length.
 _OPTION = re.compile(r"(?<![\w-])--([a-z]\w*(?:-\w+)+)|\[([A-Z0-9]+(?:_[A-Z0-9]+)+)\]")  # A flag, or a variable.
 
 
@@ -102,10 +103,9 @@ class Settings:
         if is_item and not any(key.startswith(listed + "[") for key in change.other.counts):  # The list is another now.
             fresh = change.unit.differing[Side.FRESH]
             return bool(change.other.removed) and any(each.key.endswith(f" = {value}") for each in fresh)
-        for path in filter(None, (renamed_part(fact, now) for now in change.unit.fresh_with(fact.value))):
-            held = [any(_is_under(key, path) for key in each.counts) for each in (change.unit.old, change.other)]
-            if held == [True, False]:
-                return True
+        paths = (path for form, path in one_part_blanked(fact).items() if form in _fresh_forms(change.unit))
+        if any(path in _paths(change.unit.old) and path not in _paths(change.other.version) for path in paths):
+            return True
         if fact.kind is not Kind.VALUE or not fact.slot or "[" in fact.slot:
             return False
         trees, key = self._trees, fact.slot.rpartition(".")[2]
@@ -122,18 +122,23 @@ class Settings:
         return False
 
 
-def renamed_part(was: Fact, now: Fact) -> str:
-    """The old path up to its one part that differs, if the value is the same. Many settings are `true` or `0`."""
-    if not (was.slot and now.slot) or was.value != now.value:
-        return ""
-    one, other = _STEP.findall(was.slot), _STEP.findall(now.slot)
-    at = [i for i, (x, y) in enumerate(zip(one, other, strict=False)) if x != y]
-    is_clear = len(at) == 1 and len(one) == len(other) and (at[0] < len(one) - 1 or not _COMMON.fullmatch(was.value))
-    return "".join(one[: at[0] + 1]) if is_clear else ""
+def one_part_blanked(fact: Fact) -> dict[tuple[str, ...], str]:
+    """Forms that a setting shares with itself under one other key, each with the path up to that key."""
+    steps = _STEP.findall(fact.slot) if len(fact.slot) <= _LONGEST_PATH else []
+    # Many settings are `true` or `0`, so only their own name tells them apart.
+    places = range(len(steps) - bool(_COMMON.fullmatch(fact.value)))
+    return {(*steps[:at], "", *steps[at + 1 :], fact.value): "".join(steps[: at + 1]) for at in places}
 
 
-def _is_under(key: str, path: str) -> bool:
-    return key.startswith((f"{path}.", f"{path}[", f"{path} = "))
+@lru_cache(maxsize=2)  # A unit's changes are asked about in a row.
+def _fresh_forms(unit: Comparison) -> set[tuple[str, ...]]:
+    return {form for fact in unit.differing[Side.FRESH] for form in one_part_blanked(fact)}
+
+
+@lru_cache(maxsize=3)
+def _paths(version: Version) -> set[str]:
+    keys = (key.partition(" = ")[0][:_LONGEST_PATH] for key in version.counts)
+    return {path for key in keys for path in accumulate(_STEP.findall(key))}
 
 
 def _exists(tree: Snapshot, path: str) -> bool:
