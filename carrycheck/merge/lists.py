@@ -14,6 +14,8 @@ from carrycheck.languages.structure import Node, Order
 from carrycheck.merge.pairing import ALIKE, Pairs, common, likeness, paired
 
 _FLAG = re.compile(rb"""["']?--?([A-Za-z][\w.-]*)""")
+_WORD = re.compile(rb"\w\w")
+_MOST_GONE = 500  # Each is looked for in every changed child.
 _FEWEST_WORDS = 5  # Two sides may well add the same shorter statement, each for a reason of its own.
 
 
@@ -23,6 +25,10 @@ class Slot(NamedTuple):
     old: Node | None
     ours: Node | None
     theirs: Node | None
+
+    @property
+    def latest(self) -> Node:
+        return next(filter(None, reversed(self)))
 
 
 class Clash(NamedTuple):
@@ -58,8 +64,11 @@ class Lists:
         self._ours = {i: self.ours[j] for i, j in to_ours.items()}
         self._theirs = {i: self.theirs[j] for i, j in to_theirs.items()}
         if self.order is Order.KEYED:
-            return list(self._keyed(to_ours, to_theirs))
-        return list(self._ordered([*self._edits(to_ours, is_ours=True), *self._edits(to_theirs, is_ours=False)]))
+            slots = list(self._keyed(to_ours, to_theirs))
+        else:
+            slots = list(self._ordered([*self._edits(to_ours, is_ours=True), *self._edits(to_theirs, is_ours=False)]))
+        self._hold_back_moves(slots)
+        return slots
 
     def _edits(self, pairs: Pairs, is_ours: bool) -> Iterator[_Edit]:
         side = self.ours if is_ours else self.theirs
@@ -87,17 +96,29 @@ class Lists:
             yield Slot(old, ours, theirs)
         elif (left := ours or theirs) and left.text != old.text and left.tokens != old.tokens:
             yield Clash([old], [ours] if ours else [], [theirs] if theirs else [])
-        elif not left and self.order is Order.STEPS and len(old.words) > 1:
-            said = b"\0".join(old.tokens)
-            before, *now = (each.count(said) for each in self._texts)
-            if min(now) < before <= max(now):  # One side only moved it, such as into a block.
-                yield Clash([old], [], [])
+
+    def _hold_back_moves(self, slots: list[Slot | Clash]) -> None:
+        """What one side deleted and the other only moved, such as into a block, clashes at its new place."""
+        gone = [each for i, each in enumerate(self.old) if i not in self._ours and i not in self._theirs]
+        gone = [each for each in gone if _WORD.search(each.text)][:_MOST_GONE]
+        for at, slot in enumerate(slots) if gone else ():
+            if isinstance(slot, Clash) or len({each and each.text for each in slot}) == 1:
+                continue
+            runs = [[each] if each else [] for each in slot]
+            was, *now = map(_spelt, runs)
+            words = {word for run in runs[1:] for each in run for word in each.tokens}
+            for old in (each for each in gone if words.issuperset(each.tokens)):
+                fewer, more = sorted(each.count(_spelt([old])) for each in now)
+                if more > max(fewer, was.count(_spelt([old]))) and self._is_kept_by_one(old):
+                    slots[at] = Clash([*runs[0], old], *runs[1:])
+
+    def _is_kept_by_one(self, old: Node) -> bool:
+        before, *now = (each.count(_spelt([old])) for each in self._texts)
+        return min(now) < before <= max(now)
 
     @cached_property
     def _texts(self) -> list[bytes]:
-        return [
-            b"\0".join(token for each in side for token in each.tokens) for side in (self.old, self.ours, self.theirs)
-        ]
+        return list(map(_spelt, (self.old, self.ours, self.theirs)))
 
     def _keyed(self, to_ours: Pairs, to_theirs: Pairs) -> Iterator[Slot | Clash]:
         """In their order, unless only we have changed it. What the other side has alone follows its neighbour."""
@@ -265,6 +286,10 @@ class Lists:
         is_gate = any(structure.leaves.fullmatch(token) for each in ours for token in each.tokens)
         go_first = we_cling or they_leave or (is_gate and not they_cling and not we_leave)
         return our_slots + their_slots if go_first else their_slots + our_slots
+
+
+def _spelt(nodes: Sequence[Node]) -> bytes:
+    return b"".join(b"\0%s\0" % token for each in nodes for token in each.tokens)
 
 
 def _repeats(one: _Edit, other: _Edit) -> bool:

@@ -9,8 +9,8 @@ from carrycheck.languages.parsed_structure import ParsedStructure
 from carrycheck.languages.structure import Node, Order
 from carrycheck.merge.pairing import ALIKE, likeness
 
-_GROUPING = {b"(", b")", b",", b"&", b"&&", b"and", b"|", b"||", b"or"}
 _AND, _OR = {b"&", b"&&", b"and"}, {b"|", b"||", b"or"}
+_GROUPING = {b"(", b")", b",", *_AND, *_OR}
 
 
 def inner_form(old: Node, new: Node) -> Node | None:
@@ -45,8 +45,7 @@ def is_regrouped(old: Node, ours: Node, theirs: Node) -> bool:
 
 def is_ambiguous(old: Node, ours: Node, theirs: Node) -> bool:
     """Of a line of code, words do not tell whether one side's edit is inside the other's brackets or operator."""
-    one, other = (_grouping(each) for each in (ours, theirs))
-    return _is_code(old) and one != other and _grouping(old) not in (one, other)
+    return _is_code(old) and len({_grouping(old), _grouping(ours), _grouping(theirs)}) > 2
 
 
 def _is_code(node: Node) -> bool:
@@ -89,8 +88,8 @@ def _operators(node: Node) -> list[bytes]:
     return [each.text for each in node.children if not each.is_item]
 
 
-def _grouping(node: Node) -> list[bytes]:
-    return [each for each in node.tokens if each in _GROUPING]
+def _grouping(node: Node) -> tuple[bytes, ...]:
+    return tuple(each for each in node.tokens if each in _GROUPING)
 
 
 def _below(node: Node) -> Iterator[Node]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from carrycheck.languages.structure import TEXT, Node, Order, Structure
-from carrycheck.merge import nesting
+from carrycheck.merge import comments, nesting
 from carrycheck.merge.conflicts import Conflict, Piece, by_lines, conflicts_in, side
+from carrycheck.merge.layout import Layout
 from carrycheck.merge.lists import Clash, Lists, Slot
 
 _NAME = re.compile(rb"\w+")
@@ -116,15 +117,23 @@ class Merger:
     def added(self, ours: Node) -> bytes:
         return ours.text
 
+    def stranded(self, old: Node | None, ours: Node, theirs: Node, slots: Sequence[Slot | Clash]) -> dict[Node, bytes]:
+        return comments.stranded(old, ours, theirs, slots) if old else {}
+
     def merge_children(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
         slots = self.slots(old.children if old else (), ours.children, theirs.children, theirs)
         layout, pieces = Layout(old, ours, theirs, slots), list[Piece]()
+        stranded = self.stranded(old, ours, theirs, slots)
+        if layout.headers:
+            pieces += self.lead(layout.firsts, None, [layout.headers[each] if each else None for each in layout.firsts])
         for at, slot in enumerate(slots):
             if isinstance(slot, Clash):
                 texts = [b"".join(layout.whole(each) for each in run) for run in (slot.ours, slot.old, slot.theirs)]
                 pieces.append(Conflict(texts[0], texts[1], texts[2]))
                 continue
             lead = self.lead(slot, slots[at - 1] if at else None, [layout.lead(each, at) for each in slot])
+            if side(lead, "ours").startswith(b"\n"):
+                pieces += (layout.moved(stranded[each], each) for each in slot if each in stranded)
             if slot.ours and slot.theirs:
                 body = self.merge(slot.old, slot.ours, slot.theirs)
             else:
@@ -139,72 +148,9 @@ class Merger:
             if not slot.old and slot.ours and slot.theirs and conflicts_in(body) and b"\n" not in slot.theirs.text:
                 lead, body = [], [Conflict(side(lead + body, "ours"), b"", side(lead + body, "theirs"), True)]
             pieces += [*lead, *body, layout.comma(at), *tail]
+        if theirs.source.startswith(b"\n", theirs.end):
+            pieces += (layout.moved(stranded[each], each.children[-1]) for each in (theirs, ours) if each in stranded)
         return pieces
-
-
-class Layout:
-    """The indentation, the gaps and the commas that a child needs at its place in the merged list."""
-
-    def __init__(self, old: Node | None, ours: Node, theirs: Node, slots: Sequence[Slot | Clash]) -> None:
-        self._theirs, self._slots = theirs, slots
-        self._parents = {child: parent for parent in (old, ours, theirs) if parent for child in parent.children}
-        self._items = {
-            parent: [each for each in parent.children if each.is_item] for parent in (old, ours, theirs) if parent
-        }
-        self._is_list = theirs.order is not Order.FIXED or theirs.has_commas
-        positions = [at for at, slot in enumerate(slots) if isinstance(slot, Clash) or _any(slot).is_item]
-        self._first, self._last = (positions[0], positions[-1]) if positions else (-1, -1)
-        self._comma = next((each.comma for items in self._items.values() for each in items if each.comma), b",")
-        # The methods of a class need none.
-        self._needs_commas = all(each.comma for items in self._items.values() for each in items[:-1])
-        # Whose line breaks the list has: theirs, unless only we have changed them.
-        shapes = [each and _is_by_lines(self._items[each]) for each in (old, ours, theirs)]
-        is_ours = not self._items[theirs] or (shapes[0] == shapes[2] != shapes[1] and bool(self._items[ours]))
-        self._model = self._items[ours if is_ours else theirs]
-
-    def moved(self, text: bytes, child: Node) -> bytes:
-        parent, theirs = self._parents[child], self._theirs
-        sides = [next((each for each in self._items[node] if each.starts_line), None) for node in (parent, theirs)]
-        one, other = sides if child.is_item and self._is_list and all(sides) else (parent, theirs)
-        assert one and other
-        return child.structure.shifted(text, one.margin, other.margin)
-
-    def whole(self, child: Node) -> bytes:
-        return self.moved(child.lead + child.text + child.comma + child.tail, child)
-
-    def lead(self, child: Node | None, at: int) -> bytes | None:
-        if child is None:
-            return None
-        lead, model = self.moved(child.lead, child), self._model
-        if not (self._is_list and child.is_item and model):
-            return lead
-        was_first, own = child is self._items[self._parents[child]][0], lead.lstrip()
-        is_broken_apart = self._theirs.has_commas and not own and _is_by_lines(model) != (b"\n" in lead)
-        if was_first == (at == self._first) and not (
-            is_broken_apart and _is_by_lines(self._items[self._parents[child]]) != _is_by_lines(model)
-        ):
-            return lead
-        like = model[0 if at == self._first else min(1, len(model) - 1)]
-        gap = self.moved(like.lead[: len(like.lead) - len(like.lead.lstrip())], like)
-        if at != self._first and like is model[0]:
-            gap = gap[gap.rfind(b"\n") :] if b"\n" in gap else b" " if self._theirs.has_commas else b"\n" + like.margin
-        elif at != self._first and not was_first:
-            return gap + own
-        return gap + own
-
-    def comma(self, at: int) -> Piece:
-        slot = self._slots[at]
-        if not self._theirs.has_commas or isinstance(slot, Clash) or not _any(slot).is_item:
-            return b""
-        if not self._needs_commas:
-            return _any(slot).comma
-        if at + 1 == self._last and isinstance(last := self._slots[self._last], Clash) and not all(last):
-            mark, end = self._comma, self._model[-1].comma if self._model else b""
-            old, ours, theirs = (mark if run else end for run in last)
-            return mark if mark == end else Conflict(ours, old, theirs)
-        if at == self._last:
-            return self._model[-1].comma if self._model else _any(slot).comma
-        return _any(slot).comma or self._comma
 
 
 class _Lines(Merger):
@@ -239,7 +185,7 @@ def _neighbours(slots: Sequence[Slot | Clash]) -> list[Slot | None]:
     found, last = [], None
     for slot in slots:
         last = slot if isinstance(slot, Slot) and all(slot) else last
-        found.append(last if last and _any(last).is_item else None)
+        found.append(last if last and last.latest.is_item else None)
     return found
 
 
@@ -263,7 +209,7 @@ def _opens(old: Node | None, ours: Node, theirs: Node) -> bool:
 
 def _is_doubled(pieces: list[Piece], old: Node, ours: Node, theirs: Node) -> bool:
     """A word that both sides brought in was taken for two."""
-    shared = {each for each in {*ours.words} & {*theirs.words} - {*old.words} if _NAME.match(each)}
+    shared = {each for each in {*ours.words} & {*theirs.words} - {*old.words} if _NAME.match(each.lstrip(b"./-"))}
     merged = theirs.structure.tokens(side(pieces, "ours")) if shared and not conflicts_in(pieces) else ()
     return any(merged.count(word) > max(ours.words.count(word), theirs.words.count(word)) for word in shared)
 
@@ -277,14 +223,6 @@ def _in_place(node: Node | None, place: Node) -> bytes:
         return b""
     is_comparable = node.source[node.start : node.start + 1].isspace() == place.text[:1].isspace()
     return node.structure.shifted(node.text, node.margin, place.margin) if is_comparable else node.text
-
-
-def _any(slot: Slot) -> Node:
-    return next(filter(None, reversed(slot)))
-
-
-def _is_by_lines(items: Sequence[Node]) -> bool:
-    return bool(items) and b"\n" in items[0].lead
 
 
 def _trivia(versions: Sequence[bytes | None], slot: Slot) -> list[Piece]:
@@ -301,22 +239,6 @@ def _trivia(versions: Sequence[bytes | None], slot: Slot) -> list[Piece]:
     pieces = _Lines().merge(*(TEXT.as_lines(b"\n" * is_top + each, Order.LIST) for each in (old or b"", ours, theirs)))
     if not conflicts_in(pieces):
         return [side(pieces, "ours")[is_top:]]
-    if any(_any(slot).structure.directive.search(b"".join(each[:3])) for each in conflicts_in(by_lines(pieces))):
+    if any(slot.latest.structure.directive.search(b"".join(each[:3])) for each in conflicts_in(by_lines(pieces))):
         return [Conflict(ours, old or b"", theirs, is_final=True)]
-    return [b"".join(_union(old or b"", ours, theirs))]
-
-
-def _union(old: bytes, ours: bytes, theirs: bytes) -> Iterator[bytes]:
-    """Their comment, and then the lines that only we have. Nothing is put into a comment that has an end mark."""
-    yield theirs.rstrip() if b"\n" in theirs else theirs
-    known = {line.strip() for line in (*old.split(b"\n"), *theirs.split(b"\n"))}
-    own = (
-        [ours.rstrip()]
-        if b"*/" in ours
-        else [each for each in re.findall(rb"\n?[^\n]+", ours) if each.strip() not in known]
-    )
-    if b"\n" in theirs:
-        yield from (b"\n" * (each[:1] != b"\n") + each for each in own if each.strip())
-        yield theirs[len(theirs.rstrip()) :]
-    else:
-        yield from own
+    return [b"".join(comments.union(old or b"", ours, theirs))]

@@ -84,6 +84,9 @@ class Selective(_Whole):
         )
         return super().lead(slot, before, leads) if is_named or follows_ours else [leads[2] or b""]
 
+    def stranded(self, old: Node | None, ours: Node, theirs: Node, slots: Sequence[Slot | Clash]) -> dict[Node, bytes]:
+        return {}  # Most of our children are left out on purpose.
+
     def tail(self, slot: Slot) -> list[Piece]:
         is_named = slot.ours and slot.ours in self._wanted and self._wanted.touch(slot.ours.end - 1, slot.ours.end)
         return [slot.theirs.tail] if slot.theirs and not is_named else super().tail(slot)

@@ -18,6 +18,50 @@ def merged(path, *texts):
 
 
 RESOLVED = {
+    "a licence above their first import.py": """
+        . #!/usr/bin/env python
+        . # SPDX-License-Identifier: MIT
+        > import abc
+        ! from os import path
+        ~ from os import path, sep
+        ^ from os import path
+        = from os import path, sep
+        """,
+    "a licence above a first import of each side.ts": """
+        . /* Licensed to all. */
+        .
+        > import b from "b";
+        + import a from "a";
+        . import c from "c";
+        """,
+    "our comment above a setting that they deleted.yaml": """
+        . port: 80
+        .
+        + # mirror: none
+        +
+        < # Whether to cache.
+        < cache: true
+        <
+        . debug: false
+        """,
+    "a key that we quoted and they changed.ts": """
+        . const classes = {
+        !   wide: false,
+        ~   "wide": false,
+        ^   wide: true,
+        =   "wide": true,
+        . };
+        """,
+    "our table in an entry, and their next entry.toml": """
+        . [[bin]]
+        . name = "one"
+        +
+        + [bin.env]
+        + mode = "fips"
+        >
+        > [[bin]]
+        > name = "two"
+        """,
     "an argument of a call that we wrapped.py": """
         ! result = post(out)
         ~ result = redact(post(out))
@@ -362,6 +406,25 @@ def test_blank_lines_and_comments_make_no_conflict():
 def test_comments_that_both_put_at_the_top_stay_on_their_own_lines():
     texts = (f"{top}package a\n" for top in ("", "// Ours.\n\n", "// Theirs.\n\n"))
     assert merged("a.go", *texts) == b"// Theirs.\n// Ours.\n\npackage a\n"
+
+
+def test_a_comment_outlives_the_last_setting_of_its_file():
+    texts = "a: 1\n\nb: 2\n", "a: 1\n\n# c: 3\n\nb: 2\n", "a: 1\n"
+    assert merged("a.yaml", *texts) == b"a: 1\n\n# c: 3\n"
+
+
+MOVED_AND_DELETED = {
+    "a.sh": ("run --one --two --three\n", "run --two --three --one\n", "run --two --three\n"),
+    "Makefile": ("ONE = 1\nTWO = 2\nSIX = 6\n", "TWO = 2\nSIX = 6\nONE = 1\n", "TWO = 2\nSIX = 6\n"),
+    "a.py": ("import os\nimport cuda\n", "import os\n\nif os.name:\n    import cuda\n", "import os\n"),
+    "requirements.txt": ("nose\nmock\n", "nose\nmock; python_version < '3'\n", "nose\n"),
+}
+
+
+@pytest.mark.parametrize("path", MOVED_AND_DELETED)
+def test_what_one_side_moved_and_the_other_deleted_is_a_conflict(path):
+    old, *sides = MOVED_AND_DELETED[path]
+    assert all(conflicts_in(unmarked(merged(path, old, *each))) for each in (sides, sides[::-1]))
 
 
 def test_line_ends_and_a_byte_order_mark_stay():

@@ -64,3 +64,24 @@ def test_typescript_follows_a_module_that_upstream_moved(fork):
     upstream = {"src/web.ts": None, "src/net/web.ts": web}
     _, read = synced(fork, {"src/web.ts": web}, {"src/ui/own.ts": own.format("")}, upstream)
     assert read("src/ui/own.ts") == own.format("net/")
+
+
+def test_a_name_that_each_side_imports_from_another_module_is_a_conflict(fork):
+    old, base, upstream = ({"a.ts": f'import {{ store }} from "{x}";\n\nstore();\n'} for x in ("old", "own", "new"))
+    assert synced(fork, old, base, upstream)[0] == {"a.ts": "conflict"}
+
+
+def test_an_import_goes_with_the_code_that_upstream_deleted(fork):
+    text = 'import {{ frame }} from "{}";\nimport {{ show }} from "view";\n\nshow(1);\nframe();\n'.format
+    upstream = {"a.ts": 'import { show } from "view";\n\nshow(1);\n'}
+    _, read = synced(fork, {"a.ts": text("old")}, {"a.ts": text("own")}, upstream)
+    assert read("a.ts") == upstream["a.ts"]
+
+
+def test_a_default_import_does_not_follow_another_declaration(fork):
+    helper = "export function twice(n: number) {\n  const m = n * 2;\n  log(m);\n  return m;\n}\n"
+    old = {"src/grid.ts": "export default 1;\n", "src/math.ts": f"{helper}export const one = 1;\n"}
+    base = {"src/math.ts": "export const one = 1;\n", "src/own.ts": f'import "./own.css";\n\n{helper}'}
+    new = 'import grid from "./grid";\nimport {{ twice }} from "./{}";\n\ntwice(grid);\n'.format
+    _, read = synced(fork, old, base, {"src/new.ts": new("math")})
+    assert read("src/new.ts") == new("own")

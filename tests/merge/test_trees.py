@@ -245,3 +245,19 @@ def test_several_processes_give_the_same_merge(fork):
         merges = [Merge(Trees(repo, old, base, upstream, upstream), may_fork) for may_fork in (True, False)]
         apart, alone = ({path: (e.how, merge.read(e.result)) for path, e in merge.files.items()} for merge in merges)
     assert apart == alone and b"f(ours, theirs)" in apart["1.go"][1] and b"<<<<<<<" in apart["0.go"][1]
+
+
+def test_a_function_of_the_forks_does_not_follow_its_namesake(fork):
+    def main(*names):
+        imports = "".join(f'\t"example.com/app/{each}"\n' for each in names)
+        calls = "".join(f"\t{each.rpartition('/')[2]}.New()\n" for each in names)
+        return package(f"\nimport (\n{imports})\n\nfunc Run() {{\n{calls}}}\n")
+
+    store = package("\nvar size int\n\nfunc New() {\n\tsize = 1\n\tsize *= 2\n\tprintln(size)\n}\n", "store")
+    pool = package('\nfunc New() (kind string, err error) {\n\treturn "bundle", nil\n}\n', "pool")
+    old = MODULE | {"app.go": main("trie/store"), "trie/store/store.go": store}
+    base = {"app.go": main("pool", "trie/store"), "pool/pool.go": pool}
+    upstream = {"app.go": main("store"), "trie/store/store.go": None, "store/store.go": store}
+    _, read = synced(fork, old, base, upstream)
+    assert read("app.go") == main("pool", "store")
+    builds(fork.path)

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 from importlib import import_module
+from itertools import chain
 from typing import ClassVar
 
 import tree_sitter
 
 from carrycheck.languages import grammars
 from carrycheck.languages.parsed_structure import ParsedStructure, field
-from carrycheck.languages.structure import Order
+from carrycheck.languages.structure import Node, Order
 
 _STRING = rb""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'"""
 _WORD = rb"[\w./@+\x80-\xff-]+(?::[\w./@+-]+)*|\S"
@@ -91,6 +93,10 @@ class _Toml(_Data):
     unbracketed = ()
     atoms = ("string", "dotted_key")
 
+    def _children(self, data: bytes, parent: tree_sitter.Node, position: int) -> Iterator[Node]:
+        """The grammar has the tables of an array's entry beside it, and not in it."""
+        return _with_own_tables(list(super()._children(data, parent, position)))
+
     def key(self, node: tree_sitter.Node) -> bytes | None:
         parts = [each.text or b"" for each in grammars.parts(node)]
         if node.type == "string":
@@ -99,6 +105,23 @@ class _Toml(_Data):
         if node.type == "table_array_element":
             return b" ".join(each for each in parts if each == parts[0] or each.startswith(b"name"))
         return parts[0] if node.type in ("pair", "table") else b"[" if node.type.endswith("_key") else None
+
+
+def _with_own_tables(nodes: list[Node]) -> Iterator[Node]:
+    at = 0
+    while at < len(nodes):
+        node, at = nodes[at], at + 1
+        if node.kind == "table_array_element":
+            start, prefix = at, _table_name(node) + b"."
+            while at < len(nodes) and _table_name(nodes[at]).startswith(prefix):
+                at += 1
+            node.end = nodes[at - 1].end
+            node.split = partial(chain, node.split(), _with_own_tables(nodes[start:at]))
+        yield node
+
+
+def _table_name(table: Node) -> bytes:
+    return table.text.lstrip(b"[ ").partition(b"]")[0].rstrip()
 
 
 YAML, TOML = _Yaml(), _Toml()

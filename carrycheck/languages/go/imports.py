@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, lru_cache
 from posixpath import basename, dirname
 
-from rapidfuzz.distance import Prefix
+from rapidfuzz.distance import Indel, Prefix
 from tree_sitter import Node
 
 from carrycheck.languages.go import syntax
@@ -17,6 +17,7 @@ from carrycheck.languages.go.scopes import Scopes
 from carrycheck.languages.structure import Files, Site
 from carrycheck.model.facts import NAME
 
+_ALIKE = 0.3  # The share of its words that a declaration keeps when it moves.
 _CODE_BEGINS = re.compile(rb"\n(?:func|type|var|const)\b|\Z")
 _SPEC = re.compile(rb'(?m)^(import |\t)(?:([\w.]+) )?"([^"\n]+)".*\n')
 _DECLARES = re.compile(rb"\n(?:func|type|var|const) (\w+(?:, \w+)*)")
@@ -144,7 +145,7 @@ def requalified(data: bytes, donor: Site, target: Site, homes: Collection[str]) 
                 for home in prefixes
                 for spelt in dict.fromkeys((name, name[0].upper() + name[1:]))
                 if (home == own or spelt[0].isupper()) and (new := after.member(home, spelt)) and new.kind is was.kind
-                if (home, spelt) == (folder, name) or not before.member(home, spelt)  # Or it is a namesake.
+                if (home, spelt) == (folder, name) or (not before.member(home, spelt) and _is_alike(was, new))
             ]
             if (found := [each for each in found if each == (folder, name)] or found) and len(found) == 1:
                 prefix, name = prefixes[found[0][0]], found[0][1]
@@ -160,6 +161,12 @@ def requalified(data: bytes, donor: Site, target: Site, homes: Collection[str]) 
             for node in reversed([each for each in found if each.text in changed and _is_outside_name(each, scopes)]):
                 data = data[: node.start_byte] + changed[node.text or b""] + data[node.end_byte :]
     return data
+
+
+def _is_alike(one: Declaration, other: Declaration) -> bool:
+    """Many packages have a `New` or a `Config`."""
+    words = (NAME.findall(blanked(syntax.text(each.node))) for each in (one, other))
+    return Indel.normalized_similarity(*words) >= _ALIKE
 
 
 def _is_outside_name(node: Node, scopes: Scopes) -> bool:

@@ -65,8 +65,8 @@ class _Python(ScriptedStructure):
         if node.type == "import_from_statement":
             return b"from " + field(node, "module_name")
         if node.type in ("import_statement", "dotted_name", "aliased_import", "string") and not is_in_steps:
-            return b'"""' if (node.text or b"").startswith(b'"""') else node.text
-        return field(node, "name") or field(node, "key") or None
+            return b'"""' if (node.text or b"").startswith(b'"""') else (node.text or b"").replace(b"'", b'"')
+        return field(node, "name") or field(node, "key").replace(b"'", b'"') or None
 
     def is_label(self, token: re.Match[bytes]) -> bool:
         return token.string.startswith(b"=", token.end()) and not token.string.startswith(b"==", token.end())

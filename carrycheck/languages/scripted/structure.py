@@ -51,7 +51,7 @@ class ScriptedStructure(ParsedStructure):
     def adapted(self, data: bytes, donor: Site, target: Site, homes: Collection[str] = ()) -> bytes:
         def home(path: str, member: str) -> str | None:
             found = [each for each in (path, *homes) if member in self.names(Site(target.files, each).data).bound]
-            return found[0] if len(set(found)) == 1 else path
+            return found[0] if member and len(set(found)) == 1 else path
 
         with suppress(ParseError):
             return modules.redirected(self, data, Site(donor.files, target.path), target, home) if homes else data
@@ -62,6 +62,9 @@ class ScriptedStructure(ParsedStructure):
         with suppress(ParseError):
             now = self.names(data)
             idle, lacking = set(self.names(target.data).used - now.used), set(filter(now.is_unbound, now.used))
+            # What a donor imported for code that is gone goes with it.
+            spare = {name for donor in donors for name in self.names(donor.data).used} - now.used
+            spare -= self.names(target.data).bound
             for donor in donors:
                 idle -= self.names(donor.data).bound
                 if lacking & self.names(donor.data).bound:
@@ -71,8 +74,8 @@ class ScriptedStructure(ParsedStructure):
                         if each.name in lacking and modules.is_there(self.language, each, donor, target):
                             data, lacking = self._with_import(data, statement, each, earlier), lacking - {each.name}
                         earlier.append(each)
-            for node, found in reversed(list(self._statements(data)) if idle else ()):
-                if all(each.name in idle for each in found):
+            for node, found in reversed(list(self._statements(data)) if idle or spare else ()):
+                if all(each.name in idle | spare for each in found):
                     data = data[: node.start_byte] + data[node.end_byte + 1 :]
         return data
 
@@ -105,7 +108,17 @@ class ScriptedStructure(ParsedStructure):
         return data[:at] + alone + b"\n" + data[at:]
 
     def slips(self, merged: bytes, sides: Collection[bytes]) -> Iterator[Objection]:
-        return (Objection(f"{name} is not defined there") for name in self._unbound(merged, sides))
+        yield from (Objection(f"{name} is not defined there") for name in self._unbound(merged, sides))
+        with suppress(ParseError):
+            if twice := self._imported_twice(merged):
+                twice = twice.difference(*map(self._imported_twice, sides))
+                yield from (Objection(f"the import {name} would stand twice") for name in sorted(twice))
+
+    def _imported_twice(self, data: bytes) -> set[str]:
+        """`import a.b` and `import a.c` both bind `a`, and rightly so."""
+        found = (each for _, imports in self._statements(data) for each in imports)
+        names = Counter(each.name for each in found if each.name and not each.module.startswith(f"{each.name}."))
+        return {name for name, times in names.items() if times > 1}
 
     def _unbound(self, merged: bytes, sides: Collection[bytes]) -> list[str]:
         try:

@@ -80,7 +80,7 @@ BY_DIALECT = {
     "dockerfile": Lines(Order.STEPS, opens=_STAGE),
     "sections": Lines(Order.LIST, opens=DIALECTS["sections"].opens),
     "shell": Lines(Order.STEPS),
-    "braces": _Braces(Order.STEPS, rb"(?<!:)//[^\n]*|/\*(?s:.*?)\*/", re.compile(rb"(?!)")),
+    "braces": _Braces(Order.STEPS, rb"(?<!:)//[^\n]*|/\*(?s:.*?)\*/|<!--(?s:.*?)-->", re.compile(rb"(?!)")),
     "prose": Lines(Order.LIST, rb"(?!)", re.compile(rb"(?!)")),
     "config": Lines(Order.LIST),
 }

@@ -70,15 +70,14 @@ class _TypeScript(ScriptedStructure):
         node, kind = node.child_by_field_name("declaration") or node, node.type
         if test := _TEST.match(node.text or b""):
             return test[0]
-        if source := field(node, "source"):
+        if source := field(node, "source").strip(b"\"'"):
             return b"%s %s%s" % (kind.encode(), source, b" type" * (node.children[1].type == "type"))
         if node.type in (*syntax.VARIABLES, "jsx_attribute"):
             return field(parts(node)[0], "name") or parts(node)[0].text
         if node.type.endswith(("identifier", "identifier_pattern")):
             return node.text
-        return (
-            None if node.type.startswith("jsx_") else field(node, "name") or field(node, "key") or field(node, "value")
-        )
+        name = field(node, "name") or field(node, "key") or field(node, "value")
+        return None if node.type.startswith("jsx_") else name.strip(b"\"'")
 
     def is_label(self, token: re.Match[bytes]) -> bool:
         return token.string.startswith((b": ", b'="', b"={"), token.end())
