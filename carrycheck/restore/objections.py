@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import product
 from posixpath import dirname, splitext
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Levenshtein
 from rapidfuzz.process import extractOne
 
 from carrycheck.errors import Unreadable
@@ -39,6 +40,7 @@ def objections(result: Edited, trees: Trees, lines: Collection[Line]) -> Iterato
             if path in result.tree:
                 yield from _dropped_work(repaired, trees, donors, lines)
                 yield from _doubled(result, path, trees) if trees.language(path).is_code else ()
+                yield from _under_two_keys(result, path, trees) if trees.language(path).is_data else ()
             else:
                 yield from _importers(repaired, trees, donors)
             yield from structure_of(path).objections(repaired, head, donors)
@@ -97,6 +99,34 @@ def _doubled(result: Edited, path: str, trees: Trees) -> Iterator[Objection]:
             yield Objection(f"the {kind} `{readable(name)[:120]}` would stand twice in {unit or path}")
 
 
+def _under_two_keys(result: Edited, path: str, trees: Trees) -> Iterator[Objection]:
+    """A setting that the donor has given another name or parent must not come back beside its old self."""
+
+    def settings(tree: Snapshot, path: str) -> Counter[tuple[str, ...]]:
+        facts = (fact for each in trees.units(tree, [path]) for fact in each.unit.facts)
+        return Counter(fact.shape.partition(" = ") for fact in facts if fact.kind is Kind.VALUE)
+
+    def keys(found: Counter[tuple[str, ...]]) -> Counter[str]:
+        return Counter(key for key, _, _ in found.elements())
+
+    repaired = settings(result.tree, path)
+    for donor in result.donors[path]:
+        old, given = settings(trees.old, donor.path), settings(_tree_of(donor, trees), donor.path)
+        left = keys(old) - keys(given)
+        stale = left.keys() & (keys(repaired) - keys(given)).keys()
+        new_keys = keys(given) - keys(old)
+        back = (x for x in repaired - settings(trees.head, path) if x[0] in new_keys) if stale else ()
+        for (new, _, value), (was, _, had) in product(back, (each for each in old - given if each[0] in stale)):
+            if value == had and _is_one_setting(was, new):
+                yield Objection(f"{was} would stay beside {new}, which took its place")
+
+
+def _is_one_setting(one: str, other: str) -> bool:
+    """One step of the path is another, or is new."""
+    steps = [each.split(".") for each in (one, other)]
+    return Levenshtein.distance(*steps) == 1
+
+
 def _steps(trees: Trees, tree: Snapshot, paths: list[str]) -> Counter[tuple[str, Kind, str]]:
     """By unit, the calls, assignments and conditions, without their arguments and values."""
     return Counter(
@@ -107,6 +137,10 @@ def _steps(trees: Trees, tree: Snapshot, paths: list[str]) -> Counter[tuple[str,
     )
 
 
+def _tree_of(donor: Site, trees: Trees) -> Snapshot:
+    return trees.base if donor.files is trees.base else trees.upstream
+
+
 def _importers(gone: Site, trees: Trees, donors: list[Site]) -> Iterator[Objection]:
     """Of a file that the repair deletes. The donor does without it, so only what differs from the donor counts."""
     if not structure_of(gone.path).is_imported:
@@ -114,7 +148,7 @@ def _importers(gone: Site, trees: Trees, donors: list[Site]) -> Iterator[Objecti
     stem = re.sub("/(?:index|__init__)$", "", splitext(gone.path)[0])
     *_, folder, name = map(re.escape, ("", *stem.split("/")))
     far, near = rf"\b{folder}(?:[/.]| import .*\b){name}(?![\w-])", rf"""(?:["'<]|\./|from \.){name}(?![\w-])"""
-    for path in trees.changed(trees.head, trees.base if donors[0].files is trees.base else trees.upstream):
+    for path in trees.changed(trees.head, _tree_of(donors[0], trees)):
         form = f"{far}|{near}" if dirname(path) == dirname(stem) else far
         if structure_of(path).is_imported and re.search(form.encode(), Site(gone.files, path).data):
             yield Objection(f"{path} still names {gone.path}")

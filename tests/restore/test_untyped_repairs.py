@@ -144,3 +144,13 @@ def test_a_member_of_a_union_goes_again(fork):
     trees = union("role", "chat", "test"), union("role", "test"), union("role", "chat", "test", "login")
     _, read = restored(fork, *trees, with_warnings=True)
     assert read("a.ts") == union("role", "test", "login")["a.ts"]
+
+
+@pytest.mark.parametrize("ours", ["secure: true", "http:\n    tls: true"])
+def test_a_setting_does_not_come_back_under_two_keys(fork, ours):
+    values = "sites:\n- name: {}\n  host: example.com\n  port: 80\n  {}\n".format
+    texts = values("web", "tls: true"), values("web", ours), values("www", "tls: true")
+    old, base, upstream = ({"deploy/values.yaml": each} for each in texts)
+    repairs, read = restored(fork, old, base, upstream, upstream)
+    assert [each.status for each in repairs] == ["manual"] and ".tls would stay beside" in repairs[0].reason
+    assert read("deploy/values.yaml") == upstream["deploy/values.yaml"]
