@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from functools import partial
+from itertools import accumulate, pairwise
 
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine import nesting
 from carrycheck.engine.changes import Change, within
 from carrycheck.engine.comparison import Comparison, Side
 from carrycheck.git.patches import tidied
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
@@ -20,29 +22,35 @@ from carrycheck.model.findings import Impact
 
 _TOKEN = re.compile(r"\w+|:=|[^\w\s,]")
 _NAMED = re.compile(r"[(,{]\s*[\"']?\w+[\"']?\s*(?::(?!=)|=(?!=))|^(?:import|from|export|var)\b")  # In any order.
+_VARIABLES = re.compile(r"\bvar \((?s:.*?)\n\t*\)")
+_OPERATORS = ("| or", "& and", "not", "+ -", "* / %", "!")  # The loosest first.
+_PRECEDENCE = {operator: rank for rank, row in enumerate(_OPERATORS) for operator in row.split()}
 _LOSES_A_ZERO = re.compile(r"\d+\.\d+0")  # As a number, Go 1.20 is Go 1.2.
 _OUT_OF_ORDER = {Kind.CALL: Kind.ORDER, Kind.DECORATOR: Kind.ORDER, Kind.ARGUMENT: Kind.POSITION}
 
 
-def changes(unit: Comparison, told: set[int], trees: Trees) -> Iterator[Change]:
-    """`told` are the lines of the base that have a change already."""
-    base, head = unit.track.base, unit.track.head
+def changes(unit: Comparison, side: Side, told: set[int], trees: Trees) -> Iterator[Change]:
+    """`told` are the lines of that side that have a change already. Below, `base` and `ours` stand for either side."""
+    seen, change = unit.seen_from(side), partial(Change, unit, side, is_proved=True)
+    old, base, _, head = seen.track.versions
     if not (base and head):
         return
-    if _is_out_of_reach(unit, base, head, trees):
+    if side.is_forks and _is_out_of_reach(unit, base, head, trees):
         declaration = tuple(fact for fact in base.unit.facts if fact.kind is Kind.DECLARATION)
-        yield from [Change(unit, Side.MISSING, declaration, is_proved=True)] * bool(declaration)
-    if base.unit.source == head.unit.source or (unit.track.old and unit.track.old.unit.source == base.unit.source):
+        yield from [change(declaration)] * bool(declaration)
+    if base.unit.source == head.unit.source or (old and old.unit.source == base.unit.source):
         return
-    moved = [fact for fact in (*_reordered(unit, base), *nesting.regrouped(unit)) if fact.line not in told]
+    # Upstream's code stands under other conditions wherever a fork has built around it.
+    regrouped = nesting.regrouped(unit) if side.is_forks else []
+    moved = [fact for fact in (*_reordered(seen, base), *regrouped) if fact.line not in told]
     if moved := sorted(dict.fromkeys(moved), key=lambda fact: fact.line):
-        yield Change(unit, Side.MISSING, tuple(moved), is_proved=True)
-    told = told | {fact.line for fact in (*moved, *unit.differing[Side.MISSING])}
-    if overwritten := {a: b for a, b in _overwritten(unit, head, trees) if a.line not in told}:
-        yield Change(unit, Side.MISSING, tuple(overwritten), successors=overwritten, is_proved=True)
-    back = dict(_retyped(unit, base)) or {a: b for a, b in _respelt(unit, base, head, trees) if a.line not in told}
-    if back:
-        yield Change(unit, Side.MISSING, tuple(back), successors=back, is_proved=True)
+        yield change(tuple(moved))
+    told = told | {fact.line for fact in (*moved, *unit.differing[side])}
+    if side.is_forks and (overwritten := {a: b for a, b in _overwritten(unit, head, trees) if a.line not in told}):
+        yield change(tuple(overwritten), successors=overwritten, is_outdone=True)
+    respelt = _respelt(seen, base, head, trees, trees.base if side.is_forks else trees.upstream)
+    if back := dict(_retyped(seen, base)) or {a: b for a, b in respelt if a.line not in told}:
+        yield change(tuple(back), successors=back)
 
 
 def inversions(unit: Comparison, facts: list[Fact]) -> Iterator[tuple[Fact, Fact]]:
@@ -68,7 +76,7 @@ def _reordered(unit: Comparison, base: Located) -> Iterator[Fact]:
     if not (names[2:] and names == sorted(names)):  # Else the fork had only sorted a list.
         was = {key: at for at, key in enumerate(unit.old.keys)}
         now = {fact.key: fact.line for fact in unit.head.facts}
-        for first, second in inversions(unit, steps):
+        for first, second in (*inversions(unit, steps), *_calls_and_assignments(unit, facts)):
             # On one line, one is an argument of the other, and the fork had only put it in a local.
             is_inlined = first.line != second.line and now[first.key] == now[second.key]
             if was[second.key] < was[first.key] and not is_inlined:
@@ -77,6 +85,12 @@ def _reordered(unit: Comparison, base: Located) -> Iterator[Fact]:
     for pair in inversions(unit, stacked) if stacked else ():
         yield from (_out_of_order(fact) for fact in pair if not unit.old.counts[fact.key])
     yield from _shuffled_arguments(unit, facts)
+
+
+def _calls_and_assignments(unit: Comparison, facts: list[Fact]) -> Iterator[tuple[Fact, Fact]]:
+    """Two assignments may stand in any order, but a call may read what is set."""
+    steps = [x for x in facts if x.kind in (Kind.CALL, Kind.ASSIGNMENT) and not x.noise and unit.old.counts[x.key]]
+    return ((x, y) for x, y in inversions(unit, steps) if x.kind is not y.kind and x.line != y.line)
 
 
 def _shuffled_arguments(unit: Comparison, facts: list[Fact]) -> Iterator[Fact]:
@@ -134,13 +148,16 @@ def _retyped(unit: Comparison, base: Located) -> Iterator[tuple[Fact, Fact]]:
     old, now = ({fact.key: fact for fact in each.facts} for each in (unit.old, unit.head))
     for fact in base.unit.facts:
         key = fact.key
-        if key in now and fact.read_as != now[key].read_as and unit.ours.counts[key] == unit.head.counts[key] == 1:
+        is_retyped = key in now and "" != fact.read_as != now[key].read_as != ""  # A template's values have no type.
+        if is_retyped and unit.ours.counts[key] == unit.head.counts[key] == 1:
             is_forks = fact.read_as != old[key].read_as if key in old else not unit.theirs.counts[key]
             if is_forks and (impact_of(base.path) <= Impact.DEPLOYMENT or _LOSES_A_ZERO.fullmatch(fact.value)):
                 yield fact, now[key]
 
 
-def _respelt(unit: Comparison, base: Located, head: Located, trees: Trees) -> Iterator[tuple[Fact, Fact]]:
+def _respelt(
+    unit: Comparison, base: Located, head: Located, trees: Trees, tree: Snapshot
+) -> Iterator[tuple[Fact, Fact]]:
     """Lines that the fork changed in a way that no fact shows, and that are as they were again."""
     old = unit.track.old
     if not (old and head.language.is_code and base.unit.name and impact_of(head.path) is Impact.PRODUCTION):
@@ -148,24 +165,35 @@ def _respelt(unit: Comparison, base: Located, head: Located, trees: Trees) -> It
     before, ours, now = (Counter(map(tidied, each.unit.source.split("\n"))) for each in (old, base, head))
     back = {_gist(line): line for line in (before - ours) & now}
     for mine in ours - before - now if back else ():
-        if (original := back.get(_gist(mine))) and _means_another(mine, original):
-            fact, other = _fact(mine, base, trees.lines(trees.base, base.path)), None
+        if (original := back.get(_gist(mine))) and _means_another(mine, original, base.unit.source):
+            fact, other = _fact(mine, base, trees.lines(tree, base.path)), None
             if fact and (other := _fact(original, head, trees.lines(trees.head, head.path))):
                 yield fact, other
 
 
 def _gist(line: str) -> tuple[str, ...]:
-    return tuple(sorted(set(_TOKEN.findall(line)) - {"*", "=", ":="}))
+    return tuple(sorted(set(_TOKEN.findall(line)) - {"*", "=", ":=", "(", ")"}))
 
 
-def _means_another(ours: str, theirs: str) -> bool:
-    """The same words in another order, a pointer for a value, or an assignment for a new variable that hid it."""
+def _means_another(ours: str, theirs: str, source: str) -> bool:
+    """The same words in another order or grouping, a pointer for a value, or `=` for a variable that hid another."""
     mine, other = _TOKEN.findall(ours), _TOKEN.findall(theirs)
     added, taken = Counter(mine) - Counter(other), Counter(other) - Counter(mine)
     if not added and not taken:
         moved = [word for word, was in zip(mine, other, strict=True) if word != was]
         return bool(moved) and not _NAMED.search(ours) and not (moved[2:] and moved == sorted(moved))
-    return ([*added], [*taken]) in ((["*"], []), (["="], [":="]))
+    if {*added, *taken} == {"(", ")"}:
+        return _bindings(mine) != _bindings(other)
+    if ([*added], [*taken]) == (["="], [":="]):
+        return not any(mine[0] in _TOKEN.findall(block) for block in _VARIABLES.findall(source))
+    return ([*added], [*taken]) == (["*"], [])
+
+
+def _bindings(tokens: list[str]) -> list[bool]:
+    """For each two operators, whether the first binds more tightly. Needless brackets change nothing here."""
+    depths = accumulate((each == "(") - (each == ")") for each in tokens)
+    found = [(depth, _PRECEDENCE[each]) for depth, each in zip(depths, tokens, strict=True) if each in _PRECEDENCE]
+    return [one > other for one, other in pairwise(found) if one[1] != other[1]]
 
 
 def _fact(text: str, located: Located, lines: list[str]) -> Fact | None:

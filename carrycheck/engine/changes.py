@@ -43,6 +43,7 @@ class Change:
     undone: Facts = ()  # What lacking facts had replaced, and the head has again.
     written: Facts = ()  # What only the head has in their place.
     is_proved: bool = False  # The head has the facts' words, and is known to mean something else by them.
+    is_outdone: bool = False  # The head has the facts, and their successors override them.
 
     @property
     def edit(self) -> Edit:

@@ -185,6 +185,15 @@ class Comparison:
     def other(self, side: Side) -> Edit:
         return self.theirs if side.is_forks else self.ours
 
+    def seen_from(self, side: Side) -> Comparison:
+        """With that side in the fork's place."""
+        old, base, upstream, head = self.track.versions
+        return (
+            self
+            if side.is_forks
+            else Comparison(Track(old, upstream, base, head), self.old, self.head, self.theirs, self.ours)
+        )
+
     def home(self, side: Side) -> Located:
         """The version in which the facts of a side stand."""
         found = {Side.MISSING: self.track.base, Side.UNMERGED: self.track.upstream}.get(side, self.track.head)

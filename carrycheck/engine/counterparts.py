@@ -55,8 +55,9 @@ class Sorter:
             for side in _UNDONE:
                 yield from self._passages(unit, side)
         for unit in self._units:
-            told = {fact.line for fact in self._open[unit][Side.MISSING]} if unit in self._open else set()
-            yield from arrangement.changes(unit, told, self._trees)
+            for side in _UNDONE:
+                told = {fact.line for fact in self._open[unit][side]} if unit in self._open else set()
+                yield from arrangement.changes(unit, side, told, self._trees)
         yield from Deletions(self._units, self._trees, self._index, self._spelling).undone()
 
     def unclaimed(self, changes: Iterable[Change]) -> Iterator[Change]:
@@ -192,7 +193,8 @@ class Sorter:
         def are_two_entries(fact: Fact, other: Fact) -> bool:
             """Each side added an entry of its own to one list."""
             is_listed = fact.kind is Kind.VALUE and not fact.slot and unit.other(side).counts[other.key]
-            return bool(is_listed) and not origins.nearest(fact)
+            origin = origins.nearest(fact) if is_listed else None
+            return bool(is_listed) and (not origin or unit.head.counts[origin.key] > has[origin.key])
 
         found = ((fact, fresh.nearest(fact) or arrived.nearest(fact)) for fact in facts)
         return {fact: other for fact, other in found if other and not are_two_entries(fact, other)}

@@ -98,12 +98,12 @@ def _lacks_ground(e: Evidence) -> bool:
 
 
 def _is_hand_edit(e: Evidence) -> bool:
-    """Upstream's change was also weighed if the sync wrote anything in its unit, or took the fork's side."""
+    """Upstream's change was also weighed if the sync wrote anything in its unit, or took the fork's form of it."""
     if e.is_hand_edit or (e.port[0] >= _PARTLY_PORTED_SHARE and not e.words <= e.unit.old_words):
         return True
     if e.side.is_forks:
         return e.is_nested_anew
-    is_forks_form = e.change.undone and e.sources.trees.is_carried(e.change.source.path)
+    is_forks_form = e.change.undone and e.sources.trees.is_carried(e.change.source.path) and not e.is_only_undone
     return e.is_merged_by_hand or bool(is_forks_form and not e.sources.remerge.is_clean(e.change))
 
 
@@ -182,6 +182,8 @@ REARRANGED = Row(
     "rearranged",
     "The head has its words, in an arrangement that means something else.",
     _is_rearranged,
+    ERROR,
+    Fate.LOST,
     ERROR,
 )
 PORTED = Row(

@@ -14,9 +14,9 @@ _OUTPUT = re.compile(r"@?(?:echo|printf|info|log|die)\b")
 _NOUNS = {
     Kind.DECORATOR: ("the decorator", "the decorators"),
     Kind.CALL: ("the call to", "the calls to"),
-    Kind.ORDER: ("the place of the call to", "the fork's order of the calls to"),
-    Kind.SEQUENCE: ("the place of", "the fork's order of"),
-    Kind.POSITION: ("the fork's order of the arguments of", "the fork's order of the arguments of"),
+    Kind.ORDER: ("the place of the call to", "the order of the calls to"),
+    Kind.SEQUENCE: ("the place of", "the order of"),
+    Kind.POSITION: ("the order of the arguments of", "the order of the arguments of"),
     Kind.BRANCH: ("the condition", "the conditions"),
     Kind.FIELD: ("the field", "the fields"),
     Kind.ASSIGNMENT: ("the assignment to", "the assignments to"),

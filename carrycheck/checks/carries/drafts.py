@@ -27,7 +27,7 @@ from carrycheck.engine.verdicts import Audit, Verdict
 from carrycheck.git import history
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import NAME, RELATIONS, Fact, telling
+from carrycheck.model.facts import NAME, RELATIONS, telling
 from carrycheck.model.findings import Credit, Finding, Impact, Lines, Place, Severity
 from carrycheck.model.fingerprints import fingerprint
 
@@ -94,7 +94,7 @@ class Drafter:
             evidence.append("Its lines are still there, but can no longer run.")
         if case.rule is rules.RESURRECTED and (home := verdict.change.host):
             evidence.append(f"Upstream has moved it here from {home.unit.name}, in {home.path}.")
-        if rivals := [now for fact, now in first.successors.items() if _is_outdone(fact, now, first)]:
+        if rivals := [now for x in first.verdicts if x.change.is_outdone for now in x.change.successors.values()]:
             evidence.append(f"The fork's line is still there, but upstream's, at line {rivals[0].line}, overrides it.")
         if case.helpers:
             evidence.append(f"Gone with it: {listing((each.source.unit.name for each in case.helpers), 6)}.")
@@ -244,11 +244,6 @@ def _covered(case: Case, test: Outcome) -> bool:
         if used & names or (is_beside and parts_of(words_of(own)) & parts_of(words_of(test.facts))):
             return True
     return False
-
-
-def _is_outdone(fact: Fact, successor: Fact, outcome: Outcome) -> bool:
-    is_kept = outcome.unit.head.counts[fact.key] >= outcome.unit.ours.counts[fact.key] > 0
-    return is_kept and fact.key != successor.key and bool(outcome.source.language.target(fact))
 
 
 def _is_dead(outcome: Outcome, trees: Trees) -> bool:

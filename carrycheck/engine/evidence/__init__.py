@@ -103,6 +103,13 @@ class Evidence:
         return any(map(acts, telling(self.unit.differing[Side.FRESH])))
 
     @property
+    def is_only_undone(self) -> bool:
+        """Code is back to lines that the other side never touched, and its unit lacks a word that it brought."""
+        change = self.change
+        is_code = change.source.language.is_code
+        return is_code and self.sources.ground.is_as_before(change) and not self.words <= words_of(self.unit.head.facts)
+
+    @property
     def is_own_rework(self) -> bool:
         """An ordinary commit rewrote or deleted a declaration that only the fork has. No merge does that unasked."""
         change, track = self.change, self.unit.track

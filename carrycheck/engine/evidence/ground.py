@@ -68,6 +68,18 @@ class Ground:
             return [] if (is_setting and _is_reworded(ground, other)) or self._has_old_value(change, edited) else ground
         return ground
 
+    def is_as_before(self, change: Change) -> bool:
+        """The lines that it replaced are in the head word for word, and the other side had left them alone."""
+        trees, old, other = self._trees, change.unit.track.old, change.other.version.located
+        if not (old and other):
+            return False
+        replaced = within(change.edit.removed, *between(change.edit.lines_in_old, change.facts))
+        before, now = trees.lines(trees.old, old.path), trees.lines(trees.head, change.unit.track.latest.path)
+        was, back = (
+            {lines[x.line - 1].strip() for x in facts} for lines, facts in ((before, replaced), (now, change.undone))
+        )
+        return back == was and was <= set(map(str.strip, other.unit.source.split("\n")))
+
     def _has_old_value(self, change: Change, edited: list[Fact]) -> bool:
         """A literal that it replaced is on a new line of the file, as in a constant or a function cut out of it."""
         own, head = {x for fact in change.facts for x in _LITERAL.findall(fact.shape)}, change.unit.track.head

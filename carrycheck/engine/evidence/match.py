@@ -79,16 +79,14 @@ class NewCode:
 
     def variable_with(self, fact: Fact, successor: Fact) -> Comparison | None:
         """The unit in which the sync gave a setting's value to the variable that now stands in its place."""
+        names = set(WORD.findall(successor.value))
         hosts = self._by_value.get(fact.value, ()) if fact.slot == successor.slot != "" else ()
-        return next((unit for unit, name in hosts if name in WORD.findall(successor.value)), None)
+        settings = ((unit, each) for unit in hosts for each in unit.fresh_with(fact.value))
+        return next((unit for unit, each in settings if names.intersection(WORD.findall(each.slot)[-1:])), None)
 
     @cached_property
-    def _by_value(self) -> dict[str, list[tuple[Comparison, str]]]:
-        found = defaultdict[str, list[tuple[Comparison, str]]](list)
-        for unit in self._units:
-            for fact in (each for each in unit.differing[Side.FRESH] if each.slot):
-                found[fact.value] += ((unit, name) for name in WORD.findall(fact.slot)[-1:])
-        return found
+    def _by_value(self) -> dict[str, dict[Comparison, None]]:
+        return self._index(lambda unit: (each.value for each in unit.differing[Side.FRESH] if each.slot))
 
     def has_all(self, words: set[str]) -> bool:
         """In one unit of the product."""

@@ -31,6 +31,8 @@ LOSSES = {
         "a * b + 1 in place of a * (b + 1)",
     ),
     "brackets of a difference": ("c.Left = a - b - 1", "c.Left = a - (b - 1)", None, "c.Left"),
+    "brackets of a condition": (block("if x && y || z", "f()"), block("if x && (y || z)", "f()"), None, "(y || z)"),
+    "a field that is set before a call": ("serve(c); c.TLS = true", "c.TLS = true; serve(c)", None, "serve"),
     "a negation of both": (block("if !x() && !y()", "f()"), block("if !(x() && y())", "f()"), None, "condition"),
     "or became and": (block("if x && y", "f()"), block("if x || y", "f()"), None, "conditions x and y"),
     "swapped arguments": ("copyTree(a, b)", "copyTree(b, a)", None, "order of the arguments of copyTree"),
@@ -111,6 +113,9 @@ HARMLESS = {
     "a renamed local undone": ("n := size(); use(n)", "count := size(); use(count)", "n := size(); use(n)"),
     "a sorted list": ('use([]T{"c", "a", "b"})', 'use([]T{"a", "b", "c"})', 'use([]T{"c", "a", "b"})'),
     "fields in another order": ("use(T{A: 1, B: 2})", "use(T{B: 2, A: 1})", "use(T{A: 1, B: 2})"),
+    "brackets of no weight": ("c.On = x && y || z", "c.On = (x && y) || z", "c.On = x && y || z"),
+    "two fields that are set": ("c.A = 1; c.B = 2", "c.B = 2; c.A = 1", "c.A = 1; c.B = 2"),
+    "a variable in a block": ("n := 1; use(n)", "var (; n = 1; ); use(n)", "n := 1; use(n)"),
     "a raw string": ("f()", r'f(); match("\\d")', r"f(); match(`\d`)"),
     "the guard kept": ("send()", GUARDED, GUARDED),
 }
@@ -129,6 +134,21 @@ LOGGERS = (
 def test_the_loss_is_an_error(fork, old, base, head, said):
     report = audit(fork, old, base, head or old)
     assert shown(report)[0] == ("error", "carry-lost", "app.go", "Run")
+    assert said in " ".join((report.findings[0].message, *report.findings[0].evidence))
+
+
+UPSTREAMS = {
+    "swapped arguments": ("copyTree(a, b)", "copyTree(b, a)", "order of the arguments of copyTree"),
+    "a lock taken first": ("read(c); lock(c)", "lock(c); read(c)", "order of the calls to lock and read"),
+    "brackets": (block("if x && y || z", "f()"), block("if x && (y || z)", "f()"), "(y || z)"),
+    "a line beside the fork's": ("open(c.Path)", "open(clean(c.Path))", "clean"),
+}
+
+
+@pytest.mark.parametrize(("old", "upstream", "said"), UPSTREAMS.values(), ids=UPSTREAMS)
+def test_the_forks_side_of_a_conflict_loses_upstreams_fix(fork, old, upstream, said):
+    report = fork.sync(go(old), go(f"{old}; audit()"), go(upstream), go(f"{old}; audit()")).verify("carries")
+    assert shown(report) == [("error", "upstream-change-lost", "app.go", "Run")]
     assert said in " ".join((report.findings[0].message, *report.findings[0].evidence))
 
 
@@ -218,6 +238,11 @@ def test_a_loss_of_meaning_outside_code(fork, path, old, base, head, said):
     trees = old, base, old + "last: 1\n", head + "last: 1\n"
     [finding, *_] = fork.sync(*({path: each} for each in trees)).verify("carries").findings
     assert finding.severity != "note" and said in finding.message
+
+
+def test_an_entry_of_the_forks_does_not_stand_for_upstreams(fork):
+    old, base, upstream = ({"deploy/a.yaml": f"hosts: [{x}]\n"} for x in ("old, db", "own, old, db", "new, db"))
+    assert shown(fork.sync(old, base, upstream, base).verify("carries"))[0][1] == "upstream-change-lost"
 
 
 BROKEN = {
