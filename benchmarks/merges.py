@@ -5,6 +5,9 @@
 It counts the text files that both sides edited in place and `git merge-file` leaves in conflict, without lock files,
 vendored files and prose. A resolved file is alike if it has the same choice as the people's among the lines that git
 contests and the lines that `sync` wrote anew. Layout, comments and very short lines do not count.
+
+`rewritten` are the other files in which `sync` wrote a line that neither side has, as when it follows a move. The
+people have all those lines in the ones that count as alike.
 """
 
 import argparse
@@ -35,6 +38,7 @@ def score(folder, case, result, is_verbose):
     counts, left = Counter(), {each["path"] for each in result["files"] if each["status"] != "resolved"}
     with Repository(folder) as repo:
         trees = [repo.snapshot(each) for each in (*(case[tree] for tree in corpus.TREES), result["tree"])]
+        contested = set()
         for path in sorted({*trees[1].differs_from(trees[0])} & {*trees[2].differs_from(trees[0])}):
             old, ours, theirs, people, merged = (content(repo, tree.entries.get(path)) for tree in trees)
             if is_derived(path) or path.endswith(".md") or not all(x and b"\0" not in x for x in (old, ours, theirs)):
@@ -42,10 +46,17 @@ def score(folder, case, result, is_verbose):
             if conflicts := conflicts_in(unmarked(by_lines(repo, old, ours, theirs)[0])):
                 judged = said(*(each.ours + each.theirs for each in conflicts)) | said(merged) - said(ours, theirs)
                 differences = judged & (said(merged) ^ said(people))
+                contested.add(path)
                 counts.update(files=1, resolved=path not in left, alike=path not in left and not differences)
                 if is_verbose and differences and path not in left:
                     print(f"  {path}: ours alone {sorted(differences - said(people))[:2]}", end=" ")
                     print(f"theirs alone {sorted(differences & said(people))[:2]}")
+        for path in sorted({each["path"] for each in result["files"]} - left - contested):
+            _, ours, theirs, people, merged = (content(repo, tree.entries.get(path)) for tree in trees)
+            if people and (new := said(merged) - said(ours, theirs)):
+                counts.update(rewritten=1, rewritten_alike=new <= said(people))
+                if is_verbose and not new <= said(people):
+                    print(f"  {path}: rewritten to {sorted(new - said(people))[:2]}")
     return counts
 
 
@@ -65,7 +76,8 @@ def run(args, case):
 
 def row(name, counts):
     shares = corpus.share(counts["resolved"], counts["files"]), corpus.share(counts["alike"], counts["resolved"])
-    return f"{name:48} resolved {shares[0]}  alike {shares[1]}"
+    rewritten = corpus.share(counts["rewritten_alike"], counts["rewritten"])
+    return f"{name:48} resolved {shares[0]}  alike {shares[1]}  rewritten alike {rewritten}"
 
 
 def main():

@@ -15,6 +15,7 @@ from typing import NamedTuple, Protocol, TypeVar
 from carrycheck.languages import blocks
 
 T = TypeVar("T")
+Homes = Mapping[tuple[str, str], str]  # By its old file and its name, the file that a declaration has moved to.
 
 _MARGIN = re.compile(rb"(?:[ \t]|- )*")
 _PUNCTUATION = b"()[]{}<>.,;:=!&|*/\\\n\t "
@@ -239,11 +240,8 @@ class Structure:
         """With the paths and aliases that a side has given to imports. `moved` tells where a file or folder went."""
         return data
 
-    def adapted(self, data: bytes, donor: Site, target: Site, homes: Collection[str] = ()) -> bytes:
-        """Code as it must read in another file or tree, where that has one reading. Every line keeps its number.
-
-        `homes` are files that declarations have moved to.
-        """
+    def adapted(self, data: bytes, donor: Site, target: Site, old: Files, homes: Homes) -> bytes:
+        """Code as it must read in another file or tree, where that has one reading. Every line keeps its number."""
         return data
 
     def finished(self, data: bytes, target: Site, donors: Sequence[Site]) -> bytes:

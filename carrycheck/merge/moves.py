@@ -98,7 +98,7 @@ def donated(trees: Trees, move: Move, donor: Snapshot, target: Snapshot) -> tupl
         new_locals(structure, move.old.unit, move.changed.unit, move.moved.unit) if move.old.unit.is_function else {}
     )
     texts = (files.plain(trees.read(tree, each.path)) for tree, each in ((trees.old, move.old), (donor, move.changed)))
-    old, changed = (structure.adapted(structure.renamed(each, names), *sites) for each in texts)
+    old, changed = (structure.adapted(structure.renamed(each, names), *sites, trees.old, {}) for each in texts)
     return old, changed
 
 

@@ -92,14 +92,15 @@ class Renames:
         trees, structure, language = self._trees, structure_of(path), language_of(path)
         sites, words = (Site(trees.old, path), Site(self._side, place)), new_words(old, other)
         versions = [structure.following_imports(each, *sites, self._other, self._folder) for each in (old, other)]
-        present, homes = cache(lambda: set(NAME.findall(language.code_of(decode(sites[1].data))))), []
+        present = cache(lambda: set(NAME.findall(language.code_of(decode(sites[1].data)))))
+        homes = dict[tuple[str, str], str]()
         for was, now in (change for word in sorted(words & self.gone.keys()) for change in self._changes(word)):
             name, new, module = bare_name(was.unit.name), bare_name(now.unit.name), "".join(import_words(was.path)[-1:])
             is_near = language.namespace(was.path) == language.namespace(path)
             if was.language is not language or not (is_near or module.encode() in other):
                 continue
             if language.namespace(was.path) != language.namespace(now.path):
-                homes += [now.path] * (name == was.unit.name)
+                homes |= {was.address: now.path} if name == was.unit.name else {}
             elif name != new and name not in present():
                 is_bare = is_near or language.namespace(path) == path
                 uses = [b"."] if name != was.unit.name else [f"{module}.".encode(), *[b""] * is_bare]
@@ -107,7 +108,7 @@ class Renames:
                     versions = [structure.renamed(each, {name.encode(): new.encode()}, after) for each in versions]
         if homes or language.namespace(path) != language.namespace(place):
             donor = Site(self._other, path)
-            versions = [structure.adapted(each, donor, sites[1], homes) for each in versions]
+            versions = [structure.adapted(each, donor, sites[1], trees.old, homes) for each in versions]
         for was, now in (
             self._functions(path, place, words) if self._side.oid(place) not in (None, trees.old.oid(path)) else ()
         ):

@@ -164,7 +164,8 @@ class Editor:
         entry = trees.entry(trees.old, path) or trees.entry(trees.old, home)
         old = files.plain(trees.repo.objects.read(entry.oid)) if entry and entry.is_file else b""
         texts = self._renames[donor].followed(path, home, old, files.plain(Site(donor, path).data))
-        old, ours = (structure_of(path).adapted(each, Site(donor, path), Site(trees.head, home)) for each in texts)
+        sites = Site(donor, path), Site(trees.head, home)
+        old, ours = (structure_of(path).adapted(each, *sites, trees.old, {}) for each in texts)
         return old, ours
 
     def _merged_text(self, donor: Snapshot, path: str, home: str, *rest: Any) -> bytes:

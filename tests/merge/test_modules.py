@@ -85,3 +85,13 @@ def test_a_default_import_does_not_follow_another_declaration(fork):
     new = 'import grid from "./grid";\nimport {{ twice }} from "./{}";\n\ntwice(grid);\n'.format
     _, read = synced(fork, old, base, {"src/new.ts": new("math")})
     assert read("src/new.ts") == new("own")
+
+
+def test_only_imports_of_the_file_that_a_declaration_left_follow_it(fork):
+    options = "export const settings = define({\n  size: limit(1),\n  mode: pick(2),\n  name: label(3),\n});\n"
+    user = 'import {{ settings }} from "{}";\n\nshow(settings);\n'.format
+    old = {"src/utils/misc.ts": f"{options}export const one = 1;\n"}
+    own = {"src/own/settings.ts": "export const settings = 1;\n", "src/own/misc.ts": user("./settings") + "misc();\n"}
+    upstream = {"src/utils/misc.ts": "export const one = 1;\n", "src/utils/options.ts": options}
+    _, read = synced(fork, old, own | {"src/own/user.ts": user("@utils/misc")}, upstream)
+    assert (read("src/own/user.ts"), read("src/own/misc.ts")) == (user("@utils/options"), own["src/own/misc.ts"])

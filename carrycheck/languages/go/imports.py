@@ -17,7 +17,7 @@ from carrycheck.languages.go.scopes import Scopes
 from carrycheck.languages.structure import Files, Site
 from carrycheck.model.facts import NAME
 
-_ALIKE = 0.3  # The share of its words that a declaration keeps when it moves.
+_COPY = 0.8  # The share of its words that a declaration keeps when it is only moved.
 _CODE_BEGINS = re.compile(rb"\n(?:func|type|var|const)\b|\Z")
 _SPEC = re.compile(rb'(?m)^(import |\t)(?:([\w.]+) )?"([^"\n]+)".*\n')
 _DECLARES = re.compile(rb"\n(?:func|type|var|const) (\w+(?:, \w+)*)")
@@ -121,7 +121,7 @@ def new_aliases(data: bytes, old: Site, side: Site) -> dict[bytes, bytes]:
     }
 
 
-def requalified(data: bytes, donor: Site, target: Site, homes: Collection[str]) -> bytes:
+def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Collection[str]) -> bytes:
     """A declaration that is no longer where the donor saw it is named where the target's tree has it."""
     before, after, own = program_of(donor.files), program_of(target.files), dirname(target.path)
     then, now = ({name: path for name, path, _ in imported(each.data)} for each in (donor, target))
@@ -139,13 +139,16 @@ def requalified(data: bytes, donor: Site, target: Site, homes: Collection[str]) 
         has_stayed = folder is not None and folder != own and qualifier and name in top_names(after, folder)
         has_stayed = has_stayed or (not qualifier and name in top_names(after, own))
         was = before.member(folder, name) if folder is not None and not has_stayed else None
-        if was:
+        if was and folder is not None:
+            # What only the donor has may be a namesake of anything: many packages have a `New` or a `Config`.
+            is_inherited = program_of(old).member(folder, name) is not None
             found = [
                 (home, spelt)
                 for home in prefixes
                 for spelt in dict.fromkeys((name, name[0].upper() + name[1:]))
                 if (home == own or spelt[0].isupper()) and (new := after.member(home, spelt)) and new.kind is was.kind
-                if (home, spelt) == (folder, name) or (not before.member(home, spelt) and _is_alike(was, new))
+                if (home, spelt) == (folder, name) or not before.member(home, spelt)  # Or it is a namesake.
+                if home == folder or is_inherited or _is_copy(was, new)
             ]
             if (found := [each for each in found if each == (folder, name)] or found) and len(found) == 1:
                 prefix, name = prefixes[found[0][0]], found[0][1]
@@ -163,10 +166,9 @@ def requalified(data: bytes, donor: Site, target: Site, homes: Collection[str]) 
     return data
 
 
-def _is_alike(one: Declaration, other: Declaration) -> bool:
-    """Many packages have a `New` or a `Config`."""
+def _is_copy(one: Declaration, other: Declaration) -> bool:
     words = (NAME.findall(blanked(syntax.text(each.node))) for each in (one, other))
-    return Indel.normalized_similarity(*words) >= _ALIKE
+    return Indel.normalized_similarity(*words) >= _COPY
 
 
 def _is_outside_name(node: Node, scopes: Scopes) -> bool:

@@ -14,7 +14,7 @@ from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.languages.go import columns, imports, soundness, syntax
 from carrycheck.languages.parsed_structure import ParsedStructure, field
-from carrycheck.languages.structure import Files, Node, Objection, Order, Site, Structure
+from carrycheck.languages.structure import Files, Homes, Node, Objection, Order, Site, Structure
 
 _SWITCHES = ("expression_switch_statement", "type_switch_statement", "select_statement")
 _LONE_IMPORT = re.compile(rb'(?m)^import ((?:[\w.]+ )?"(?!C")[^"\n]+".*)$')
@@ -97,8 +97,8 @@ class _Go(ParsedStructure):
         aliases = {} if old.files.oid(old.path) == side.files.oid(side.path) else imports.new_aliases(data, old, side)
         return self.renamed(data, aliases) if aliases else data
 
-    def adapted(self, data: bytes, donor: Site, target: Site, homes: Collection[str] = ()) -> bytes:
-        return imports.requalified(data, donor, target, homes)
+    def adapted(self, data: bytes, donor: Site, target: Site, old: Files, homes: Homes) -> bytes:
+        return imports.requalified(data, donor, target, old, homes.values())
 
     def finished(self, data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
         if (file := imports.parsed(data)).error_line or file.source != data:

@@ -15,7 +15,7 @@ from carrycheck.files import decode
 from carrycheck.languages.parsed_structure import ParsedStructure
 from carrycheck.languages.scripted import Scripted, modules, soundness
 from carrycheck.languages.scripted.names import Import, Names
-from carrycheck.languages.structure import Files, Objection, Site
+from carrycheck.languages.structure import Files, Homes, Objection, Site
 from carrycheck.model.facts import NAME
 
 _PREAMBLE = re.compile(rb'''\A(?:(?:#.*|//.*|["']use .*|/\*(?s:.*?)\*/|r?"""(?s:.*?)""")?\n)*''')
@@ -48,10 +48,10 @@ class ScriptedStructure(ParsedStructure):
     ) -> bytes:
         return modules.followed(self, data, Site(other, old.path), side, old.files, moved)
 
-    def adapted(self, data: bytes, donor: Site, target: Site, homes: Collection[str] = ()) -> bytes:
-        def home(path: str, member: str) -> str | None:
-            found = [each for each in (path, *homes) if member in self.names(Site(target.files, each).data).bound]
-            return found[0] if member and len(set(found)) == 1 else path
+    def adapted(self, data: bytes, donor: Site, target: Site, old: Files, homes: Homes) -> bytes:
+        def home(path: str, member: str) -> str:
+            has_left = (path, member) in homes and member not in self.names(Site(target.files, path).data).bound
+            return homes[path, member] if has_left else path
 
         with suppress(ParseError):
             return modules.redirected(self, data, Site(donor.files, target.path), target, home) if homes else data

@@ -10,6 +10,7 @@ from posixpath import dirname, relpath, splitext
 from typing import ClassVar
 
 import tree_sitter
+from rapidfuzz.distance import Postfix
 
 from carrycheck.errors import ParseError
 from carrycheck.languages import typescript
@@ -21,7 +22,7 @@ from carrycheck.languages.structure import Node, Order
 from carrycheck.languages.typescript import names, syntax
 
 _MEMBERS = ("object", "object_pattern", "object_type", "interface_body", "named_imports", "export_clause", "class_body")
-_MODULE = re.compile(r"^([@~#]/|)(.*?)(\.[cm]?[jt]sx?|)$")
+_MODULE = re.compile(r"^(.*?)(\.[cm]?[jt]sx?|)$")
 _TEST = re.compile(rb"""(?:describe|it|test)[.\w]*\(\s*(?:"[^"\n]*"|'[^'\n]*')""")
 
 
@@ -83,11 +84,16 @@ class _TypeScript(ScriptedStructure):
         return token.string.startswith((b": ", b'="', b"={"), token.end())
 
     def spellings(self, module: str, importer: str, was: str, now: str) -> Iterable[str]:
-        alias, written, ending = _MODULE.findall(module)[0]
+        written, ending = _MODULE.findall(module)[0]
         stems = [splitext(each)[0] for each in (was, now)]
         before, after = stems if written.endswith("index") else (each.removesuffix("/index") for each in stems)
         if not module.startswith("."):
-            return [alias + after.removeprefix(before.removesuffix(written)) + ending]
+            # An alias, such as `@` or `@utils`, stands for the folders that the rest does not name.
+            steps, folders = written.split("/"), before.split("/")
+            named = Postfix.similarity(steps, folders)
+            alias, root = steps[: len(steps) - named], folders[: len(folders) - named]
+            if (new := after.split("/"))[: len(root)] == root:
+                return ["/".join((*alias, *new[len(root) :])) + ending]
         path = relpath(f"/{after}", f"/{dirname(importer)}")
         return ["./" * (not path.startswith(".")) + path + ending]
 
