@@ -241,7 +241,10 @@ class Structure:
         return data
 
     def adapted(self, data: bytes, donor: Site, target: Site, old: Files, homes: Homes) -> bytes:
-        """Code as it must read in another file or tree, where that has one reading. Every line keeps its number."""
+        """Code as it must read in another file or tree, where that has one reading. Every line keeps its number.
+
+        The target's tree has grown out of `old`.
+        """
         return data
 
     def finished(self, data: bytes, target: Site, donors: Sequence[Site]) -> bytes:

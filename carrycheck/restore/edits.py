@@ -165,7 +165,7 @@ class Editor:
         old = files.plain(trees.repo.objects.read(entry.oid)) if entry and entry.is_file else b""
         texts = self._renames[donor].followed(path, home, old, files.plain(Site(donor, path).data))
         sites = Site(donor, path), Site(trees.head, home)
-        old, ours = (structure_of(path).adapted(each, *sites, trees.old, {}) for each in texts)
+        old, ours = (structure_of(path).adapted(each, *sites, donor, {}) for each in texts)
         return old, ours
 
     def _merged_text(self, donor: Snapshot, path: str, home: str, *rest: Any) -> bytes:

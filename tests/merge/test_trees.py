@@ -261,3 +261,35 @@ def test_a_function_of_the_forks_does_not_follow_its_namesake(fork):
     _, read = synced(fork, old, base, upstream)
     assert read("app.go") == main("pool", "store")
     builds(fork.path)
+
+
+def test_a_package_that_the_fork_renamed_keeps_its_name_beside_a_move(fork):
+    def main(engine, store):
+        imports = "".join(f'\t"example.com/app/{each}"\n' for each in sorted({engine, store}))
+        return package(f"\nimport (\n{imports})\n\nfunc Run() {{\n\t{engine}.Start()\n}}\n\nvar _ = {store}.Fetch\n")
+
+    start = "\nfunc Start() {\n\tprintln(1)\n}\n"
+    old = MODULE | {"app.go": main("pow", "web"), "pow/pow.go": package(start, "pow")}
+    old |= {"web/web.go": package(FETCH + HELPERS + "\nvar Port int\n", "web")}
+    own = main("work", "web") + "\nvar own = web.Fetch\n"
+    base = {"app.go": own, "pow/pow.go": None, "work/pow.go": package(start, "work")}
+    upstream = {"app.go": main("pow", "net"), "net/net.go": package(FETCH + HELPERS, "net")}
+    _, read = synced(fork, old, base, upstream | {"web/web.go": package("\nvar Port int\n", "web")})
+    assert read("app.go") == main("work", "net") + "\nvar own = net.Fetch\n"
+    builds(fork.path)
+
+
+def test_a_moved_name_gets_its_import_beside_a_local_of_that_name(fork):
+    body = '\tnet := struct{ url string }{web.Fetch("")}\n\tprintln(net.url)\n'
+    own = f'\nimport "example.com/app/web"\n\nfunc Own() {{\n{body}}}\n'
+    old = MODULE | {"web/web.go": package(FETCH + HELPERS + "\nvar Port int\n", "web")}
+    upstream = {"web/web.go": package("\nvar Port int\n", "web"), "net/net.go": package(FETCH + HELPERS, "net")}
+    _, read = synced(fork, old, {"own.go": package(own)}, upstream)
+    assert '"example.com/app/net"' in read("own.go")
+    builds(fork.path)
+
+
+def test_a_parameter_that_both_sides_added_does_not_stand_twice(fork):
+    lists = "host string, port int", "tls bool, host string, port int", "host string, port int, tls bool"
+    old, base, upstream = ({"app.go": package(f"\nfunc Dial({each}) {{}}\n")} for each in lists)
+    assert synced(fork, MODULE | old, base, upstream)[0] == {"app.go": "conflict"}

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, lru_cache
 from posixpath import basename, dirname
 
-from rapidfuzz.distance import Indel, Prefix
+from rapidfuzz.distance import Prefix
 from tree_sitter import Node
 
 from carrycheck.languages.go import syntax
@@ -17,7 +17,6 @@ from carrycheck.languages.go.scopes import Scopes
 from carrycheck.languages.structure import Files, Site
 from carrycheck.model.facts import NAME
 
-_COPY = 0.8  # The share of its words that a declaration keeps when it is only moved.
 _CODE_BEGINS = re.compile(rb"\n(?:func|type|var|const)\b|\Z")
 _SPEC = re.compile(rb'(?m)^(import |\t)(?:([\w.]+) )?"([^"\n]+)".*\n')
 _DECLARES = re.compile(rb"\n(?:func|type|var|const) (\w+(?:, \w+)*)")
@@ -140,7 +139,7 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
         has_stayed = has_stayed or (not qualifier and name in top_names(after, own))
         was = before.member(folder, name) if folder is not None and not has_stayed else None
         if was and folder is not None:
-            # What only the donor has may be a namesake of anything: many packages have a `New` or a `Config`.
+            # What the target never had has not moved there: many packages have a `New` or a `Config`.
             is_inherited = program_of(old).member(folder, name) is not None
             found = [
                 (home, spelt)
@@ -148,7 +147,7 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
                 for spelt in dict.fromkeys((name, name[0].upper() + name[1:]))
                 if (home == own or spelt[0].isupper()) and (new := after.member(home, spelt)) and new.kind is was.kind
                 if (home, spelt) == (folder, name) or not before.member(home, spelt)  # Or it is a namesake.
-                if home == folder or is_inherited or _is_copy(was, new)
+                if home == folder or is_inherited
             ]
             if (found := [each for each in found if each == (folder, name)] or found) and len(found) == 1:
                 prefix, name = prefixes[found[0][0]], found[0][1]
@@ -164,11 +163,6 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
             for node in reversed([each for each in found if each.text in changed and _is_outside_name(each, scopes)]):
                 data = data[: node.start_byte] + changed[node.text or b""] + data[node.end_byte :]
     return data
-
-
-def _is_copy(one: Declaration, other: Declaration) -> bool:
-    words = (NAME.findall(blanked(syntax.text(each.node))) for each in (one, other))
-    return Indel.normalized_similarity(*words) >= _COPY
 
 
 def _is_outside_name(node: Node, scopes: Scopes) -> bool:
@@ -194,6 +188,7 @@ def mended(data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
     earlier = {
         name for each in sides for name, _ in _QUALIFIED.findall(each.decode("utf-8", "replace"))
     } - offered.keys()
+    earlier = {name for name in earlier & packages & used.keys() if any(_is_free(each, name) for each in sides)}
     used = {name: member for name, member in used.items() if name in packages - earlier}
     doubtful = used.keys() - {name for name, _, _ in imported(data)}
     doubtful |= {name for name in used if re.search(rf"{name}(?:(?:, \w+)* :=| [*\[\w])", text)}

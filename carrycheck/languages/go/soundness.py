@@ -24,6 +24,7 @@ from carrycheck.languages.structure import Objection, Site
 _ASSIGNS = ("short_var_declaration", "assignment_statement", "var_spec", "range_clause")
 _OPTIONS = re.compile(r",?\.\.\.[^(),]*\)")  # A last parameter that no call needs to give.
 _DECLARES = re.compile(r"(?<![\w.])\w++(?:,\s*\w++)*+(?= *:=| +[\w*\[(.<]| += )")
+_KEYED = ("literal_value", "expression_switch_statement", "field_declaration_list", "interface_type", "parameter_list")
 _BY_POSITION = rb"\{(?!(?:\s|//.*+)*+(?:\w+:|\}))"  # After a type's name: a literal that does not begin with a key.
 _CODE = (*FUNCTIONS, "var_declaration", "const_declaration", "type_declaration")
 
@@ -98,7 +99,7 @@ def look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
             elif is_reference(node):
                 # A package's name stands only before a dot, so a local of that name is told from it.
                 free.add(text(node) + "." * bool(node.next_sibling and node.next_sibling.type == "."))
-        elif node.type in ("literal_value", "expression_switch_statement", "field_declaration_list", "interface_type"):
+        elif node.type in _KEYED:
             keys = Counter(text(key) for each in children(node) for key in _keys(each))
             said |= {f"{key} would stand twice": "" for key, times in keys.items() if times > 1 and key != "_"}
         elif node.type == "return_statement" and (function := enclosing(node, *FUNCTIONS)):
