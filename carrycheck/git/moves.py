@@ -15,9 +15,10 @@ from carrycheck.git.snapshot import Snapshot
 
 _MOST_CANDIDATES = 25  # Each is read.
 _MOST_ALIKE_FILES = 120  # A clue that more new files than this share is none.
-# A file that moved and was reworked still has this share of its lines. Unrelated files share only boilerplate.
-_LEAST_KEPT = 0.4
+# A file that moved and was reworked still has this share of its lines, and of those that are no boilerplate.
+_LEAST_KEPT, _LEAST_KEPT_WITH_NAME = 0.4, 0.3
 _FEWEST_LINES = 4  # Fewer are shared by chance.
+_NEIGHBOURS = 8  # Enough to show a pattern.
 _READ_BYTES = 100_000  # The start of a large file tells enough.
 
 _COMMON = re.compile(rb"#|//|apiVersion:|kind:|(?:metadata|template|containers):$")
@@ -29,10 +30,14 @@ class Moves:
     def __init__(self, before: Snapshot, now: Snapshot) -> None:
         self._before, self._now = before, now
         self._ranked: dict[tuple[str, bool], list[str]] = {}
-        self.successor = cache(self._successor)
+        self.proved = cache(self._proved)
 
-    def _successor(self, path: str) -> str | None:
-        """For a file or folder that is gone."""
+    def successor(self, path: str) -> str | None:
+        """For a file or folder that is gone. A name is enough to point a reader there."""
+        return self.proved(path) or self._new_namesake(path)
+
+    def _proved(self, path: str) -> str | None:
+        """The successor, if its content bears that out. Only then may code be edited."""
         return self._file(path) if path in self._before else self._folder(path)
 
     def copy_of(self, path: str) -> str | None:
@@ -68,15 +73,43 @@ class Moves:
         new = [each for each in self.candidates(path, by_ending=True) if is_foreign(each) <= is_foreign(path)]
         if new and now.oid(new[0]) == before.oid(path):
             return new[0]
-        if len(old := _lines(before, path)) >= _FEWEST_LINES:
-            # It may also have been merged into a file that was there.
-            grown = [each for each in self._changed if each in before and _ending(each) == _ending(path)]
-            others = [*new, *sorted(grown, key=lambda each: -closeness(each, path))[:_MOST_CANDIDATES]]
-            kept = {other: len(old & _lines(now, other) - _lines(before, other)) / len(old) for other in others}
-            if kept and kept[best := max(kept, key=kept.__getitem__)] >= _LEAST_KEPT:
-                return best
-        namesakes = [other for other in new if _name(other) == _name(path)]
-        return namesakes[0] if len(namesakes) == 1 else None
+        if len(old := _lines(before, path)) < _FEWEST_LINES:
+            return self._new_namesake(path)
+        # It may also have been merged into a file that was there.
+        grown = [each for each in self._changed if each in before and _ending(each) == _ending(path)]
+        others = [*new, *sorted(grown, key=lambda each: -closeness(each, path))[:_MOST_CANDIDATES]]
+        kept = {other: old & _lines(now, other) - _lines(before, other) for other in others}
+        for other in filter(
+            None, (max(kept, key=lambda each: len(kept[each]), default=None), self._new_namesake(path))
+        ):
+            least = _LEAST_KEPT_WITH_NAME if _name(other) == _name(path) else _LEAST_KEPT
+            if len(kept[other]) >= least * len(old):
+                own = old if kept[other] == old else old - self._boilerplate(path)
+                if len(own & kept[other]) >= max(1, least * len(own)):
+                    return other
+        return None
+
+    def _new_namesake(self, path: str) -> str | None:
+        """The one new file with its name, whatever that holds."""
+        new = self.candidates(path, by_ending=True) if path in self._before else ()
+        found = [each for each in new if _name(each) == _name(path) and is_foreign(each) <= is_foreign(path)]
+        return found[0] if len(found) == 1 else None
+
+    def _boilerplate(self, path: str) -> set[bytes]:
+        """The lines that several files near it have, as handlers, widgets and workflows of one pattern do."""
+        folder = posixpath.dirname(path)
+        while len(near := self._by_folder[folder, _ending(path)]) <= _NEIGHBOURS // 2 and folder:
+            folder = posixpath.dirname(folder)
+        others = [each for each in near if each != path][:_NEIGHBOURS]
+        found = Counter(line for each in others for line in _lines(self._before, each))
+        return {line for line, times in found.items() if times > 1}
+
+    @cached_property
+    def _by_folder(self) -> defaultdict[tuple[str, str], list[str]]:
+        found = defaultdict(list)
+        for path in sorted(self._before.entries):
+            found[posixpath.dirname(path), _ending(path)].append(path)
+        return found
 
     def _folder(self, path: str) -> str | None:
         """The folder that gained most of its files."""

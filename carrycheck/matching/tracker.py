@@ -79,15 +79,17 @@ class Tracker:
 
     def _complete(self, row: Row) -> Track:
         row = [None if each and self._is_taken(tree, each) else each for tree, each in enumerate(row)]
-        for source, target in ((1, 0), (2, 0), (0, 1), (0, 2), (1, 3), (2, 3), (1, 2)):
-            if (source, target) == (1, 3) and not row[3]:
-                row[3] = self._in_head(row[1]) or self._in_head(
-                    row[2]
-                )  # No look-alike, while it is where a side has it.
-            if (known := row[source]) and not row[target]:
-                # What the fork added and upstream now has too, upstream has where the head has it.
-                guide = row[3] if (source, target) == (1, 2) else known
-                row[target] = guide and self._follow(guide, source, target, exact=guide is not known)
+
+        def follow(*steps: tuple[int, int]) -> None:
+            for source, target in steps:
+                if (known := row[source]) and not row[target]:
+                    row[target] = self._follow(known, source, target, exact=False)
+
+        follow((1, 0), (2, 0), (0, 1), (0, 2))
+        row[3] = row[3] or self._in_head(row[1]) or self._in_head(row[2])  # No look-alike, while a side's place has it.
+        follow((1, 3), (2, 3))
+        if row[1] and row[3] and not row[2]:  # What the fork added and upstream took is where the head has it.
+            row[2] = self._follow(row[3], 1, 2, exact=True)
         if self._is_look_alike(*row):
             row[1] = None
         track = self._one_of_two_copies(Track(*row))
@@ -155,6 +157,9 @@ class Tracker:
             named = [each for each in named if not _is_only_namesake(lost, each)]
             named = [each for each in named if not _is_strangers_method(lost, each, tree)]
             is_telling = bare and len(others) <= _MOST_NAMESAKES
+            if language.is_code and bare and not is_telling and "." not in name:  # Only its file tells which it is.
+                homes = [(lost.path not in tree and trees.moves(origin, tree).proved(lost.path)) or lost.path]
+                named = [each for each in named if each.path in homes]
             if best := most_alike(lost, named, _ALIKE_WITH_NAME if is_telling else _ALIKE_WITHOUT_NAME):
                 return best
         if language.is_code and not name:

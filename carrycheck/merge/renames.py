@@ -129,7 +129,7 @@ class Renames:
                 yield was, now
 
     def _folder(self, folder: str) -> str | None:
-        return self._trees.moves(self._trees.old, self._side).successor(folder)
+        return self._trees.moves(self._trees.old, self._side).proved(folder)
 
     @cached_property
     def gone(self) -> dict[str, list[str]]:

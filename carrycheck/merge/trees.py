@@ -110,7 +110,7 @@ class Merge:
             file.notes.append(f"the fork had deleted it as {file.origin}")
         elif file.conflict and file.old and file.origin == file.path and bool(file.ours) != bool(file.theirs):
             mover, other = (self._theirs, self._ours) if file.ours else (self._ours, self._theirs)
-            place = self._trees.moves(self._old, mover).successor(file.path)
+            place = self._trees.moves(self._old, mover).proved(file.path)
             if place and place not in self._old and place not in other and self.file(place).origin == place:
                 ours, theirs = (each or mover.entries[place] for each in (file.ours, file.theirs))
                 if all(text and not is_binary(text) for text in map(self.read, (file.old, ours, theirs))):
@@ -124,7 +124,7 @@ class Merge:
 
     def _new_folder(self, folder: str) -> str | None:
         is_gone = folder in self._old.folders and folder not in self._theirs.folders
-        return self._trees.moves(self._old, self._theirs).successor(folder) if is_gone else None
+        return self._trees.moves(self._old, self._theirs).proved(folder) if is_gone else None
 
     def _move(self, file: File, moved: File) -> None:
         self.files[moved.path], moved.origin = moved, file.path

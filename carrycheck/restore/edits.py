@@ -134,7 +134,7 @@ class Editor:
         found = Counter(each.head.path for each in self._tracks(path) if each.head and each.old)
         if found:
             return found.most_common(1)[0][0]
-        return self._trees.moves(donor, self._trees.head).successor(path) if path in self._trees.old else None
+        return self._trees.moves(donor, self._trees.head).proved(path) if path in self._trees.old else None
 
     def _is_text(self, donor: Snapshot, path: str, home: str) -> bool:
         sites = ((donor, path), (self._trees.head, home))

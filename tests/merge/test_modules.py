@@ -95,3 +95,18 @@ def test_only_imports_of_the_file_that_a_declaration_left_follow_it(fork):
     upstream = {"src/utils/misc.ts": "export const one = 1;\n", "src/utils/options.ts": options}
     _, read = synced(fork, old, own | {"src/own/user.ts": user("@utils/misc")}, upstream)
     assert (read("src/own/user.ts"), read("src/own/misc.ts")) == (user("@utils/options"), own["src/own/misc.ts"])
+
+
+def endpoint(name, *more):
+    frame = ["import { Endpoint } from '@/endpoint';", "", "export const params = {", "  type: 'object',"]
+    own = [f"  {name}Id: {{ type: 'string' }},", *(f"  {each}: {{ type: 'integer' }}," for each in more)]
+    ending = ["  limit: { type: 'integer', minimum: 1 },", "  required: ['token'],", "} as const;", ""]
+    return "\n".join([*frame, *own, *ending, f"export default new Endpoint(params, {name}Handler);", ""])
+
+
+def test_a_new_file_of_the_same_pattern_is_no_move(fork):
+    old = {f"api/{each}.ts": endpoint(each) for each in ("chat", *(f"note{n}" for n in range(12)))}
+    own = {f"api/tag{n}.ts": endpoint(f"tag{n}") + f"register({n}, withRetries);\n" * 20 for n in range(12)}
+    told, read = synced(fork, old, own | {"api/chat.ts": None}, {"api/chat.ts": endpoint("chat", "since")})
+    assert told == {"api/chat.ts": "conflict"}
+    assert {path: read(path) for path in own} == own

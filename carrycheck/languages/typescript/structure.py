@@ -92,10 +92,10 @@ class _TypeScript(ScriptedStructure):
             steps, folders = written.split("/"), before.split("/")
             named = Postfix.similarity(steps, folders)
             alias, root = steps[: len(steps) - named], folders[: len(folders) - named]
-            if (new := after.split("/"))[: len(root)] == root:
-                return ["/".join((*alias, *new[len(root) :])) + ending]
-        path = relpath(f"/{after}", f"/{dirname(importer)}")
-        return ["./" * (not path.startswith(".")) + path + ending]
+            if (new := after.split("/"))[: len(root)] != root or not named:
+                return [_relative(after, importer) + ending] if named else []
+            return ["/".join((*alias, *new[len(root) :])) + ending]
+        return [_relative(after, importer) + ending]
 
     def names(self, data: bytes) -> Names:
         return names.of(data)
@@ -110,6 +110,11 @@ class _TypeScript(ScriptedStructure):
         except ParseError:
             return []
         return sorted({*super()._unbound(merged, sides), *now.difference(*before)})
+
+
+def _relative(module: str, importer: str) -> str:
+    path = relpath(f"/{module}", f"/{dirname(importer)}")
+    return "./" * (not path.startswith(".")) + path
 
 
 def _outside(block: tree_sitter.Node) -> set[str]:
