@@ -129,11 +129,12 @@ def restore(
     shell command that is run on a copy of the result. The repairs that make it fail are left out.
     """
     from carrycheck.git import writing
+    from carrycheck.matching.trees import Outlines
     from carrycheck.model.repairs import Restoration
     from carrycheck.restore import Restorer
 
-    def examine(head: Snapshot) -> Report:
-        changed = replace(context, sync=replace(context.sync, head=head))
+    def examine(head: Snapshot, outlines: Outlines) -> Report:
+        changed = replace(context, sync=replace(context.sync, head=head), outlines=outlines)
         return _assess(changed, [each for name in context.only for each in checks.load(name).run(changed)])
 
     if apply and branch is not None:

@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import Protocol, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from carrycheck.config import Config
 from carrycheck.findings import Result, Rule
 from carrycheck.forge.pull_request import PullRequest
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
+
+if TYPE_CHECKING:
+    from carrycheck.matching.trees import Outlines
 
 NAMES = ("carries", "declared", "crd", "references", "network", "hygiene", "rollout")
 PLAN = "plan"  # It looks ahead, so `verify` does not run it.
@@ -33,6 +36,7 @@ class Context:
     parallel: bool = False  # Whether `os.fork` is allowed.
     explain_all: bool = False  # Whether the report is to hold the ledger.
     deployed: Snapshot | None = None  # The manifests that will start the head's programs, if not its own.
+    outlines: Outlines | None = None  # What was parsed for another head of the same sync.
 
 
 class Check(Protocol):

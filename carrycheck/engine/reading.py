@@ -27,6 +27,7 @@ def read(
     meanwhile: Callable[[], object] = lambda: None,
 ) -> None:
     """`meanwhile` is work that only this process can do. If there are others, they read more in its stead."""
+    paths = [path for path in paths if not trees.has_read(path)]
     number = max(1, min(forking.cores() if may_fork else 1, len(paths) // _FILES_A_PROCESS, _MOST_PROCESSES))
     by_size = sorted(paths, key=lambda path: -len(trees.read(trees.head, path) or trees.read(trees.base, path)))
     with ExitStack() as stack:

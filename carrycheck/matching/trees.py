@@ -194,6 +194,9 @@ class Trees:
     def _parse_anew(self, oid: str, language: Language) -> Outline:
         return language.outline(self._readable.get(oid) or self.repo.objects.read(oid))
 
+    def has_read(self, path: str) -> bool:
+        return all((entry.oid, language_of(path)) in self._outlines for entry in self.entries(path) if entry)
+
     def pack(self, path: str) -> dict[str, Packed]:
         """All that was read of a file's versions, by blob id, for another process. Not of one that needs a fallback."""
         found = {

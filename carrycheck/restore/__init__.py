@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from posixpath import dirname
@@ -14,7 +15,7 @@ from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
 from carrycheck.git.writing import inert
 from carrycheck.languages.structures import structure_of
-from carrycheck.matching.trees import Trees
+from carrycheck.matching.trees import Outlines, Trees
 from carrycheck.model.facts import NAME
 from carrycheck.model.findings import Finding, NotChecked, Report, Severity
 from carrycheck.restore import advice
@@ -40,12 +41,13 @@ class Restorer:
     """`examine` audits a head. `only` are ids of findings and carries, and `check_with` is the user's own command."""
 
     def __init__(
-        self, sync: Sync, examine: Callable[[Snapshot], Report], only: Collection[str], check_with: str | None
+        self, sync: Sync, examine: Callable[[Snapshot, Outlines], Report], only: Collection[str], check_with: str | None
     ) -> None:
-        self._examine, self._before, self.repaired = examine, examine(sync.head), sync.head
+        self._audit, self._outlines = examine, Outlines()
+        self._before, self.repaired = self._examine(sync.head), sync.head
         self.not_checked: tuple[NotChecked, ...] = self._before.not_checked
         self._left: dict[str, str] = {}  # By finding, what the audit of the result still says.
-        chosen, trees = _chosen(self._before, only), _trees(sync)
+        chosen, trees = _chosen(self._before, only), _trees(sync, self._outlines)
         if trees is None:
             self._parts: dict[str, list[Part]] = {}
             self.repairs = tuple(advice.repair(each, [], "no sync is in sight to take it from") for each in chosen)
@@ -57,6 +59,13 @@ class Restorer:
         parts = {each.id: [part for cause in causes[each.id] for part in self._parts[cause.id]] for each in chosen}
         repairs = [advice.repair(each, parts[each.id], self._left.get(each.id, ""), trees) for each in chosen]
         self.repairs = tuple(advice.with_dropped_commits(advice.with_kin(repairs), sync))
+
+    def _examine(self, head: Snapshot) -> Report:
+        """The command line runs without the collector, and an audit leaves all that it has weighed."""
+        gc.collect()
+        report = self._audit(head, self._outlines)
+        gc.collect()
+        return report
 
     def _causes(self, error: Finding) -> list[Finding]:
         """A declaration has no lines of its own: those of the loss that broke it are put back."""
@@ -95,6 +104,7 @@ class Restorer:
         """All of a finding at once. If that fails, each unit, and then each passage."""
         if not parts:
             return []
+        gc.collect(0)
         whole = Part(parts[0].finding, "", {line for part in parts for line in part.lines}) if parts[1:] else parts[0]
         plain = whole
         for _ in ("with its wording", "without"):
@@ -293,11 +303,11 @@ def _chosen(before: Report, only: Collection[str]) -> list[Finding]:
     return [e for e in findings if not e.waived and (e.id in only or (e.carry in only and e.id in errors))]
 
 
-def _trees(sync: Sync) -> Trees | None:
+def _trees(sync: Sync, outlines: Outlines) -> Trees | None:
     base = sync.seen_base
     if not (base and sync.old_upstream and sync.upstream):
         return vendored.without_a_sync(sync.repo, base, sync.head) if base else None
-    trees = Trees(sync.repo, sync.old_upstream, base, sync.upstream, sync.head)
+    trees = Trees(sync.repo, sync.old_upstream, base, sync.upstream, sync.head, outlines)
     for root in sorted({root for path in base.differs_from(sync.head) if (root := vendored_root(path))}):
         trees.unpatched.update(vendored.patches(trees, root))
     return trees

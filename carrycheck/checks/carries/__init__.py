@@ -48,7 +48,7 @@ def run(context: Context) -> Iterator[Result]:
         return  # The choice of trees says why, and what would settle it.
     yield from () if sync.awaits_merge else patch_files.findings(sync, sync.seen_base)
     if sync.old_upstream and sync.upstream:
-        trees = Trees(sync.repo, sync.old_upstream, sync.seen_base, sync.upstream, sync.head)
+        trees = Trees(sync.repo, sync.old_upstream, sync.seen_base, sync.upstream, sync.head, context.outlines)
     elif overwritten := vendored.without_a_sync(sync.repo, sync.seen_base, sync.head):
         trees = overwritten
     else:

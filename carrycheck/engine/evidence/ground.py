@@ -31,6 +31,8 @@ class Ground:
     def __init__(self, units: Sequence[Comparison], trees: Trees) -> None:
         self._units, self._trees = units, trees
         self._gained = cache(self._read_gained)
+        # A unit's changes are asked about in a row.
+        self._set_by_both, self._new_settings = lru_cache(maxsize=2)(_set_by_both), lru_cache(maxsize=2)(_NewSettings)
 
     def edited(self, change: Change) -> list[Fact]:
         """What it took the place of, or else the rest of the statements that it added to."""
@@ -40,7 +42,7 @@ class Ground:
         # An edit of the line beside it, which the head has kept, is another change.
         replaced = [fact for fact in replaced if change.unit.head.counts[fact.key] >= change.other.counts[fact.key]]
         # So is one that both sides made.
-        both = _set_by_both(change.unit) - set(map(_subject, change.facts)) if replaced else set()
+        both = self._set_by_both(change.unit) - set(map(_subject, change.facts)) if replaced else set()
         replaced = [fact for fact in replaced if _subject(fact) not in both]
         return replaced or telling(fact for line in sorted(lines) for fact in edit.inherited_by_line.get(line, ()))
 
@@ -65,7 +67,11 @@ class Ground:
             return []
         if change.side.is_forks and impact_of(change.source.path) <= Impact.BUILD:
             is_setting = change.source.language.is_data or all(fact.kind is Kind.ENTRY for fact in edited)
-            return [] if (is_setting and _is_reworded(ground, other)) or self._has_old_value(change, edited) else ground
+            return (
+                []
+                if (is_setting and self._new_settings(other).reword(ground)) or self._has_old_value(change, edited)
+                else ground
+            )
         return ground
 
     def is_as_before(self, change: Change) -> bool:
@@ -162,7 +168,6 @@ class Ground:
         return found
 
 
-@lru_cache(maxsize=2)
 def _set_by_both(unit: Comparison) -> set[str]:
     return {_subject(fact) for fact in unit.ours.gained if unit.theirs.counts[fact.key] > unit.old.counts[fact.key]}
 
@@ -171,26 +176,21 @@ def _subject(fact: Fact) -> str:
     return fact.slot or fact.shape.partition(" = ")[0]
 
 
-def _is_reworded(ground: list[Fact], other: Edit) -> bool:
-    """Each setting has only got a longer name, another parent or, with a telling value, another name."""
-    lines = _parts_by_line(other)
-    return all(
-        any(map(_parts(fact.shape).issubset, lines)) or not _gained_forms(other).isdisjoint(one_part_blanked(fact))
-        for fact in ground
-    )
+class _NewSettings:
+    """Those that one side gave to a unit."""
 
+    def __init__(self, edit: Edit) -> None:
+        self._forms = {form for fact in edit.gained for form in one_part_blanked(fact)}
+        self._lines = defaultdict[int, set[str]](set)
+        for fact in edit.gained:
+            self._lines[fact.line] |= _parts(fact.shape)
 
-@lru_cache(maxsize=2)  # A unit's changes are asked about in a row.
-def _parts_by_line(edit: Edit) -> list[set[str]]:
-    found = defaultdict[int, set[str]](set)
-    for fact in edit.gained:
-        found[fact.line] |= _parts(fact.shape)
-    return list(found.values())
-
-
-@lru_cache(maxsize=2)
-def _gained_forms(edit: Edit) -> set[tuple[str, ...]]:
-    return {form for fact in edit.gained for form in one_part_blanked(fact)}
+    def reword(self, ground: list[Fact]) -> bool:
+        """Each old setting has only got a longer name, another parent or, with a telling value, another name."""
+        return all(
+            any(map(_parts(x.shape).issubset, self._lines.values())) or not self._forms.isdisjoint(one_part_blanked(x))
+            for x in ground
+        )
 
 
 def _parts(text: str) -> set[str]:

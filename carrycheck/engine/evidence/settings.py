@@ -30,6 +30,8 @@ class Settings:
         self._trees = trees
         self._is_imported = cache(self._judge_imported)
         self._is_withdrawn = cache(self._judge_withdrawn)
+        # A unit's changes are asked about in a row.
+        self._fresh_forms, self._paths = lru_cache(maxsize=2)(_fresh_forms), lru_cache(maxsize=3)(_paths)
 
     def follows_removal(self, change: Change) -> bool:
         """Each setting or line names a file, a key or a dependency that has rightly gone."""
@@ -103,8 +105,10 @@ class Settings:
         if is_item and not any(key.startswith(listed + "[") for key in change.other.counts):  # The list is another now.
             fresh = change.unit.differing[Side.FRESH]
             return bool(change.other.removed) and any(each.key.endswith(f" = {value}") for each in fresh)
-        paths = (path for form, path in one_part_blanked(fact).items() if form in _fresh_forms(change.unit))
-        if any(path in _paths(change.unit.old) and path not in _paths(change.other.version) for path in paths):
+        paths = (path for form, path in one_part_blanked(fact).items() if form in self._fresh_forms(change.unit))
+        if any(
+            path in self._paths(change.unit.old) and path not in self._paths(change.other.version) for path in paths
+        ):
             return True
         if fact.kind is not Kind.VALUE or not fact.slot or "[" in fact.slot:
             return False
@@ -130,12 +134,10 @@ def one_part_blanked(fact: Fact) -> dict[tuple[str, ...], str]:
     return {(*steps[:at], "", *steps[at + 1 :], fact.value): "".join(steps[: at + 1]) for at in places}
 
 
-@lru_cache(maxsize=2)  # A unit's changes are asked about in a row.
 def _fresh_forms(unit: Comparison) -> set[tuple[str, ...]]:
     return {form for fact in unit.differing[Side.FRESH] for form in one_part_blanked(fact)}
 
 
-@lru_cache(maxsize=3)
 def _paths(version: Version) -> set[str]:
     keys = (key.partition(" = ")[0][:_LONGEST_PATH] for key in version.counts)
     return {path for key in keys for path in accumulate(_STEP.findall(key))}

@@ -29,6 +29,7 @@ class OtherSide:
     def __init__(self, trees: Trees, index: WordIndex, history: History) -> None:
         self._trees, self._index, self._history = trees, index, history
         self.adopted = cache(self._find_adopted)
+        self._parts = lru_cache(maxsize=2)(_parts)  # A unit's changes are asked about in a row.
         self._old_parts = lru_cache(maxsize=2)(lambda path: parts_of(set(NAME.findall(trees.text(trees.old, path)))))
 
     def own_form(self, change: Change, words: set[str]) -> list[Fact]:
@@ -36,7 +37,7 @@ class OtherSide:
 
         One word tells that, if both sides brought it to this very place and the file never had it.
         """
-        (old, new), gained = _parts(change.other), change.other.gained
+        (old, new), gained = self._parts(change.other), change.other.gained
         ours = parts_of(words) - old
         shared = ours & new
         if len(shared) < _FEWEST or share(ours, shared) < _SAME_MATTER:
@@ -89,6 +90,5 @@ class OtherSide:
         return None
 
 
-@lru_cache(maxsize=2)  # A unit's changes are asked about in a row.
 def _parts(edit: Edit) -> tuple[set[str], set[str]]:
     return parts_of(WORD.findall(" ".join(edit.old.counts))), parts_of(words_of(edit.gained))

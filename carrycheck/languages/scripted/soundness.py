@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
-from carrycheck.errors import Unreadable
+from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
 from carrycheck.languages.scripted import Scripted
 from carrycheck.languages.structure import Files, Objection, Site
@@ -77,9 +77,14 @@ def _of_import(language: Scripted, source: str, repaired: Site, donor: Site) -> 
 
 def _units(language: Scripted, files: Files, path: str) -> dict[str, Unit]:
     try:
-        return files.parsed(path, language.outline).units
-    except Unreadable:
+        return _units_in(language, files.read(path))
+    except (Unreadable, ParseError):
         return {}
+
+
+@lru_cache(maxsize=12)  # Each holds its syntax tree.
+def _units_in(language: Scripted, data: bytes) -> dict[str, Unit]:
+    return language.outline(data).units
 
 
 def _as_unit(site: Site) -> Unit:
@@ -109,7 +114,7 @@ def _of_callers(language: Scripted, function: Unit, repaired: Site, donor: Site)
     for path in (
         each for each in repaired.files.files(*language.endings) if repaired.files.oid(each) != donor.files.oid(each)
     ):
-        if name.encode() in (data := repaired.files.read(path)):
+        if f"{name}(".encode() in (data := repaired.files.read(path)) and call.search(decode(data)):
             source = language.code_of(decode(Site(donor.files, donor.path if path == repaired.path else path).data))
             known = {
                 "".join(each[0].split()): source.count("\n", 0, each.start()) + 1 for each in call.finditer(source)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain
 from posixpath import dirname, relpath, splitext
 from typing import ClassVar
@@ -106,7 +106,7 @@ class _TypeScript(ScriptedStructure):
     def _unbound(self, merged: bytes, sides: Collection[bytes]) -> list[str]:
         """Also a name whose block has ended."""
         try:
-            now, *before = (_outside(syntax.parse(each)[0]) for each in (merged, *sides))
+            now, *before = map(_free_names, (merged, *sides))
         except ParseError:
             return []
         return sorted({*super()._unbound(merged, sides), *now.difference(*before)})
@@ -115,6 +115,11 @@ class _TypeScript(ScriptedStructure):
 def _relative(module: str, importer: str) -> str:
     path = relpath(f"/{module}", f"/{dirname(importer)}")
     return "./" * (not path.startswith(".")) + path
+
+
+@lru_cache(maxsize=32)  # A repair is tried many times against the same sides.
+def _free_names(data: bytes) -> set[str]:
+    return _outside(syntax.parse(data)[0])
 
 
 def _outside(block: tree_sitter.Node) -> set[str]:
