@@ -17,6 +17,8 @@ def inner_form(old: Node, new: Node) -> Node | None:
     """What a side has made of a node, if that is within `new` and not `new`."""
     if not _is_code(old) or not old.children or (_heading(old) == _heading(new) and old.kind == new.kind):
         return None
+    if not (_is_whole(old) or b"\0".join(old.tokens) in b"\0".join(new.tokens)):
+        return None  # The search below would take all of it apart.
     was_inside = {_heading(each) for each in _below(old) if each.kind == old.kind} - {_heading(old)}
     found = [x for x in _below(new) if x.kind == old.kind and _heading(x) not in was_inside]
     found = [x for x in found if _is_whole(old) or (x.tokens == old.tokens and (_is_operand(x) or _is_enclosed(x)))]

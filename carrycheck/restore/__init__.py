@@ -104,7 +104,6 @@ class Restorer:
         """All of a finding at once. If that fails, each unit, and then each passage."""
         if not parts:
             return []
-        gc.collect(0)
         whole = Part(parts[0].finding, "", {line for part in parts for line in part.lines}) if parts[1:] else parts[0]
         plain = whole
         for _ in ("with its wording", "without"):

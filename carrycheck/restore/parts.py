@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from bisect import bisect_right
 from collections import defaultdict
@@ -119,6 +120,7 @@ def try_out(part: Part, editor: Editor, trees: Trees) -> None:
             )
             return
     donor, first = next(iter(part.lines)).donor, ""
+    gc.collect(1)  # The command line runs without the collector, and each try leaves a tree that it has parsed.
     try:
         for _ in range(_MOST_ROUNDS):
             result = edited(editor, [part])

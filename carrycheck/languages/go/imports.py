@@ -35,13 +35,22 @@ parsed = lru_cache(maxsize=8)(syntax.parse)  # The versions of one file are merg
 class WholeProgram(Program):
     """Names are also looked for in tests, and in files for other platforms."""
 
+    def __init__(self, tree: Files) -> None:
+        super().__init__(tree)
+        self.top_names = cache(self._read_top_names)
+
+    def _read_top_names(self, folder: str) -> set[str]:
+        """A quick look at what a package declares."""
+        paths = (path for path in self.package(folder) if self.sources.read(path))
+        return {name for path in paths for name in self.sources.tree.parsed(path, _top_names)}
+
     def unit(self, path: str) -> Unit:
         if path not in self._units:
             self._units[path] = shared_unit(path, self.sources.read(path))
         return self._units[path]
 
     def member(self, folder: str, name: str, owner: str = "") -> Declaration | None:
-        if not owner and name not in top_names(self, folder):
+        if not owner and name not in self.top_names(folder):
             return None
         if (key := (folder, name, owner)) not in self._members and not super().member(*key):
             paths = (path for path in self.package(folder) if self._may_hold_member(path, name, owner))
@@ -50,17 +59,10 @@ class WholeProgram(Program):
         return self._members[key]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=24)
 def shared_unit(path: str, data: bytes) -> Unit:
     """Trees that differ in a few files have the declarations and scopes of the rest in common."""
     return Unit(path, parsed(data))
-
-
-@lru_cache(maxsize=1024)
-def top_names(program: Program, folder: str) -> set[str]:
-    """A quick look at what a package declares."""
-    paths = (path for path in program.package(folder) if program.sources.read(path))
-    return {name for path in paths for name in program.sources.tree.parsed(path, _top_names)}
 
 
 def _top_names(data: bytes) -> list[str]:
@@ -71,7 +73,7 @@ def _top_names(data: bytes) -> list[str]:
 
 
 @lru_cache(maxsize=8)
-def program_of(files: Files) -> Program:
+def program_of(files: Files) -> WholeProgram:
     return WholeProgram(files)
 
 
@@ -135,8 +137,8 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
             return f"{qualifier}.{name}"
         folder = before.folder_of(then[qualifier], dirname(donor.path)) if qualifier else dirname(donor.path)
         prefix = aliases.get(then.get(qualifier, ""), qualifier)
-        has_stayed = folder is not None and folder != own and qualifier and name in top_names(after, folder)
-        has_stayed = has_stayed or (not qualifier and name in top_names(after, own))
+        has_stayed = folder is not None and folder != own and qualifier and name in after.top_names(folder)
+        has_stayed = has_stayed or (not qualifier and name in after.top_names(own))
         was = before.member(folder, name) if folder is not None and not has_stayed else None
         if was and folder is not None:
             # What the target never had has not moved there: many packages have a `New` or a `Config`.
