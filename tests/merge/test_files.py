@@ -22,6 +22,7 @@ RESOLVED = {
         . #!/usr/bin/env python
         . # SPDX-License-Identifier: MIT
         > import abc
+        + import ast
         ! from os import path
         ~ from os import path, sep
         ^ from os import path

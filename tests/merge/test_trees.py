@@ -280,7 +280,7 @@ def test_a_package_that_the_fork_renamed_keeps_its_name_beside_a_move(fork):
 
 
 def test_a_moved_name_gets_its_import_beside_a_local_of_that_name(fork):
-    body = '\tnet := struct{ url string }{web.Fetch("")}\n\tprintln(net.url)\n'
+    body = '\tnet := struct{ URL string }{web.Fetch("")}\n\tprintln(net.URL)\n'
     own = f'\nimport "example.com/app/web"\n\nfunc Own() {{\n{body}}}\n'
     old = MODULE | {"web/web.go": package(FETCH + HELPERS + "\nvar Port int\n", "web")}
     upstream = {"web/web.go": package("\nvar Port int\n", "web"), "net/net.go": package(FETCH + HELPERS, "net")}
@@ -290,6 +290,10 @@ def test_a_moved_name_gets_its_import_beside_a_local_of_that_name(fork):
 
 
 def test_a_parameter_that_both_sides_added_does_not_stand_twice(fork):
-    lists = "host string, port int", "tls bool, host string, port int", "host string, port int, tls bool"
-    old, base, upstream = ({"app.go": package(f"\nfunc Dial({each}) {{}}\n")} for each in lists)
-    assert synced(fork, MODULE | old, base, upstream)[0] == {"app.go": "conflict"}
+    def dial(*names, body):
+        parameters = "".join(f"\t{each} string,\n" for each in names)
+        return {"app.go": package(f"\nfunc Dial(\n{parameters}) {{\n\tprintln({body})\n}}\n")}
+
+    old = MODULE | dial("host", "port", body="1, 2")
+    base, upstream = dial("tls", "host", "port", body="3, 2"), dial("host", "port", "tls", body="1, 4")
+    assert synced(fork, old, base, upstream)[0] == {"app.go": "conflict"}

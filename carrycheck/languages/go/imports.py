@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, lru_cache
 from posixpath import basename, dirname
@@ -184,24 +185,26 @@ def mended(data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
     """With the imports that the code has come to need, and without those that it no longer needs."""
     (header, code), program, own = _split(data), program_of(target.files), dirname(target.path)
     text, sides = blanked(code.decode()), [each.data for each in (target, *donors)]
-    used = dict(_QUALIFIED.findall(text))
+    used = defaultdict[str, set[str]](set)
+    for name, member in _QUALIFIED.findall(text):
+        used[name].add(member)
     offered = {name: spec for each in reversed(sides) for name, _, spec in imported(each)}
     packages = {*offered, *(name for name, _, _ in imported(data)), *map(basename, program.sources.packages)}
     earlier = {
         name for each in sides for name, _ in _QUALIFIED.findall(each.decode("utf-8", "replace"))
     } - offered.keys()
-    earlier = {name for name in earlier & packages & used.keys() if any(_is_free(each, name) for each in sides)}
-    used = {name: member for name, member in used.items() if name in packages - earlier}
-    doubtful = used.keys() - {name for name, _, _ in imported(data)}
-    doubtful |= {name for name in used if re.search(rf"{name}(?:(?:, \w+)* :=| [*\[\w])", text)}
-    used = {name: member for name, member in used.items() if name not in doubtful or _is_free(data, name)}
+    named = packages & used.keys()
+    named -= {name for name in earlier & named if any(_is_free(each, name) for each in sides)}
+    doubtful = named - {name for name, _, _ in imported(data)}
+    doubtful |= {name for name in named if re.search(rf"{name}(?:(?:, \w+)* :=| [*\[\w])", text)}
+    named -= {name for name in doubtful if not _is_free(data, name)}
     for name, path, spec in imported(data):
         is_known = any(f"{name}.".encode() in _split(each)[1] for each in sides)
-        if name not in used and name not in "_." and (is_known or program.folder_of(path, own) == own):
+        if name not in named and name not in "_." and (is_known or program.folder_of(path, own) == own):
             header = re.sub(rb"(?m)^(?:import |\t|\t//.*\n\t)" + re.escape(spec), b"", header, count=1)
-    for name in sorted(used.keys() - {name for name, _, _ in imported(data)}):
+    for name in sorted(named - {name for name, _, _ in imported(data)}):
         homes = (each for each in program.sources.packages if basename(each) == name and each != own)
-        found = [] if name in offered else [each for each in homes if program.member(each, used[name])]
+        found = [] if name in offered else [each for each in homes if any(program.member(each, x) for x in used[name])]
         if (name in offered or len(found) == 1) and not program.member(own, name):
             header = _with_import(header, offered.get(name) or b'"%s"\n' % program.import_path(found[0]).encode())
     dotted = {spec for each in sides for name, _, spec in imported(each) if name == "." and spec not in header}
