@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine import nesting
@@ -23,8 +23,6 @@ from carrycheck.model.findings import Impact
 _TOKEN = re.compile(r"\w+|:=|[^\w\s,]")
 _NAMED = re.compile(r"[(,{]\s*[\"']?\w+[\"']?\s*(?::(?!=)|=(?!=))|^(?:import|from|export|var)\b")  # In any order.
 _VARIABLES = re.compile(r"\bvar \((?s:.*?)\n\t*\)")
-_OPERATORS = ("| or", "& and", "not", "+ -", "* / %", "!")  # The loosest first.
-_PRECEDENCE = {operator: rank for rank, row in enumerate(_OPERATORS) for operator in row.split()}
 _LOSES_A_ZERO = re.compile(r"\d+\.\d+0")  # As a number, Go 1.20 is Go 1.2.
 _OUT_OF_ORDER = {Kind.CALL: Kind.ORDER, Kind.DECORATOR: Kind.ORDER, Kind.ARGUMENT: Kind.POSITION}
 
@@ -172,28 +170,19 @@ def _respelt(
 
 
 def _gist(line: str) -> tuple[str, ...]:
-    return tuple(sorted(set(_TOKEN.findall(line)) - {"*", "=", ":=", "(", ")"}))
+    return tuple(sorted(set(_TOKEN.findall(line)) - {"*", "=", ":="}))
 
 
 def _means_another(ours: str, theirs: str, source: str) -> bool:
-    """The same words in another order or grouping, a pointer for a value, or `=` for a variable that hid another."""
+    """The same words in another order, a pointer for a value, or an assignment for a new variable that hid it."""
     mine, other = _TOKEN.findall(ours), _TOKEN.findall(theirs)
     added, taken = Counter(mine) - Counter(other), Counter(other) - Counter(mine)
     if not added and not taken:
         moved = [word for word, was in zip(mine, other, strict=True) if word != was]
         return bool(moved) and not _NAMED.search(ours) and not (moved[2:] and moved == sorted(moved))
-    if {*added, *taken} == {"(", ")"}:
-        return _bindings(mine) != _bindings(other)
     if ([*added], [*taken]) == (["="], [":="]):
         return not any(mine[0] in _TOKEN.findall(block) for block in _VARIABLES.findall(source))
     return ([*added], [*taken]) == (["*"], [])
-
-
-def _bindings(tokens: list[str]) -> list[bool]:
-    """For each two operators, whether the first binds more tightly. Needless brackets change nothing here."""
-    depths = accumulate((each == "(") - (each == ")") for each in tokens)
-    found = [(depth, _PRECEDENCE[each]) for depth, each in zip(depths, tokens, strict=True) if each in _PRECEDENCE]
-    return [one > other for one, other in pairwise(found) if one[1] != other[1]]
 
 
 def _fact(text: str, located: Located, lines: list[str]) -> Fact | None:
