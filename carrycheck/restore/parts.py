@@ -23,6 +23,7 @@ _COPIES = ("carry-doubled", "carry-applied-twice")
 _COMPOUND = re.compile(r"[a-zA-Z]_[a-zA-Z]|[a-z][A-Z]")  # Unrelated code shares the names of one word.
 _IMPORT = re.compile(r"(?m)^(?:import|from) .*")
 _WIDEST_GAP = 3  # Between the lines of one passage.
+_TRIES_A_SWEEP = 15  # To look through all objects takes as long as a try.
 _MOST_ROUNDS = 8  # Of taking in what the lines need, and what that needs.
 
 
@@ -120,7 +121,8 @@ def try_out(part: Part, editor: Editor, trees: Trees) -> None:
             )
             return
     donor, first = next(iter(part.lines)).donor, ""
-    gc.collect(1)  # The command line runs without the collector, and each try leaves a tree that it has parsed.
+    # The command line runs without the collector, and each try leaves a tree that it has parsed.
+    gc.collect(1 if gc.get_count()[2] < _TRIES_A_SWEEP else 2)
     try:
         for _ in range(_MOST_ROUNDS):
             result = edited(editor, [part])

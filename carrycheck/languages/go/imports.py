@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cache, lru_cache
 from posixpath import basename, dirname
+from weakref import WeakValueDictionary
 
 from rapidfuzz.distance import Prefix
 from tree_sitter import Node
@@ -18,6 +19,7 @@ from carrycheck.languages.go.scopes import Scopes
 from carrycheck.languages.structure import Files, Site
 from carrycheck.model.facts import NAME
 
+_MOST_UNITS = 120  # Each holds a syntax tree, and a name such as `New` leads to hundreds.
 _CODE_BEGINS = re.compile(rb"\n(?:func|type|var|const)\b|\Z")
 _SPEC = re.compile(rb'(?m)^(import |\t)(?:([\w.]+) )?"([^"\n]+)".*\n')
 _DECLARES = re.compile(rb"\n(?:func|type|var|const) (\w+(?:, \w+)*)")
@@ -32,22 +34,31 @@ _BARE = re.compile(r"(?<![\w.])([A-Z]\w*)\(")
 
 parsed = lru_cache(maxsize=8)(syntax.parse)  # The versions of one file are merged, finished and checked in turn.
 
+# Trees that differ in a few files have the declarations and scopes of the rest in common.
+_UNITS = WeakValueDictionary[tuple[str, bytes], Unit]()
+
 
 class WholeProgram(Program):
     """Names are also looked for in tests, and in files for other platforms."""
 
     def __init__(self, tree: Files) -> None:
         super().__init__(tree)
-        self.top_names = cache(self._read_top_names)
+        self._top_names: dict[str, set[str]] = {}
 
-    def _read_top_names(self, folder: str) -> set[str]:
+    def top_names(self, folder: str) -> set[str]:
         """A quick look at what a package declares."""
-        paths = (path for path in self.package(folder) if self.sources.read(path))
-        return {name for path in paths for name in self.sources.tree.parsed(path, _top_names)}
+        if folder not in self._top_names:
+            paths = (path for path in self.package(folder) if self.sources.read(path))
+            self._top_names[folder] = {name for path in paths for name in self.sources.tree.parsed(path, _top_names)}
+        return self._top_names[folder]
 
     def unit(self, path: str) -> Unit:
         if path not in self._units:
-            self._units[path] = shared_unit(path, self.sources.read(path))
+            if len(self._units) >= _MOST_UNITS:
+                self._units.clear()
+                self._members.clear()
+            data = self.sources.read(path)
+            self._units[path] = _UNITS[path, data] = _UNITS.get((path, data)) or Unit(path, parsed(data))
         return self._units[path]
 
     def member(self, folder: str, name: str, owner: str = "") -> Declaration | None:
@@ -58,12 +69,6 @@ class WholeProgram(Program):
             found = (each for each in self.declared(name, paths, compiled=False) if each.owner == owner)
             self._members[key] = next(found, None)
         return self._members[key]
-
-
-@lru_cache(maxsize=24)
-def shared_unit(path: str, data: bytes) -> Unit:
-    """Trees that differ in a few files have the declarations and scopes of the rest in common."""
-    return Unit(path, parsed(data))
 
 
 def _top_names(data: bytes) -> list[str]:

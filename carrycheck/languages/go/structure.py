@@ -48,7 +48,7 @@ class _Go(ParsedStructure):
         return file.root
 
     def forget(self) -> None:
-        for cached in (imports.program_of, imports.shared_unit, soundness.look_at, imports.parsed):
+        for cached in (imports.program_of, soundness.look_at, imports.parsed):
             cached.cache_clear()
 
     def order(self, node: tree_sitter.Node) -> Order:
