@@ -157,7 +157,7 @@ class Tracker:
             named = [each for each in named if not _is_only_namesake(lost, each)]
             named = [each for each in named if not _is_strangers_method(lost, each, tree)]
             is_telling = bare and len(others) <= _MOST_NAMESAKES
-            if language.is_code and bare and not is_telling and "." not in name:  # Only its file tells which it is.
+            if any(each.path != lost.path for each in named) and self._is_convention(lost, origin):
                 homes = [(lost.path not in tree and trees.moves(origin, tree).proved(lost.path)) or lost.path]
                 named = [each for each in named if each.path in homes]
             if best := most_alike(lost, named, _ALIKE_WITH_NAME if is_telling else _ALIKE_WITHOUT_NAME):
@@ -170,6 +170,14 @@ class Tracker:
             renamed = [each for each in renamed if is_same_value(each.unit, lost.unit)]
         twins = (each for each in renamed if (source, target) == (1, 3) and is_respelt(lost, each))
         return most_alike(lost, renamed, _ALIKE_WITHOUT_NAME) or next(twins, None)
+
+    def _is_convention(self, lost: Located, origin: Snapshot) -> bool:
+        """Files near it declare the same name, such as `params`, so only its file tells which one it is."""
+        trees, name, language = self._trees, lost.unit.name, lost.language
+        if not (language.is_code and name.isidentifier() and language.namespace(lost.path) == lost.path):
+            return False
+        near = [x for x in trees.folder(origin, dirname(lost.path)) if x != lost.path and language_of(x) is language]
+        return sum(name.lower() in trees.names(origin.entries[x].oid, x) for x in near[:_MOST_NAMESAKES]) > 1
 
     def _new_files(self, lost: Located, origin: Snapshot, tree: Snapshot) -> list[str]:
         """Where a file that is gone may have moved, the likeliest first."""

@@ -100,7 +100,7 @@ class Renames:
             if was.language is not language or not (is_near or module.encode() in other):
                 continue
             if language.namespace(was.path) != language.namespace(now.path):
-                homes |= {was.address: now.path} if name == was.unit.name else {}
+                homes |= {was.address: now.path} if (name, new) == (was.unit.name, now.unit.name) else {}
             elif name != new and name not in present():
                 is_bare = is_near or language.namespace(path) == path
                 uses = [b"."] if name != was.unit.name else [f"{module}.".encode(), *[b""] * is_bare]

@@ -110,3 +110,10 @@ def test_a_new_file_of_the_same_pattern_is_no_move(fork):
     told, read = synced(fork, old, own | {"api/chat.ts": None}, {"api/chat.ts": endpoint("chat", "since")})
     assert told == {"api/chat.ts": "conflict"}
     assert {path: read(path) for path in own} == own
+
+
+def test_an_import_does_not_follow_a_function_that_became_a_method(fork):
+    method = "class Client:\n" + "".join(f"    {line}\n" for line in WEB.splitlines())
+    upstream, own = {"app/web.py": OTHER, "app/client.py": method}, next(iter(PYTHON))
+    _, read = synced(fork, OLD | {"app/web.py": f"{WEB}\n\n{OTHER}"}, {"app/own.py": own}, upstream)
+    assert read("app/own.py") == own
