@@ -187,12 +187,10 @@ class Comparison:
 
     def seen_from(self, side: Side) -> Comparison:
         """With that side in the fork's place."""
+        if side.is_forks:
+            return self
         old, base, upstream, head = self.track.versions
-        return (
-            self
-            if side.is_forks
-            else Comparison(Track(old, upstream, base, head), self.old, self.head, self.theirs, self.ours)
-        )
+        return Comparison(Track(old, upstream, base, head), self.old, self.head, self.theirs, self.ours)
 
     def home(self, side: Side) -> Located:
         """The version in which the facts of a side stand."""

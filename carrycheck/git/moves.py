@@ -79,9 +79,8 @@ class Moves:
         grown = [each for each in self._changed if each in before and _ending(each) == _ending(path)]
         others = [*new, *sorted(grown, key=lambda each: -closeness(each, path))[:_MOST_CANDIDATES]]
         kept = {other: old & _lines(now, other) - _lines(before, other) for other in others}
-        for other in filter(
-            None, (max(kept, key=lambda each: len(kept[each]), default=None), self._new_namesake(path))
-        ):
+        best = max(kept, key=lambda each: len(kept[each]), default=None)
+        for other in filter(None, (best, self._new_namesake(path))):
             least = _LEAST_KEPT_WITH_NAME if _name(other) == _name(path) else _LEAST_KEPT
             if len(kept[other]) >= least * len(old):
                 own = old if kept[other] == old else old - self._boilerplate(path)

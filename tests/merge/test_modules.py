@@ -117,3 +117,10 @@ def test_an_import_does_not_follow_a_function_that_became_a_method(fork):
     upstream, own = {"app/web.py": OTHER, "app/client.py": method}, next(iter(PYTHON))
     _, read = synced(fork, OLD | {"app/web.py": f"{WEB}\n\n{OTHER}"}, {"app/own.py": own}, upstream)
     assert read("app/own.py") == own
+
+
+def test_a_package_keeps_offering_what_the_fork_imported(fork):
+    init = "from {} import join\n\nNAME = 1\nROOT = join('a')\n".format
+    old, base = ({"app/__init__.py": init(each)} for each in ("os.path", "posixpath"))
+    _, read = synced(fork, old, base, {"app/__init__.py": "NAME = 1\n"})
+    assert "from posixpath import join" in read("app/__init__.py")

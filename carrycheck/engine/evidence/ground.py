@@ -67,11 +67,8 @@ class Ground:
             return []
         if change.side.is_forks and impact_of(change.source.path) <= Impact.BUILD:
             is_setting = change.source.language.is_data or all(fact.kind is Kind.ENTRY for fact in edited)
-            return (
-                []
-                if (is_setting and self._new_settings(other).reword(ground)) or self._has_old_value(change, edited)
-                else ground
-            )
+            if (is_setting and self._new_settings(other).reword(ground)) or self._has_old_value(change, edited):
+                return []
         return ground
 
     def is_as_before(self, change: Change) -> bool:

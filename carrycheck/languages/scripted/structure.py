@@ -62,9 +62,9 @@ class ScriptedStructure(ParsedStructure):
         with suppress(ParseError):
             now = self.names(data)
             idle, lacking = set(self.names(target.data).used - now.used), set(filter(now.is_unbound, now.used))
-            # What a donor imported for code that is gone goes with it.
+            # What a donor imported for code that is gone goes with it, unless a package offers it to others.
             spare = {name for donor in donors for name in self.names(donor.data).used} - now.used
-            spare -= self.names(target.data).bound
+            spare = set() if target.path.endswith("__init__.py") else spare - self.names(target.data).bound
             for donor in donors:
                 idle -= self.names(donor.data).bound
                 if lacking & self.names(donor.data).bound:
