@@ -31,9 +31,9 @@ class History:
         paths = {*files, *(each.path for track in tracks for each in track.versions if each)}
         self._trees = trees
         self.target = sync.base or trees.base
-        self.blame = Blame(trees, sync.tips, paths)
         self.authors = Authors(sync.repo, trees.base.commit, [trees.old.commit, trees.upstream.commit], paths)
         self.upstream_authors = Authors(sync.repo, trees.upstream.commit, [trees.old.commit], paths)
+        self.blame = Blame(trees, sync.tips, paths, self.authors, self.upstream_authors)
         self._picks: dict[Commit, Commit | None] = {}
 
     def read_ahead(self) -> None:
@@ -41,6 +41,7 @@ class History:
         self.blame.read_history()
         for each in (self.authors, self.upstream_authors):
             each.touching("")
+        _ = self._last_merged
 
     def causes(self, changes: Iterable[Change]) -> dict[Change, dict[Cause, list[Fact]]]:
         """Groups each change's facts by the commit that made the head differ in them. A file is walked once."""
@@ -104,15 +105,14 @@ class History:
 
     @cached_property
     def _pull_requests(self) -> dict[str, int]:
-        old, base, upstream, _ = (tree.commit for tree in self._trees.all)
-        return pull_requests.numbers(self._trees.repo.commits(base, f"^{old}", f"^{upstream}"), base)
+        return pull_requests.numbers(self.authors.commits, self._trees.base.commit)
 
     @cached_property
     def _originals(self) -> list[Commit]:
         """What a commit of the fork may be a copy of. A fork that copies upstream's history has old ones too."""
         repo, old = self._trees.repo, self._trees.old.commit
         is_merged = repo.is_ancestor(old, self._trees.base.commit)
-        return self.blame.upstream_commits + ([] if is_merged else repo.commits(f"--max-count={_MOST_COPIED}", old))
+        return self.upstream_authors.commits + ([] if is_merged else repo.commits(f"--max-count={_MOST_COPIED}", old))
 
 
 def _clues(change: Change, source: list[str]) -> dict[int, str]:

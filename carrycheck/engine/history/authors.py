@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, lru_cache, partial
-from operator import gt
+from functools import cached_property, lru_cache, partial
 
+from carrycheck.caching import Recent
 from carrycheck.conventions.commit_marks import is_undoing
 from carrycheck.errors import ParseError
 from carrycheck.git import history
@@ -26,17 +26,20 @@ _MENTION = re.compile(r"#(\d+)")
 _UPSTREAM_PR = re.compile(r"UPSTREAM: #?(\d+):")
 # "Fix tests" is a subject that both sides write by chance.
 _SHORTEST_SUBJECT = 20
+_DIFFERENCES_BYTES = 4 * 1024 * 1024
 
 
 class Authors:
     def __init__(self, repo: Repository, fork: str, upstreams: Sequence[str], paths: Collection[str] | None) -> None:
         self._repo = repo
-        self._span = ("--no-merges", "--date-order", fork, *(f"^{commit}" for commit in upstreams))
+        self._span = ("--date-order", fork, *(f"^{commit}" for commit in upstreams))
         self._paths = paths
         self._first_with = lru_cache(maxsize=16)(self._find_first)  # A unit's changes ask the same, in a row.
+        self._differences = Recent(_DIFFERENCES_BYTES)
 
     @cached_property
     def commits(self) -> list[Commit]:
+        """Merges too, though they write nothing."""
         return self._repo.commits(*self._span)
 
     def take(self, changes: Mapping[Commit, Changes]) -> None:
@@ -45,11 +48,8 @@ class Authors:
 
     def shifts(self, path: str, lines: Sequence[str]) -> Iterator[tuple[Commit, int]]:
         """For each commit to a file, newest first: how many of these lines it added, less those that it removed."""
-        needles = [line.encode() for line in lines]
-        for commit, change in self._history.get(path, ()):
-            before, after = map(self.read, change)
-            counts = ((after.count(needle), before.count(needle)) for needle in needles)
-            yield commit, sum((now > then) - (now < then) for now, then in counts)
+        for commit, counts in self._counts(path, lines):
+            yield commit, sum((now > then) - (now < then) for then, now in counts)
 
     def touching(self, path: str) -> list[Commit]:
         """The fork's commits to a file, newest first."""
@@ -58,10 +58,8 @@ class Authors:
     def of(self, path: str, lines: Sequence[str], removed: bool = False) -> Commit | None:
         """The newest commit that added most of these lines, or removed them. A revert only restored them."""
         best, best_score = None, (False, 0)
-        counts = cache(partial(self._counts, lines=lines))  # What one commit starts from, another has made.
-        for commit, change in self._history.get(path, ()):
-            before, after = map(counts, change[::-1] if removed else change)
-            grown = sum(map(gt, after, before))
+        for commit, counts in self._counts(path, lines):
+            grown = sum(then > now if removed else now > then for then, now in counts)
             if grown and (score := (not is_undoing(commit.subject), grown)) > best_score:
                 best, best_score = commit, score
             if best_score == (True, len(lines)):
@@ -83,8 +81,20 @@ class Authors:
     def _history(self) -> dict[str, list[tuple[Commit, Change]]]:
         return _by_path(history.own_changes(self._repo, self.commits, self._paths))
 
-    def _counts(self, oid: str | None, lines: Sequence[str]) -> list[int]:
-        return list(map(self.read(oid).count, map(str.encode, lines)))
+    def _counts(self, path: str, lines: Sequence[str]) -> Iterator[tuple[Commit, list[tuple[int, int]]]]:
+        """For each commit to a file, how often each line is among those that it removed, and those that it added."""
+        needles = [line.encode() for line in lines]
+        for commit, change in self._history.get(path, ()):
+            removed, added = self._differences.get(change, partial(self._difference, change))
+            yield commit, [(removed.count(needle), added.count(needle)) for needle in needles]
+
+    def _difference(self, change: Change) -> tuple[tuple[bytes, bytes], int]:
+        before, after = (Counter(self.read(oid).split(b"\n")) for oid in change)
+        removed, added = (
+            b"".join((line + b"\n") * (times - other[line]) for line, times in one.items() - other.items())
+            for one, other in ((before, after), (after, before))
+        )
+        return (removed, added), len(removed) + len(added)
 
     def read(self, oid: str | None) -> bytes:
         try:

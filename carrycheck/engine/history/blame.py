@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 
+from carrycheck.engine.history.authors import Authors
 from carrycheck.errors import ParseError
 from carrycheck.git import history
 from carrycheck.git.history import Change, Changes
@@ -39,9 +40,11 @@ class Cause:
 
 
 class Blame:
-    def __init__(self, trees: Trees, tips: tuple[str, ...], paths: Collection[str]) -> None:
+    def __init__(
+        self, trees: Trees, tips: tuple[str, ...], paths: Collection[str], ours: Authors, theirs: Authors
+    ) -> None:
         """`paths` are all the files that will be asked about."""
-        self._trees = trees
+        self._trees, self._ours, self._theirs = trees, ours, theirs
         self._tips = tips or (trees.head.commit,)
         self._paths = paths
 
@@ -130,21 +133,21 @@ class Blame:
         return {commit.subject for commit in self._trees.repo.commits(*span)} if self.is_rebase else set()
 
     @cached_property
-    def upstream_commits(self) -> list[Commit]:
-        return self._trees.repo.commits(self._trees.upstream.commit, f"^{self._trees.old.commit}")
+    def _forks(self) -> list[Commit]:
+        """What the head has beyond upstream, children before parents."""
+        trees = self._trees
+        return trees.repo.commits("--topo-order", *self._tips, f"^{trees.old.commit}", f"^{trees.upstream.commit}")
 
     @cached_property
     def _new(self) -> list[Commit]:
-        """What the head has beyond the base and upstream, children before parents."""
-        trees = self._trees
-        return trees.repo.commits("--topo-order", *self._tips, *(f"^{tree.commit}" for tree in trees.all[:3]))
+        """Those that the base lacks."""
+        known = {commit.sha for commit in self._ours.commits}
+        return [commit for commit in self._forks if commit.sha not in known]
 
     @cached_property
     def _commits(self) -> list[Commit]:
         """Where a loss can have happened. That includes a sync branch which the base once merged and reverted."""
-        trees = self._trees
-        beyond = (f"^{trees.old.commit}", f"^{trees.upstream.commit}")
-        commits = trees.repo.commits("--topo-order", *self._tips, *beyond)
+        trees, commits = self._trees, list(self._forks)
         trunk = {commit.sha for commit in history.first_parents(commits, trees.base.commit)}
         # What the base has had since before the old upstream existed is no part of this sync.
         [old], new = trees.repo.commits("--no-walk", trees.old.commit), set(self._new)
@@ -171,8 +174,8 @@ class Blame:
     def _syncing(self) -> set[str]:
         """Commits that bring upstream's content in: by merge, squash or cherry-pick."""
         old, base, upstream, _ = self._trees.all
-        theirs = {commit.sha for commit in self.upstream_commits}
-        subjects = {commit.subject for commit in self.upstream_commits}
+        theirs = {commit.sha for commit in self._theirs.commits}
+        subjects = {commit.subject for commit in self._theirs.commits}
         found = {each.sha for each in self._new if theirs.intersection(each.parents[1:]) or each.subject in subjects}
         for commit, changed in history.own_changes(self._trees.repo, self._new):
             brought = sum(
