@@ -53,6 +53,8 @@ class Restorer:
             self.repairs = tuple(advice.repair(each, [], "no sync is in sight to take it from") for each in chosen)
             return
         self._trees, self._editor = trees, Editor(trees)
+        # An audit and the tries of its repairs each take much memory, and have little use for what the other read.
+        trees.forget()
         causes = {each.id: self._causes(each) for each in chosen}
         self._parts = {cause.id: parts_of(cause, trees) for found in causes.values() for cause in found}
         self._settle(chosen, Command(sync.repo, check_with) if check_with else None)
@@ -90,6 +92,7 @@ class Restorer:
             if not self._fit_together(live):
                 continue
             self.repaired = edited(self._editor, live).tree
+            self._editor.forget()
             after = self._examine(self.repaired) if self.repaired.differs_from(self._trees.head) else self._before
             self._is_settled = True
             self._judge(chosen, after)

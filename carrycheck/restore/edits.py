@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from carrycheck.errors import CarrycheckError
 from carrycheck.files import decode, is_binary
 from carrycheck.git.snapshot import Entry, Snapshot
-from carrycheck.languages.structure import Node, Site
+from carrycheck.languages.structure import Node, Site, Structure
 from carrycheck.languages.structures import structure_of
 from carrycheck.matching.tracker import Tracker
 from carrycheck.matching.tracks import Located, Track
@@ -56,6 +56,13 @@ class Editor:
         # A repair is tried many times, with more lines or beside others, and most of its files are then as before.
         self._text, self._finished = cache(self._merged_text), cache(_finished)
         self._nodes, self._donated = lru_cache(maxsize=8)(files.parsed), cache(moves.donated)
+        self._structures = set[Structure]()
+
+    def forget(self) -> None:
+        """Frees the syntax trees of the files that were tried."""
+        self._nodes.cache_clear()
+        for structure in self._structures:
+            structure.forget()
 
     def edited(self, lines: Collection[Line]) -> Edited:
         """Raises `Refusal` and `Unreadable`."""
@@ -67,6 +74,7 @@ class Editor:
                 entries |= {home or path: entry} if (entry := self._whole(donor, path, home, MODE in wanted)) else {}
                 donors[home or path] += [Site(donor, path)] * (MODE not in wanted)
                 continue
+            self._structures.add(structure_of(home))
             was = files.plain(head.read(home))
             now = texts.get(home, was)
             unwanted = _renumbered(unwanted, was, now)

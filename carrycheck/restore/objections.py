@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cache
 from itertools import product
 from posixpath import dirname, splitext
 
@@ -72,7 +73,8 @@ def _dropped_work(repaired: Site, trees: Trees, donors: list[Site], lines: Colle
     def words(data: bytes) -> set[str]:
         return set(WORD.findall(decode(b" ".join(structure_of(repaired.path).tokens(data)))))
 
-    gone = words(trees.read(trees.head, repaired.path)) - words(repaired.data)
+    head = trees.read(trees.head, repaired.path)
+    gone = set() if {*head.split(b"\n")} <= {*repaired.data.split(b"\n")} else words(head) - words(repaired.data)
     for data in (each for site in donors for each in (site.data, trees.read(trees.old, site.path))) if gone else ():
         gone -= words(data)
     named = {e.number for e in lines if e.is_surplus and e.path == repaired.path}
@@ -87,16 +89,19 @@ def _dropped_work(repaired: Site, trees: Trees, donors: list[Site], lines: Colle
 
 def _doubled(result: Edited, path: str, trees: Trees) -> Iterator[Objection]:
     """What a side has only moved, edited or wrapped must not come back beside the form that the head has."""
-    paths, head = sorted({path, *(each.path for each in result.donors[path])}), _steps(trees, trees.head, [path])
-    repaired = _steps(trees, result.tree, [path])
-    if not (again := [step for step in repaired - head if head[step]]):
-        return
-    old, base, upstream = (_steps(trees, tree, paths) for tree in trees.all[:3])
-    due = (base + upstream - old) | base | upstream
-    for unit, kind, name in again:
-        in_file = [sum(n for step, n in each.items() if step[1:] == (kind, name)) for each in (repaired, due)]
-        if repaired[unit, kind, name] > due[unit, kind, name] and in_file[0] > in_file[1]:
-            yield Objection(f"the {kind} `{readable(name)[:120]}` would stand twice in {unit or path}")
+    paths = sorted({path, *(each.path for each in result.donors[path])})
+
+    @cache
+    def surplus(unit: str | None) -> Counter[tuple[Kind, str]]:
+        old, base, upstream = (_steps(trees, tree, paths, unit) for tree in trees.all[:3])
+        return _steps(trees, result.tree, [path], unit) - ((base + upstream - old) | base | upstream)
+
+    for now in trees.units(result.tree, [path]):
+        if (was := trees.find(trees.head, *now.address)) and was.unit.source != now.unit.source:
+            before, after = (_steps(trees, tree, [path], now.unit.name) for tree in (trees.head, result.tree))
+            for kind, name in (step for step in after - before if before[step]):
+                if surplus(now.unit.name)[kind, name] and surplus(None)[kind, name]:
+                    yield Objection(f"the {kind} `{readable(name)[:120]}` would stand twice in {now.unit.name or path}")
 
 
 def _under_two_keys(result: Edited, path: str, trees: Trees) -> Iterator[Objection]:
@@ -127,11 +132,12 @@ def _is_one_setting(one: str, other: str) -> bool:
     return Levenshtein.distance(*steps) == 1
 
 
-def _steps(trees: Trees, tree: Snapshot, paths: list[str]) -> Counter[tuple[str, Kind, str]]:
-    """By unit, the calls, assignments and conditions, without their arguments and values."""
+def _steps(trees: Trees, tree: Snapshot, paths: list[str], unit: str | None) -> Counter[tuple[Kind, str]]:
+    """The calls, assignments and conditions of one unit or of all, without their arguments and values."""
     return Counter(
-        (each.unit.name, fact.kind, fact.name if fact.kind is Kind.BRANCH else fact.name.rpartition(".")[2])
+        (fact.kind, fact.name if fact.kind is Kind.BRANCH else fact.name.rpartition(".")[2])
         for each in trees.units(tree, paths)
+        if unit in (None, each.unit.name)
         for fact in each.unit.facts
         if fact.kind in (Kind.CALL, Kind.ASSIGNMENT, Kind.BRANCH) and not (fact.weak or fact.noise)
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from posixpath import dirname, join
 
@@ -153,6 +153,11 @@ def _is_target(name: Node) -> bool:
     return bool(statement and statement.type in _ASSIGNS and statement.child_by_field_name("left") == parent)
 
 
+def forget() -> None:
+    for cached in (look_at, _mentions_in, _uses, program_of, parsed):
+        cached.cache_clear()
+
+
 def objections(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
     after, before = (program_of(each.files).unit(each.path) for each in (repaired, head))
     origins = [program_of(each.files).unit(each.path) for each in donors]
@@ -185,15 +190,13 @@ def _changed_meanings(
     unit, resolver = program_of(repaired.files).unit(repaired.path), Resolver(program_of(repaired.files))
     is_deep = not about and any(node.type == "method_declaration" for node in nodes) and is_go_test(repaired.path)
     for node in nodes:
-        by_line, anywhere = defaultdict[tuple[str, str], list[Mention]](list), defaultdict[str, list[Mention]](list)
-        for each in (each for site in (*donors, head) for each in _mentions_in(site, _name(node), is_deep, about)):
-            by_line[each.line, each.text].append(each)
-            anywhere[each.text].append(each)
-        for now in mentions(node, unit, resolver, is_deep, about):
-            earlier = by_line[now.line, now.text] or anywhere[now.text]
-            if about not in now.text or any(
-                each.meaning in (now.meaning, _OPTIONS.sub(")", now.meaning)) for each in earlier
-            ):
+        known = partial(_mentions_in, name=_name(node), is_deep=is_deep, about=about)
+        for now in (each for each in mentions(node, unit, resolver, is_deep, about) if about in each.text):
+            if any(each.line == now.line and _is_alike(each, now) for each in known(head).get(now.text, ())):
+                continue  # As most are, so that the donors' files need not be parsed.
+            anywhere = [each for site in (*donors, head) for each in known(site).get(now.text, ())]
+            earlier = [each for each in anywhere if each.line == now.line] or anywhere
+            if any(_is_alike(each, now) for each in earlier):
                 continue
             wants = tuple(place for each in earlier for place in each.declared)
             if now.is_missing:
@@ -204,16 +207,22 @@ def _changed_meanings(
                 )
 
 
-@lru_cache(maxsize=1024)
-def _mentions_in(site: Site, name: str, is_deep: bool, about: str) -> list[Mention]:
-    """In the declaration of that name. One that was renamed, or cut out of another, may have its lines anywhere."""
+def _is_alike(earlier: Mention, now: Mention) -> bool:
+    return earlier.meaning in (now.meaning, _OPTIONS.sub(")", now.meaning))
+
+
+@lru_cache(maxsize=256)
+def _mentions_in(site: Site, name: str, is_deep: bool, about: str) -> dict[str, list[Mention]]:
+    """By their text, in the declaration of that name. One that was renamed or cut out may have its lines anywhere."""
     unit, resolver = program_of(site.files).unit(site.path), Resolver(program_of(site.files))
     named = [node for node in _declarations(unit.file) if _name(node) == name]
     if name and not named:
-        return _mentions_in(site, "", is_deep, about)
-    return [
-        each for node in named or _declarations(unit.file) for each in mentions(node, unit, resolver, is_deep, about)
-    ]
+        return _mentions_in(site, name="", is_deep=is_deep, about=about)
+    found = defaultdict(list)
+    for node in named or _declarations(unit.file):
+        for each in mentions(node, unit, resolver, is_deep, about):
+            found[each.text].append(each)
+    return found
 
 
 def _of_imports(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
@@ -328,9 +337,14 @@ def _of_users(
 ) -> Iterator[Objection]:
     """Code anywhere that names what the repair removed, or gave another type. `after` must follow the name."""
     program, word = program_of(repaired.files), re.compile(rb"\b%s%s" % (re.escape(changed.name.encode()), after))
-    paths = (
-        program.sources.containing(changed.name) if changed.name[:1].isupper() else program.package(changed.unit.folder)
-    )
+    paths = program.package(changed.unit.folder)
+    if changed.name[:1].isupper():  # A member can be reached without an import of its package.
+        source = "" if changed.owner else f'{program.import_path(changed.unit.folder)}"'
+        paths = [
+            x
+            for x in program.sources.containing(changed.name)
+            if x in paths or source.encode() in program.sources.read(x)
+        ]
     for path in (path for path in paths if word.search(program.sources.read(path))):
         unit = program.unit(path)
         nodes = [node for node in _declarations(unit.file) if word.search(node.text or b"")]

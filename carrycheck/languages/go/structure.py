@@ -48,8 +48,7 @@ class _Go(ParsedStructure):
         return file.root
 
     def forget(self) -> None:
-        for cached in (imports.program_of, soundness.look_at, imports.parsed):
-            cached.cache_clear()
+        soundness.forget()
 
     def order(self, node: tree_sitter.Node) -> Order:
         if node.type == "literal_value" and any(each.type == "literal_element" for each in node.children):

@@ -6,10 +6,10 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
-from carrycheck.errors import ParseError, Unreadable
+from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.languages.scripted import Scripted
-from carrycheck.languages.structure import Files, Objection, Site
+from carrycheck.languages.structure import Objection, Site
 from carrycheck.languages.units import Unit, bare_name
 from carrycheck.model.facts import NAME, SIGNATURE, Kind
 
@@ -40,7 +40,7 @@ def objections(
     language: Scripted, repaired: Site, head: Site, donor: Site, names: Collection[str]
 ) -> Iterator[Objection]:
     """`names` are those in the lines that came or went."""
-    before, present, after = (_units(language, each.files, each.path) for each in (donor, head, repaired))
+    before, present, after = (_units(language, each.data) for each in (donor, head, repaired))
     whole = _as_unit(donor), _as_unit(head), _as_unit(repaired)
     for was, then, now in (*((before.get(k), present.get(k), e) for k, e in after.items() if e.is_function), whole):
         if then and then.source == now.source:
@@ -65,26 +65,27 @@ def _of_import(language: Scripted, source: str, repaired: Site, donor: Site) -> 
     for path, member in language.homes(source, donor.path, donor.files.entries)[:1]:
         if not language.homes(source, repaired.path, repaired.files.entries):
             yield Objection(f"it imports {path}, which is gone", ((path, 0),))
-        elif member and path in repaired.files.entries and member.encode() in donor.files.read(path):
-            before, after = (_units(language, each.files, path) for each in (donor, repaired))
-            if member.encode() not in repaired.files.read(path):
-                yield Objection(
-                    f"{path} no longer has {member}", ((path, before[member].line),) if member in before else ()
-                )
-            elif member in after:
-                yield from _change(member, before, after, path)
+        elif member and repaired.files.oid(path) not in (None, donor.files.oid(path)):
+            yield from _of_member(language, member, path, donor.files.read(path), repaired.files.read(path))
 
 
-def _units(language: Scripted, files: Files, path: str) -> dict[str, Unit]:
+@lru_cache(maxsize=256)  # Each try of a repair asks again.
+def _of_member(language: Scripted, member: str, path: str, donors: bytes, repaired: bytes) -> list[Objection]:
+    if member.encode() not in donors:
+        return []
+    before, after = _units(language, donors), _units(language, repaired)
+    if member.encode() not in repaired:
+        wants = ((path, before[member].line),) if member in before else ()
+        return [Objection(f"{path} no longer has {member}", wants)]
+    return list(_change(member, before, after, path)) if member in after else []
+
+
+@lru_cache(maxsize=8)  # Each holds its syntax tree.
+def _units(language: Scripted, data: bytes) -> dict[str, Unit]:
     try:
-        return _units_in(language, files.read(path))
-    except (Unreadable, ParseError):
+        return language.outline(data).units
+    except ParseError:
         return {}
-
-
-@lru_cache(maxsize=12)  # Each holds its syntax tree.
-def _units_in(language: Scripted, data: bytes) -> dict[str, Unit]:
-    return language.outline(data).units
 
 
 def _as_unit(site: Site) -> Unit:
@@ -127,19 +128,22 @@ def _of_callers(language: Scripted, function: Unit, repaired: Site, donor: Site)
 
 def _is_narrower(was: Unit, now: Unit) -> bool:
     required = Scripted().required_parameters
-    return required(now) > required(was) or _count(now) < _count(was)
+    return was.source != now.source and (required(now) > required(was) or _count(now) < _count(was))
 
 
 def _change(name: str, before: dict[str, Unit], after: dict[str, Unit], path: str) -> Iterator[Objection]:
     """Of a function or a method in one file. Only a name that one unit has is known to mean it."""
     found = [unit for key, unit in before.items() if bare_name(key) == name and unit.is_function]
     for was in found if len(found) == 1 else ():
-        wants = tuple((path, fact.line) for fact in was.facts if fact.name == SIGNATURE) or ((path, was.line),)
         if not (now := after.get(was.name)):
             if was.name.rpartition(".")[0] in after.keys() - {""} and name not in map(bare_name, after):
-                yield Objection(f"{was.name} is gone", wants)
+                yield Objection(f"{was.name} is gone", _heading(was, path))
         elif _is_narrower(was, now):
-            yield Objection(f"{was.name} takes other parameters now", wants)
+            yield Objection(f"{was.name} takes other parameters now", _heading(was, path))
+
+
+def _heading(function: Unit, path: str) -> tuple[tuple[str, int], ...]:
+    return tuple((path, fact.line) for fact in function.facts if fact.name == SIGNATURE) or ((path, function.line),)
 
 
 def _count(function: Unit) -> int:
