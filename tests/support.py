@@ -91,10 +91,14 @@ class Fork:
         return self
 
     def merged(self, old, base, upstream, take=None, then=None):
-        """The same with the head that `git merge` makes. `take` is the side that wins conflicts, `then` edits it."""
+        """The same with the head that `git merge` makes, which `then` edits.
+
+        `take` is the side that wins conflicts, or "both" to leave their markers.
+        """
         revisions = self.sync(old, base, upstream).revisions
         self.git("checkout", "--quiet", "--force", "-B", "sync", "main")
-        self.git("merge", "--quiet", "--no-ff", "--no-commit", *["-X", take] * bool(take), "v1.1.0")
+        strategy = ["-X", take] * (take not in (None, "both"))
+        self.git("merge", "--quiet", "--no-ff", "--no-commit", *strategy, "v1.1.0", check=take != "both")
         for path, text in (then or {}).items():
             (self.path / path).unlink() if text is None else (self.path / path).write_text(text)
         self.git("add", "--all")

@@ -23,7 +23,7 @@ class Found(Enum):
     """What the head has for a fact, where that is known fact by fact."""
 
     IN_CONFLICT = auto()
-    INCIDENTAL = auto()  # A comment beside code, or an import that follows its use.
+    INCIDENTAL = auto()  # Such as a comment beside code, or an import that follows its use.
     RESPELT = auto()
     MOVED = auto()
     OTHER_SIDE = auto()  # The other side added the same.

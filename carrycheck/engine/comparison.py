@@ -153,6 +153,10 @@ class Edit:
         return {now for at, now in self.held.items() if at not in self.inherited}
 
 
+def squeezed(line: str) -> str:
+    return "".join(line.split())
+
+
 def _surplus(one: Counter[str], other: Counter[str]) -> dict[str, int]:
     """`one - other`, in a fraction of the time where they are nearly the same."""
     return {key: more for key, number in one.items() - other.items() if (more := number - other[key]) > 0}
@@ -178,6 +182,26 @@ class Comparison:
         if track.old and not track.base and track.head:  # It is back, however much upstream has changed it meanwhile.
             found |= {Side.RETURNED: tuple(self.head.facts), Side.STALE: (), Side.FRESH: ()}
         return found
+
+    @property
+    def lines(self) -> list[Counter[str]]:
+        """Of each version, without their layout."""
+        texts = (each.unit.source if each else "" for each in self.track.versions)
+        return [Counter(filter(None, map(squeezed, text.split("\n")))) for text in texts]
+
+    @cached_property
+    def is_picked(self) -> bool:
+        """The head only picks among the two sides' lines of code, as whoever takes one side of each conflict does."""
+        old, base, upstream, now = self.lines
+        return not (self.track.latest.language.is_data or now - ((base + upstream - old) | base | upstream))
+
+    @cached_property
+    def written(self) -> Facts:
+        """What only the head has. Beside a lost line, a kept one may say something new though nobody wrote it."""
+        if not ((fresh := self.differing[Side.FRESH]) and self.is_picked):
+            return fresh
+        old, base, upstream, now = self.lines
+        return () if (base | upstream) - old - now else fresh
 
     def edit(self, side: Side) -> Edit:
         return self.ours if side.is_forks else self.theirs

@@ -8,7 +8,7 @@ from functools import partial
 
 from carrycheck.engine import arrangement, nesting
 from carrycheck.engine.changes import Change, Found, passages
-from carrycheck.engine.comparison import Comparison, Facts, Side, without
+from carrycheck.engine.comparison import Comparison, Facts, Side, squeezed, without
 from carrycheck.engine.deletions import Deletions
 from carrycheck.engine.evidence import imports, succession
 from carrycheck.engine.evidence.match import NewCode
@@ -24,6 +24,7 @@ from carrycheck.engine.evidence.normalise import (
 )
 from carrycheck.engine.evidence.succession import Pool
 from carrycheck.engine.evidence.words import acts
+from carrycheck.engine.undecided import Undecided
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Fact, Kind, telling
@@ -40,7 +41,7 @@ class Sorter:
         self, units: Sequence[Comparison], trees: Trees, index: WordIndex, spelling: Spelling, new_code: NewCode
     ) -> None:
         self._trees, self._spelling, self._new_code = trees, spelling, new_code
-        self._units, self._index = units, index
+        self._units, self._index, self._undecided = units, index, Undecided(trees)
         self._open = {unit: dict(unit.differing) for unit in units if any(unit.differing.values())}
         # One new fact can be the form of both sides' changes, so each side has its own list of those that it used.
         self._used: defaultdict[tuple[Comparison, Side], list[Fact]] = defaultdict(list)
@@ -53,12 +54,14 @@ class Sorter:
         for unit in self._open:
             yield from self._incidental(unit)
             for side in _UNDONE:
+                yield from self._untouched(unit, side)
                 yield from self._passages(unit, side)
-        for unit in self._units:
+        whole = [unit for unit in self._units if not self._undecided.file(unit)]
+        for unit in whole:
             for side in _UNDONE:
                 told = {fact.line for fact in self._open[unit][side]} if unit in self._open else set()
                 yield from arrangement.changes(unit, side, told, self._trees)
-        yield from Deletions(self._units, self._trees, self._index, self._spelling).undone()
+        yield from Deletions(whole, self._trees, self._index, self._spelling).undone()
 
     def unclaimed(self, changes: Iterable[Change]) -> Iterator[Change]:
         """What only the head has, and that stands for nothing else."""
@@ -88,15 +91,9 @@ class Sorter:
         return changes
 
     def _in_conflict(self, unit: Comparison, lacking: Side) -> Iterator[Change]:
-        if not (markers := self._trees.conflicts.get(unit.track.latest.path)):
-            return
-        tree = self._trees.base if lacking.is_forks else self._trees.upstream
-        lines, sides = self._trees.lines(tree, unit.home(lacking).path), self._open[unit]
-        undecided = (fact for fact in sides[lacking] if lines[fact.line - 1].strip() in markers.undecided)
-        yield from self._close(unit, lacking, undecided, Found.IN_CONFLICT)
-        for side in (_UNDONE[lacking], Side.FRESH):
-            inside = (fact for fact in sides[side] if any(fact.line in region for region in markers.regions))
-            yield from self._close(unit, side, inside, Found.IN_CONFLICT)
+        for side in (lacking, _UNDONE[lacking], Side.FRESH):
+            undecided = self._undecided.among(self._open[unit][side], unit, side)
+            yield from self._close(unit, side, undecided, Found.IN_CONFLICT)
 
     def _respelt(self, unit: Comparison, side: Side) -> Iterator[Change]:
         sides, spelling, undone = self._open[unit], self._spelling, _UNDONE[side]
@@ -215,16 +212,31 @@ class Sorter:
                 or (fact.kind is Kind.COMMENT and not is_the_carry)
                 or (
                     fact.is_incidental
-                    and not (side.is_lacking and imports.is_missed(fact, unit, self._trees, self._index))
+                    and not (side.is_lacking and imports.is_missed(fact, side, unit, self._trees, self._index))
                 )
             )
             yield from self._close(unit, side, found, Found.INCIDENTAL)
+
+    def _untouched(self, unit: Comparison, side: Side) -> Iterator[Change]:
+        """An old line that the other side has removed. It seemed new only by its context, such as another import."""
+        if not ((facts := self._open[unit][side]) and unit.track.old and unit.home(side).language.is_code):
+            return
+        old, ours, theirs, _ = unit.lines
+        own, other = (ours, theirs) if side.is_forks else (theirs, ours)
+        lines = self._trees.lines(self._trees.base if side.is_forks else self._trees.upstream, unit.home(side).path)
+
+        def is_untouched(fact: Fact) -> bool:
+            said = [squeezed(line) for line in lines[fact.line - 1 : fact.span.end_line]]
+            is_old = all(own[x] <= old[x] for x in said) and not unit.old.counts[fact.key]
+            return is_old and any(other[x] < old[x] for x in said[:1])
+
+        yield from self._close(unit, side, filter(is_untouched, facts), Found.INCIDENTAL)
 
     def _passages(self, unit: Comparison, side: Side) -> Iterator[Change]:
         facts, back = self._open[unit][side], self._open[unit][_UNDONE[side]]
         successors, fresh = self._successors(unit, side, facts), self._free(unit, side)
         is_code, taken = unit.track.latest.language.is_code, list[Fact]()
-        known = set(map(id, back))
+        known, by_chance = set(map(id, back)), without(unit.differing[Side.FRESH], unit.written)
         for passage in passages(facts) if unit.track.head and is_code else self._by_fate(facts, successors, unit):
             change = Change(unit, side, passage, successors={f: successors[f] for f in passage if f in successors})
             forms = list(change.successors.values())
@@ -255,6 +267,7 @@ class Sorter:
                 for fact in passage
                 for other in change.written
             )
+            change.written = without(change.written, by_chance)
             taken += change.undone
             yield change
         rest = without(back, taken)

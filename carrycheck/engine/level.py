@@ -130,7 +130,8 @@ UNDECIDED = Row(
 )
 INCIDENTAL = Row(
     "incidental",
-    "It is a comment beside code, an import that follows its use, a release number, or too common to tell.",
+    "It is a comment beside code, an import that follows its use, a line that only the other side changed, "
+    "a release number, or too common to tell.",
     lambda e: e.found is Found.INCIDENTAL or (not e.found and e.is_common),
     None,
     Fate.KEPT,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from carrycheck.files import decode
@@ -13,7 +14,7 @@ _MARKER = re.compile(rb"(<{7}|\|{7}|>{7})(?: |\r?$)|(={7})\r?$")
 @dataclass(frozen=True)
 class Conflicts:
     regions: tuple[range, ...]  # Lines, with the markers.
-    undecided: frozenset[str]  # The text of those lines, stripped.
+    undecided: Counter[str]  # The text of those lines, stripped.
     readable: bytes  # The file with the first side of each conflict. Every line keeps its number.
 
 
@@ -31,5 +32,5 @@ def read(data: bytes) -> Conflicts:
         if marker == b">" and start:
             regions.append(range(start, number + 1))
             start = 0
-    undecided = frozenset(decode(lines[number - 1]).strip() for region in regions for number in region)
+    undecided = Counter(decode(lines[number - 1]).strip() for region in regions for number in region)
     return Conflicts(tuple(regions), undecided, b"\n".join(kept))

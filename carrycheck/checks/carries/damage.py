@@ -58,7 +58,9 @@ def undecided(trees: Trees) -> Iterator[NotChecked]:
     for path, found in trees.conflicts.items():
         if path not in trees.not_checked:
             lines = listing((f"{region[0]} to {region[-1]}" for region in found.regions), 6)
-            yield NotChecked(path, f"lines {lines} stand between conflict markers; the rest was compared")
+            yield NotChecked(
+                path, f"lines {lines} stand between conflict markers; the rest was compared for lost lines only"
+            )
 
 
 def broken(trees: Trees, paths: Iterable[str]) -> Iterator[Finding]:
@@ -97,7 +99,8 @@ def doubled(trees: Trees, paths: Iterable[str], units: Iterable[Comparison]) -> 
                 if _times(name, repeats) > max(_times(name, side) for side in sides):
                     twice[path].append((name, line))
     for path, name, line in (*_declared_twice(trees), *_fields_twice(units)):
-        twice[path].append((name, line))
+        if path not in trees.conflicts:
+            twice[path].append((name, line))
     for path, found in twice.items():
         message = f"The merge left {listing(name for name, _ in found)} twice."
         places = tuple(Place("also twice", path, line) for _, line in found[1:])

@@ -70,7 +70,7 @@ class Evidence:
         if all(fact.kind in (Kind.LINE, Kind.VALUE, Kind.REQUIREMENT) for fact in change.facts):
             return not self.is_downgrade
         is_touched = any(change.other.counts[fact.key] != self.unit.old.counts[fact.key] for fact in change.facts)
-        is_rewritten = bool(self.unit.differing[Side.FRESH])
+        is_rewritten = bool(self.unit.written)
         return not change.undone and (is_touched or is_rewritten or not change.side.is_forks)
 
     @property
@@ -100,7 +100,7 @@ class Evidence:
     @property
     def is_merged_by_hand(self) -> bool:
         """Anywhere in its unit the head has code that neither side has."""
-        return any(map(acts, telling(self.unit.differing[Side.FRESH])))
+        return any(map(acts, telling(self.unit.written)))
 
     @property
     def is_only_undone(self) -> bool:
@@ -119,7 +119,7 @@ class Evidence:
     @property
     def is_nested_anew(self) -> bool:
         """It only stands under other conditions, in a function of which the sync wrote a part anew."""
-        written = (acts(fact) for fact in telling(self.unit.differing[Side.FRESH]) if fact.kind is not Kind.EXIT)
+        written = (acts(fact) for fact in telling(self.unit.written) if fact.kind is not Kind.EXIT)
         return all(fact.kind in (Kind.UNGUARDED, Kind.CONFINED) for fact in self.change.facts) and any(written)
 
     @property

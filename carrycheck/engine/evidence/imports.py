@@ -9,7 +9,7 @@ from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import Fact
 
 
-def is_missed(imported: Fact, unit: Comparison, trees: Trees, index: WordIndex) -> bool:
+def is_missed(imported: Fact, side: Side, unit: Comparison, trees: Trees, index: WordIndex) -> bool:
     """In the head its name means something else, or nothing."""
     if not (head := unit.track.head):
         return False
@@ -17,14 +17,17 @@ def is_missed(imported: Fact, unit: Comparison, trees: Trees, index: WordIndex) 
     if now is None:
         data = trees.read(trees.head, head.path)
         return head.path not in trees.conflicts and head.language.needs_import(head.path, data, imported)
-    if now.key == imported.key or unit.theirs.counts[imported.key]:
+    own, other = (trees.base, trees.upstream) if side.is_forks else (trees.upstream, trees.base)
+    if now.key == imported.key or unit.other(side).counts[imported.key]:
         return False
-    if _names_folder(imported, trees.old, trees.upstream) and _names_folder(now, trees.upstream, trees.old):
-        return False  # It follows a package that upstream moved.
+    if not side.is_forks and not (unit.old.counts[now.key] and unit.ours.counts[now.key]):
+        return False  # The fork has a module of its own there.
+    if _names_folder(imported, trees.old, other) and _names_folder(now, other, trees.old):
+        return False  # It follows a package that the other side moved.
     ours, theirs = (head.language.homes(each.name, head.path, trees.head.entries)[:1] for each in (imported, now))
     if not theirs:
         return True
-    was = head.language.homes(imported.name, unit.home(Side.MISSING).path, trees.base.entries)
+    was = head.language.homes(imported.name, unit.home(side).path, own.entries)
     is_upstreams = all(path in trees.old for path, _ in was) if was else imported.name.startswith(".")
     return not (ours == theirs or (is_upstreams and not ours) or _is_one_thing([*ours, *theirs], trees, index))
 

@@ -32,8 +32,9 @@ class NewCode:
     @staticmethod
     def _words(unit: Comparison) -> set[str]:
         """All on the lines that were written: a port reuses much of what the unit had."""
-        lines = {fact.line for fact in telling(unit.differing[Side.FRESH])}
-        return words_of(fact for fact in unit.head.facts if fact.line in lines or fact.kind is Kind.DECLARATION)
+        lines = {fact.line for fact in telling(unit.written)}
+        facts = unit.head.facts if unit.written else ()
+        return words_of(fact for fact in facts if fact.line in lines or fact.kind is Kind.DECLARATION)
 
     @cached_property
     def _by_shape(self) -> dict[str, dict[Comparison, None]]:
@@ -41,7 +42,7 @@ class NewCode:
 
     @cached_property
     def _by_word(self) -> dict[str, dict[Comparison, None]]:
-        return self._index(self.words)
+        return self._index(lambda unit: () if unit.is_picked else self.words(unit))
 
     def _index(self, keys: Callable[[Comparison], Iterable[str]]) -> dict[str, dict[Comparison, None]]:
         found: defaultdict[str, dict[Comparison, None]] = defaultdict(dict)
@@ -60,7 +61,7 @@ class NewCode:
         """`free` gives the new facts of a unit that stand for nothing yet."""
         # A decorator on another function does nothing for this one.
         facts = [fact for fact in facts if fact.kind is not Kind.DECORATOR or not source.track.head]
-        wanted = telling(facts) or ([] if source.track.head else facts)
+        wanted = telling(facts) or [x for x in facts if not source.track.head and x.kind is not Kind.DECLARATION]
         for host in self._hosts(source, side, (self._by_shape.get(self._plain(fact), ()) for fact in wanted)):
             found = pairs(facts, free(host), self._plain)
             number = len(telling(fact for fact, _ in found)) or len(found) * (not telling(wanted))
@@ -72,7 +73,7 @@ class NewCode:
 
     def ported(self, source: Comparison, side: Side, words: set[str]) -> tuple[float, Comparison | None]:
         """The share of the words that are in the new code of this unit and of one more, with the latter."""
-        here = self.words(source) if source.differing[Side.FRESH] else set()
+        here = self.words(source)
         hosts = self._hosts(source, side, (self._by_word.get(word, ()) for word in sorted(words - here)))
         host = max(hosts, key=lambda each: share(words, here | self.words(each)), default=None)
         return share(words, here | (self.words(host) if host else set())), host
