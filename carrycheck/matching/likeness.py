@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from carrycheck.conventions.names import closeness, name_words
+from carrycheck.conventions.roles import impact_of
 from carrycheck.languages.registry import Unit, bare_name
 from carrycheck.matching.tracks import Located
+from carrycheck.model.findings import Impact
 
 # How many candidates, the nearest by their words, are compared by their facts.
 _MOST_READ = 3
@@ -56,3 +58,9 @@ def is_same_value(one: Unit, other: Unit) -> bool:
 def _share_words(one: str, other: str) -> bool:
     first, second = (name_words(name.rpartition(".")[0] or name) - {"test"} for name in (one, other))
     return 2 * len(first & second) >= max(len(first), len(second), 1)
+
+
+def can_become(lost: Located, other: Located) -> bool:
+    """A test's stand-in for a function has its name and its signature, and is not that function."""
+    is_stand_in = other.language.is_test_file(other.path) and impact_of(lost.path) is Impact.PRODUCTION
+    return other.language is lost.language and not is_stand_in

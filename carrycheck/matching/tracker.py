@@ -12,11 +12,10 @@ from carrycheck.conventions.roles import impact_of
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import Unit, bare_name, language_of
-from carrycheck.matching.likeness import is_of_size, is_respelt, is_same_value, likeness, most_alike
+from carrycheck.matching.likeness import can_become, is_of_size, is_respelt, is_same_value, likeness, most_alike
 from carrycheck.matching.tracks import Located, Track, is_settled
 from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Fate
-from carrycheck.model.findings import Impact
 
 # The share of facts that two units must have in common to be one unit. A name in common is evidence of its own.
 _ALIKE_WITH_NAME = 0.3
@@ -132,7 +131,7 @@ class Tracker:
 
         def arrivals(paths: Iterable[str], wanted: Callable[[Unit], bool], bare: str | None = None) -> list[Located]:
             # The same text elsewhere is no move if it was there before.
-            found = [each for each in trees.units(tree, paths, bare) if wanted(each.unit) and _can_become(lost, each)]
+            found = [each for each in trees.units(tree, paths, bare) if wanted(each.unit) and can_become(lost, each)]
             return [
                 each
                 for each in found
@@ -186,12 +185,6 @@ class Tracker:
         # Code is found by the names that it declares; other text may have none.
         is_named = language_of(lost.path).is_code and bool(lost.unit.name or lost.language.shares_preamble)
         return self._trees.moves(origin, tree).candidates(lost.path, by_ending=not is_named)
-
-
-def _can_become(lost: Located, other: Located) -> bool:
-    """A test's stand-in for a function has its name and its signature, and is not that function."""
-    is_stand_in = other.language.is_test_file(other.path) and impact_of(lost.path) is Impact.PRODUCTION
-    return other.language is lost.language and not is_stand_in
 
 
 def _is_only_namesake(lost: Located, other: Located) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
@@ -15,7 +16,7 @@ from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import Language, Unit, bare_name, language_of
 from carrycheck.languages.structure import Site, Structure
 from carrycheck.languages.structures import structure_of
-from carrycheck.matching.likeness import is_same_value, most_alike
+from carrycheck.matching.likeness import can_become, is_same_value, likeness, most_alike
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.merge.pairing import common
@@ -32,19 +33,21 @@ def successor(trees: Trees, old: Located, side: Snapshot) -> Located | None:
 
     def arrivals(paths: Iterable[str]) -> list[Located]:
         found = (each for each in trees.units(side, paths) if each.unit.is_function == old.unit.is_function)
-        return [each for each in found if not trees.find(trees.old, *each.address)]
+        return [each for each in found if can_become(old, each) and not trees.find(trees.old, *each.address)]
 
     bare, namespace = bare_name(old.unit.name), old.language.namespace
+    is_small = old.unit.shapes.total() < _FEWEST_FACTS
     for is_wide in (False, True):
         homes = trees.declaring(bare, old, trees.old, side, is_wide)
         homes = sorted(homes, key=lambda path: -closeness(path, old.path))[:_MOST_HOMES]
         named = [each for each in arrivals(homes) if bare_name(each.unit.name).lower() == bare.lower()]
         exact = [each for each in named if each.unit.name == old.unit.name]
-        near = [each for each in exact if namespace(each.path) == namespace(old.path) or len(exact) == 1]
+        is_lone = len(exact) == 1 and (is_small or likeness(old.unit, exact[0].unit) > 0)
+        near = [each for each in exact if namespace(each.path) == namespace(old.path) or is_lone]
         if found := next(iter(near), None) or most_alike(old, named, _ALIKE / 2):
             return found
     new = arrivals([old.path])
-    if old.unit.shapes.total() < _FEWEST_FACTS:
+    if is_small:
         new = [each for each in new if is_same_value(each.unit, old.unit)]
     return most_alike(old, new, _ALIKE)
 
@@ -101,7 +104,7 @@ class Renames:
                 continue
             if language.namespace(was.path) != language.namespace(now.path):
                 homes |= {was.address: now.path} if (name, new) == (was.unit.name, now.unit.name) else {}
-            elif name != new and name not in present():
+            elif name != new and name not in present() and self._is_respelt(was, now, path):
                 is_bare = is_near or language.namespace(path) == path
                 uses = [b"."] if name != was.unit.name else [f"{module}.".encode(), *[b""] * is_bare]
                 for after in uses:
@@ -120,6 +123,15 @@ class Renames:
                     for text, unit in zip(versions, (was.unit, own.unit), strict=True)
                 ]
         return versions[0], versions[1]
+
+    def _is_respelt(self, was: Located, now: Located, path: str) -> bool:
+        """The new name alone serves where this file has the old one. A method is known only by the dot before it."""
+        name = bare_name(was.unit.name)
+        if (name == was.unit.name) != (bare_name(now.unit.name) == now.unit.name):
+            return False
+        imported = (alias for alias, _ in self._trees.imports(self._other, path) if name != was.unit.name)
+        qualifiers = re.findall(rf"(?<![\w.])(\w+)\.{name}\b", self._trees.text(self._other, path))
+        return set(qualifiers).isdisjoint(imported)
 
     def _functions(self, path: str, place: str, words: set[str]) -> Iterator[tuple[Located, Located]]:
         """Those from which the side has taken a word that the other's new lines have."""

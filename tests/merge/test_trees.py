@@ -297,3 +297,53 @@ def test_a_parameter_that_both_sides_added_does_not_stand_twice(fork):
     old = MODULE | dial("host", "port", body="1, 2")
     base, upstream = dial("tls", "host", "port", body="3, 2"), dial("host", "port", "tls", body="1, 4")
     assert synced(fork, old, base, upstream)[0] == {"app.go": "conflict"}
+
+
+def test_a_var_does_not_repeat_a_name_that_the_other_side_declared(fork):
+    old = "\nfunc Span(n int) int {\n%s\tprintln(n)\n\tprintln(1)\n%s\treturn n\n}\n"
+    ours, theirs = "\tupper := n\n\tprintln(upper)\n", "\tvar upper, lower int\n\tprintln(upper, lower)\n"
+    texts = old % ("", ""), (old % (ours, "")).replace("(1)", "(1, 2)"), (old % ("", theirs)).replace("(1)", "(0, 1)")
+    first, base, upstream = ({"a.go": package(text)} for text in texts)
+    assert synced(fork, MODULE | first, base, upstream)[0] == {"a.go": "conflict"}
+
+
+def test_the_root_package_of_a_renamed_module_keeps_its_name(fork):
+    old = MODULE | {"a.go": package(FETCH + HELPERS)}
+    base = {"go.mod": MODULE["go.mod"].replace("app", "ours"), "a.go": package(FETCH + HELPERS, "ours")}
+    new = package('\nimport "example.com/app"\n\nvar Get = app.Fetch\n', "web")
+    _, read = synced(fork, old, base, {"web/web.go": new})
+    assert read("web/web.go") == new.replace('"example.com/app"', 'app "example.com/ours"')
+    builds(fork.path)
+
+
+WRITER = "\ntype Chain struct{}\n\nfunc %s(n int) {\n\tprintln(n, 1)\n\tprint(n, 2)\n\tpanic(n)\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("now", "use"),
+    [("(c Chain) StoreHeader", "raw.WriteHeader(1)"), ("WriteChainHeader", "Chain{}.WriteHeader(raw.Size)")],
+    ids=["a package's function of that name", "it became a function"],
+)
+def test_a_renamed_method_is_followed_only_where_that_is_right(fork, now, use):
+    raw = package("\nconst Size = 1\n\nfunc WriteHeader(int) {}\n", "raw")
+    old = MODULE | {"a.go": package(WRITER % "(c Chain) WriteHeader"), "raw/raw.go": raw}
+    own = package(f'\nimport "example.com/app/raw"\n\nfunc Own() {{\n\t{use}\n}}\n')
+    assert synced(fork, old, {"own.go": own}, {"a.go": package(WRITER % now)})[1]("own.go") == own
+
+
+def test_a_type_does_not_follow_an_unlike_namesake(fork):
+    def account(*names):
+        return "\ntype Account struct {\n" + "".join(f"\t{each} int\n" for each in names) + "}\n"
+
+    old = MODULE | {"snap/a.go": package("\nvar Depth int\n" + account(*"ABC"), "snap")}
+    own = package("\nvar Own Account\n", "snap")
+    upstream = {"snap/a.go": package("\nvar Depth int\n", "snap"), "api/a.go": package(account(*"XYZ"), "api")}
+    assert synced(fork, old, {"snap/own.go": own}, upstream)[1]("snap/own.go") == own
+
+
+def test_a_move_is_not_followed_into_an_import_cycle(fork):
+    old = MODULE | {"web/web.go": package("\nvar Port int\n" + FETCH + HELPERS, "web")}
+    moved = package('\nimport "example.com/app/web"\n\nvar _ = web.Port\n' + FETCH + HELPERS, "net")
+    own = package("\nvar Own = Fetch\n", "web")
+    upstream = {"web/web.go": package("\nvar Port int\n", "web"), "net/net.go": moved}
+    assert synced(fork, old, {"web/own.go": own}, upstream)[1]("web/own.go") == own

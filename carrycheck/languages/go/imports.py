@@ -12,6 +12,7 @@ from weakref import WeakValueDictionary
 from rapidfuzz.distance import Prefix
 from tree_sitter import Node
 
+from carrycheck.conventions.roles import is_go_test
 from carrycheck.languages.go import syntax
 from carrycheck.languages.go.facts.declarations import blanked
 from carrycheck.languages.go.program import Declaration, Program, Unit
@@ -60,6 +61,17 @@ class WholeProgram(Program):
             data = self.sources.read(path)
             self._units[path] = _UNITS[path, data] = _UNITS.get((path, data)) or Unit(path, parsed(data))
         return self._units[path]
+
+    def leads_to(self, start: str, wanted: str) -> bool:
+        """One package imports the other, at some remove."""
+        reached = [start]
+        for folder in reached:
+            files = (self.sources.read(path) for path in self.package(folder) if not is_go_test(path))
+            homes = {self.folder_of(path, folder) for data in files for _, path, _ in imported(data)}
+            if wanted in homes:
+                return True
+            reached += (each for each in homes if each is not None and each not in reached)
+        return False
 
     def member(self, folder: str, name: str, owner: str = "") -> Declaration | None:
         if not owner and name not in self.top_names(folder):
@@ -111,7 +123,11 @@ def with_new_paths(data: bytes, old: Files, side: Files, other: Files, moved: Ca
         home = folder if is_new or after.package(folder) else moved(folder)
         if home is None or basename(home) != basename(folder) or after.import_path(home) == home:
             return spec[0]
-        return spec[0].replace(spec[3], after.import_path(home).encode(), 1)
+        new = after.import_path(home)
+        # The code goes on naming the module's root package as it did.
+        alias = "" if spec[2] or home else before.package_name(folder)
+        named = f'{alias} "{new}"' if alias not in ("", syntax.default_alias(new)) else f'"{new}"'
+        return spec[0].replace(b'"%s"' % spec[3], named.encode(), 1)
 
     respelt_header = _SPEC.sub(respelt, header)
     return data if respelt_header == header else _sorted(respelt_header) + code
@@ -137,6 +153,8 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
     prefixes = {folder: name.strip(".") for folder, name in prefixes.items() if name not in ("", "_")} | {own: ""}
     aliases = {path: name for name, path in now.items() if name not in "_."}
 
+    is_inside = not parsed(data).package.endswith("_test")  # Else it may import what imports its folder.
+
     @cache
     def spelling(qualifier: str, name: str) -> str:
         if qualifier and qualifier not in then:
@@ -155,7 +173,7 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
                 for spelt in dict.fromkeys((name, name[0].upper() + name[1:]))
                 if (home == own or spelt[0].isupper()) and (new := after.member(home, spelt)) and new.kind is was.kind
                 if (home, spelt) == (folder, name) or not before.member(home, spelt)  # Or it is a namesake.
-                if home == folder or is_inherited
+                if home == folder or (is_inherited and not (home != own and is_inside and after.leads_to(home, own)))
             ]
             if (found := [each for each in found if each == (folder, name)] or found) and len(found) == 1:
                 prefix, name = prefixes[found[0][0]], found[0][1]

@@ -37,14 +37,16 @@ def with_err_declared_once(file: GoFile, changed: Collection[int]) -> list[str]:
         if any(function.node.start_point[0] <= row <= function.node.end_point[0] for row in rows):
             scopes = Scopes(function.node)
             for node in (each for each in walk(function.node) if each.type == "short_var_declaration"):
-                names = [name for name in sides(node)[0] if text(name) != "_"]
-                if [text(name) for name in names] == ["err"] and _is_declared_again(names, scopes):
+                if _declared_again(node, scopes) == ["err"]:
                     lines[node.start_point[0]] = lines[node.start_point[0]].replace(" := ", " = ", 1)
     return lines
 
 
-def _is_declared_again(names: Sequence[Node], scopes: Scopes) -> bool:
-    return bool(names) and all((local := scopes.of(name)) and local.node != name for name in names)
+def _declared_again(statement: Node, scopes: Scopes) -> list[str]:
+    """`:=` may repeat a name beside a new one, and `var` may not."""
+    names = [name for name in sides(statement)[0] if text(name) != "_"]
+    again = [text(name) for name in names if (local := scopes.of(name)) and local.node != name]
+    return again if statement.type == "var_spec" or len(again) == len(names) else []
 
 
 def _declarations(file: GoFile) -> list[Node]:
@@ -112,12 +114,7 @@ def look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
         elif node.type == "statement_list":
             said |= {reason: "" for pair in pairwise(children(node)) for reason in _of_neighbours(*pair)}
         elif node.type in ("short_var_declaration", "var_spec") and enclosing(node, *FUNCTIONS):
-            names = [name for name in sides(node)[0] if text(name) != "_"]
-            said |= (
-                {f"{text(names[0])} would be declared twice": text(names[0])}
-                if _is_declared_again(names, scopes)
-                else {}
-            )
+            said |= {f"{name} would be declared twice": name for name in _declared_again(node, scopes)[:1]}
     for local in (each for each, times in reads.items() if not times):
         if not (local.node.parent or declaration).type.endswith("parameter_declaration"):
             said[f"{text(local.node)} would be declared and never used"] = text(local.node)
@@ -233,7 +230,7 @@ def _of_imports(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[
         home = program.folder_of(path, folder)
         if names[name] > 1:
             yield Objection(f"{name} would name two imports")
-        elif home is not None and not is_go_test(repaired.path) and _imports(program, home, folder, set()):
+        elif home is not None and not is_go_test(repaired.path) and program.leads_to(home, folder):
             yield Objection(f"to import {path} would make a cycle")
         elif home is None and not _required(repaired, path):
             wants = tuple(place for donor in donors for place in _required(donor, path))
@@ -254,13 +251,6 @@ def _replacements(site: Site, import_path: str) -> list[tuple[str, int]]:
         for path, at, words in rows
         if b"=>" in words[:-1] and words.count(words[words.index(b"=>") + 1]) == 1
     ]
-
-
-def _imports(program: Program, folder: str, wanted: str, seen: set[str]) -> bool:
-    seen.add(folder)
-    files = (program.sources.read(path) for path in program.package(folder) if not is_go_test(path))
-    homes = {program.folder_of(path, folder) for data in files for _, path, _ in imported(data)}
-    return wanted in homes or any(h is not None and h not in seen and _imports(program, h, wanted, seen) for h in homes)
 
 
 def _required(site: Site, import_path: str) -> list[tuple[str, int]]:
