@@ -104,7 +104,7 @@ class Tracker:
     def _is_look_alike(self, *row: Located | None) -> bool:
         """The head has both the old unit and the base's, so the fork had deleted one and written the other."""
         old, base, _, head = row
-        if not (old and base and head) or base.path == old.path or head.address != old.address:
+        if not (old and base and head) or base.address == old.address or head.address != old.address:
             return False
         return bool(self._trees.find(self._trees.head, *base.address))
 

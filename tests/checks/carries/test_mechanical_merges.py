@@ -66,3 +66,10 @@ def test_a_lost_constant_has_not_moved_to_any_new_declaration(fork):
     old, ours = go(modes.format("")), go(modes.format("\tModeStrict\n"))
     fork.sync(old, ours, {"b.go": "package a\n"}, {"b.go": "package a\n\nfunc Helper() {\n\twork()\n}\n"})
     assert ("error", "carry-lost", "a.go", "ModeStrict") in shown(fork.verify("carries"))
+
+
+def test_a_declaration_that_is_back_does_not_stand_for_a_like_one_of_the_forks(fork):
+    config = "var {} = Config{{\n\tID: {},\n\tFork: 0,\n\tDAO: true,\n\tLondon: 2,\n\tBerlin: 3,\n}}\n".format
+    theirs, own = config("Testnet", 17), config("Devnet", 80)
+    fork.sync(go(theirs), go(own), go(theirs.replace("3", "4")), go(f"{theirs.replace('3', '4')}\n{own}"))
+    assert [row[1] for row in shown(fork.verify("carries"))] == ["carry-resurrected"]
