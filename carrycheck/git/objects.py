@@ -15,7 +15,7 @@ from carrycheck.git.reader import MISSING, Reader
 
 T = TypeVar("T")
 
-_BLOB_CACHE_BYTES = 48 * 1024 * 1024
+_BLOB_CACHE_BYTES = 32 * 1024 * 1024
 # Counted in bytes of source. A syntax tree takes some thirty times its source.
 _PARSED_CACHE_BYTES = 8 * 1024 * 1024
 # After so many new processes for missing blobs, it is cheaper to list what the clone holds.

@@ -61,7 +61,7 @@ def run(context: Context) -> Iterator[Result]:
     told, idle, places = list(outcomes(audit)), list(unwired(audit)), Places(trees, units)
     doubled = list(damage.doubled(trees, files.contested, units))
     modes = list(damage.run_bits(trees))
-    of_locks = list(locks.findings(trees, files.locks))
+    of_locks = list(locks.findings(trees, (path for path in files.locks if path not in trees.conflicts)))
     yield from (each for each in of_locks if isinstance(each, NotChecked))
     of_files = [
         *(each for each in of_locks if isinstance(each, Finding)),

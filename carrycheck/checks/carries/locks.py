@@ -33,7 +33,6 @@ _MOST_TARGETED = 20
 def findings(trees: Trees, paths: Iterable[str]) -> Iterator[Finding | NotChecked]:
     for path in paths:
         is_changed = all(path in tree for tree in trees.all) and trees.head.oid(path) != trees.base.oid(path)
-        is_changed = is_changed and path not in trees.conflicts
         # Go takes no version from `go.sum`.
         if trees.is_carried(path) and is_changed and not (path.endswith(".sum") or is_foreign(path) or is_test(path)):
             try:
