@@ -134,7 +134,9 @@ def restore(
     from carrycheck.restore import Restorer
 
     def examine(head: Snapshot, outlines: Outlines) -> Report:
-        changed = replace(context, sync=replace(context.sync, head=head), outlines=outlines)
+        # After the first audit this process is large, and a forked one would soon hold a copy of much of it.
+        parallel = context.parallel and head is context.sync.head
+        changed = replace(context, sync=replace(context.sync, head=head), outlines=outlines, parallel=parallel)
         return _assess(changed, [each for name in context.only for each in checks.load(name).run(changed)])
 
     if apply and branch is not None:
