@@ -80,7 +80,7 @@ class Change:
 
     def tree(self, trees: Trees) -> Snapshot:
         """The one in which its facts stand."""
-        return {Side.MISSING: trees.base, Side.UNMERGED: trees.upstream}.get(self.side, trees.head)
+        return self.side.tree(trees)
 
     def here(self, facts: Sequence[Fact]) -> Facts:
         """Those of the head's facts that stand in its place. They are in the order of their lines."""

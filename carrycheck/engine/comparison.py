@@ -11,6 +11,7 @@ from itertools import compress, count
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
+from carrycheck.git.snapshot import Snapshot
 from carrycheck.matching.tracks import Located, Track, facts_of
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import WORD, Fact, Kind, loosened
@@ -39,6 +40,10 @@ class Side(StrEnum):
     @property
     def is_forks(self) -> bool:
         return self in (Side.MISSING, Side.RETURNED)
+
+    def tree(self, trees: Trees) -> Snapshot:
+        """The one in which such facts stand."""
+        return {Side.MISSING: trees.base, Side.UNMERGED: trees.upstream}.get(self, trees.head)
 
 
 class Version:

@@ -223,7 +223,7 @@ class Sorter:
             return
         old, ours, theirs, _ = unit.lines
         own, other = (ours, theirs) if side.is_forks else (theirs, ours)
-        lines = self._trees.lines(self._trees.base if side.is_forks else self._trees.upstream, unit.home(side).path)
+        lines = self._trees.lines(side.tree(self._trees), unit.home(side).path)
 
         def is_untouched(fact: Fact) -> bool:
             said = [squeezed(line) for line in lines[fact.line - 1 : fact.span.end_line]]

@@ -32,8 +32,7 @@ class Undecided:
         versions = zip(trees.all[:3], unit.track.versions, strict=False)
         old, ours, theirs = (self._counts(tree, each.path if each else path) for tree, each in versions)
         own, other = (ours, theirs) if side.is_forks else (theirs, ours)
-        tree = trees.head if not side.is_lacking else trees.base if side.is_forks else trees.upstream
-        lines, now = trees.lines(tree, unit.home(side).path), self._counts(trees.head, path)
+        lines, now = trees.lines(side.tree(trees), unit.home(side).path), self._counts(trees.head, path)
 
         def is_open(number: int) -> bool:
             line = lines[number - 1].strip()

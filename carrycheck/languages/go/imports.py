@@ -152,8 +152,8 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
     prefixes |= {folder: name for name, path in now.items() if (folder := after.folder_of(path, own)) is not None}
     prefixes = {folder: name.strip(".") for folder, name in prefixes.items() if name not in ("", "_")} | {own: ""}
     aliases = {path: name for name, path in now.items() if name not in "_."}
-
-    is_inside = not parsed(data).package.endswith("_test")  # Else it may import what imports its folder.
+    file = parsed(data)
+    is_inside = not file.package.endswith("_test")  # Else it may import what imports its folder.
 
     @cache
     def spelling(qualifier: str, name: str) -> str:
@@ -179,7 +179,6 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
                 prefix, name = prefixes[found[0][0]], found[0][1]
         return f"{prefix}.{name}" if prefix else name
 
-    file = parsed(data)
     candidates = set(_REFERENCE.findall(blanked(data.decode("utf-8", "replace")))) if file.source == data else ()
     spelt = {".".join(filter(None, x)): spelling(*x) for each in candidates for x in (each, ("", each[0] or each[1]))}
     changed = {was.encode(): now.encode() for was, now in spelt.items() if was != now}
