@@ -17,6 +17,9 @@ _IN_TEXT = re.compile(
     r"|(?<![a-zA-Z])v\d+\b|(?<=[a-z][:-])\d+\b"
 )
 _IMAGE_TAG = re.compile(r"(?<=\w)(/[\w.-]{1,128}):\w[\w.-]{0,127}$")
+# `0.5` alone may be a quantity.
+_NAMES_VERSION = re.compile(r"(?i)\d\.\d+\.\d|\bv\d|version|\w(?::|==)\d+\.\d")
+_NO_QUOTES = str.maketrans("", "", "\"' \t")
 _DIGIT = re.compile(r"\d")
 _ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:]{8}")
@@ -89,6 +92,22 @@ def is_downgrade(old: str, new: str) -> bool:
 def is_at_least(text: str, wanted: str) -> bool:
     """The two differ in versions, tags and digests alone, and `text` is no older."""
     return without_versions(text) == without_versions(wanted) and not is_downgrade(wanted, text)
+
+
+def raised_most(old: str, one: str, other: str) -> str:
+    """Of two texts that each raise versions of the old one, and change no more: the one that is nowhere lower."""
+    if len({_IN_TEXT.sub("", each).translate(_NO_QUOTES) for each in (old, one, other)}) > 1:
+        return ""
+    was, first, second = (_found_in(each) for each in (old, one, other))
+    if not (len(was) == len(first) == len(second) and _NAMES_VERSION.search(old)):
+        return ""
+    if any((version := parse(each)) and version.local for each in (*first, *second) if each not in was):
+        return ""  # A build of a side's own.
+    rises = [compare(new, then) for now in (first, second) for new, then in zip(now, was, strict=True)]
+    orders = set(map(compare, first, second)) - {0}
+    if None in (*rises, *orders) or -1 in rises or len(orders) != 1:
+        return ""
+    return one if orders == {1} else other
 
 
 def variant_of(text: str) -> set[str]:

@@ -107,6 +107,16 @@ def own_changes(
     return ((commit, changed) for commit, changed in zip(plain, answers, strict=True) if changed)
 
 
+def versions(repo: Repository, old: Snapshot, new: Snapshot, paths: Collection[str]) -> dict[str, list[str]]:
+    """By file, the blobs that the commits between two trees gave it, oldest first."""
+    found: dict[str, list[str]] = {}
+    commits = repo.commits("--date-order", "--reverse", "--no-merges", new.commit, f"^{old.commit}")
+    for _, changed in own_changes(repo, commits, paths):
+        for path, change in changed.items():
+            found.setdefault(path, []).extend(filter(None, [change.after]))
+    return found
+
+
 def first_parents(commits: Sequence[Commit], tip: str) -> list[Commit]:
     """The line of first parents from `tip`, as far as `commits` holds it."""
     by_sha = {commit.sha: commit for commit in commits}

@@ -17,6 +17,7 @@ class Conflict(NamedTuple):
     old: bytes
     theirs: bytes
     is_final: bool = False  # Both sides added one key. To merge by lines would leave it twice.
+    within: tuple[Conflict, ...] = ()  # The smaller ones that it was widened from.
 
 
 Piece = bytes | Conflict

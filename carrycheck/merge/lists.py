@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from carrycheck.languages.structure import Node, Order
+from carrycheck.merge import series
 from carrycheck.merge.pairing import ALIKE, Pairs, common, likeness, paired
 
 _FLAG = re.compile(rb"""["']?--?([A-Za-z][\w.-]*)""")
@@ -269,6 +270,8 @@ class Lists:
             is_sorted = _is_sorted(self.ours) and _is_sorted(self.theirs)
             return sorted(their_slots + our_slots, key=lambda s: _key(s.theirs or s.ours) if is_sorted else b"")
         if self.order is Order.LIST and not pairs:
+            return their_slots + our_slots
+        if not pairs and series.go_on(self.old, group[0].start, own, theirs):
             return their_slots + our_slots
         return self._in_safe_order(own, theirs, our_slots, their_slots) if self.orders_steps and not pairs else None
 

@@ -10,6 +10,7 @@ from carrycheck.languages.structure import Node, Order
 from carrycheck.merge.pairing import ALIKE, likeness
 
 _AND, _OR = {b"&", b"&&", b"and"}, {b"|", b"||", b"or"}
+_ARITHMETIC = {b"+", b"-", b"*", b"/", b"//", b"<<", b">>"}
 _GROUPING = {b"(", b")", b",", *_AND, *_OR}
 
 
@@ -33,6 +34,8 @@ def fits(old: Node, outer: Node, inner: Node, other: Node) -> bool:
     wrapper = {*outer.words} - {*inner.words}
     if wrapper and wrapper <= {*other.words}:
         return False
+    if any(map(bytes.isdigit, wrapper)) and _ARITHMETIC.intersection(_operators(outer)):
+        return False  # Both have adjusted one quantity.
     is_alike = _operators(old) == _operators(other) and not _is_mixed(old, outer, other)
     return _is_whole(old) or _is_enclosed(inner) or is_alike
 

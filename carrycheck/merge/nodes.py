@@ -29,7 +29,13 @@ class Merger:
     def by_parts(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
         pieces = self._by_parts(old, ours, theirs)
         is_short = b"\n" not in ours.text + theirs.text and not theirs.structure.is_data
-        return _whole(old, ours, theirs) if old and is_short and _is_doubled(pieces, old, ours, theirs) else pieces
+        if old and is_short and _is_doubled(pieces, old, ours, theirs):
+            return _whole(old, ours, theirs)
+        if (found := conflicts_in(pieces)) and not any(each and b"\n" in each.text for each in (old, ours, theirs)):
+            # A line that is merged in part would show as the text of a side that never had it.
+            within = tuple(part for each in found for part in each.within or [each])
+            return _whole(old, ours, theirs, any(each.is_final for each in found), within)
+        return pieces
 
     def _by_parts(self, old: Node | None, ours: Node, theirs: Node) -> list[Piece]:
         if old and (wrapped := self._wrapped(old, ours, theirs)):
@@ -47,9 +53,10 @@ class Merger:
         if newer := theirs.structure.newer(ours, theirs):
             return [_in_place(newer, theirs)]
         # A word that each side has built on in its own way would get both additions, and mean something else.
-        is_one_word = any(_NAME.fullmatch(each.old) for each in conflicts_in(pieces or ()))
+        smallest = [part for each in conflicts_in(pieces or ()) for part in each.within or [each]]
+        is_one_word = any(_NAME.fullmatch(each.old) for each in smallest)
         # So would its neighbour, if the other side has deleted it.
-        is_deleted = any(not (each.ours.strip() and each.theirs.strip()) for each in conflicts_in(pieces or ()))
+        is_deleted = any(not (each.ours.strip() and each.theirs.strip()) for each in smallest)
         is_unclear = is_one_word or (is_deleted and theirs.order is Order.FIXED)
         if old and not is_unclear and (flat := self._flat(old, ours, theirs)):
             return flat
@@ -145,6 +152,9 @@ class Merger:
                     else b""
                 ]
             tail = self.tail(slot)
+            if conflicts_in(body) and b"\n" not in slot.latest.text:  # A comment there is about its side's value.
+                old_tail, our_tail, their_tail = (each.tail if each else b"" for each in slot)
+                tail = [Conflict(our_tail, old_tail, their_tail)] if our_tail != their_tail else tail
             if not slot.old and slot.ours and slot.theirs and conflicts_in(body) and b"\n" not in slot.theirs.text:
                 lead, body = [], [Conflict(side(lead + body, "ours"), b"", side(lead + body, "theirs"), True)]
             pieces += [*lead, *body, layout.comma(at), *tail]
@@ -214,8 +224,10 @@ def _is_doubled(pieces: list[Piece], old: Node, ours: Node, theirs: Node) -> boo
     return any(merged.count(word) > max(ours.words.count(word), theirs.words.count(word)) for word in shared)
 
 
-def _whole(old: Node | None, ours: Node, theirs: Node, is_final: bool = False) -> list[Piece]:
-    return [Conflict(_in_place(ours, theirs), _in_place(old, theirs), theirs.text, is_final)]
+def _whole(
+    old: Node | None, ours: Node, theirs: Node, is_final: bool = False, within: tuple[Conflict, ...] = ()
+) -> list[Piece]:
+    return [Conflict(_in_place(ours, theirs), _in_place(old, theirs), theirs.text, is_final, within)]
 
 
 def _in_place(node: Node | None, place: Node) -> bytes:

@@ -12,11 +12,12 @@ from carrycheck.languages.registry import language_of
 from carrycheck.languages.structure import Site
 from carrycheck.languages.structures import structure_of
 from carrycheck.matching.trees import Trees
-from carrycheck.merge import files
+from carrycheck.merge import files, succession
 from carrycheck.merge.conflicts import Conflict, Piece, conflicts_in, side, unmarked
 from carrycheck.merge.files import Encoding
 from carrycheck.merge.moves import Arrival, spliced
 from carrycheck.merge.plain import Versions, content, stored
+from carrycheck.merge.succession import Past
 from carrycheck.model.merges import Outcome
 from carrycheck.prose import count
 
@@ -55,7 +56,7 @@ class File(Versions):
         return list(self.texts or (files.plain(content(repo, each)) for each in self.stages))
 
 
-def settle(file: File, trees: Trees) -> None:
+def settle(file: File, trees: Trees, past: Past) -> None:
     is_edited = bool(file.texts or file.arrivals or file.origin != file.path)
     if file.command is not None or not file.result or not (file.is_text or file.texts or file.arrivals):
         return
@@ -72,7 +73,9 @@ def settle(file: File, trees: Trees) -> None:
     pieces: list[Piece] = (
         files.merged(file.path, old, ours, theirs) if file.is_text else [theirs if file.ours == file.old else ours]
     )
-    merged, objection = _finished(file, trees, _with_arrivals(file, pieces), raw[1:])
+    chosen, reasons = (pieces, []) if is_clean else succession.settled(pieces, old, past)
+    merged, objection = _finished(file, trees, _with_arrivals(file, chosen), raw[1:])
+    file.notes += [] if objection else reasons
     if is_clean:
         tokens = structure_of(file.path).tokens
         is_doubtful = objection or conflicts_in(merged)

@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from posixpath import basename, dirname
 
 from carrycheck import forking
 from carrycheck.conventions.roles import is_vendored
 from carrycheck.files import decode, is_binary
+from carrycheck.git import history
 from carrycheck.git.snapshot import Entry, Snapshot
 from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.languages.structure import Site
@@ -175,7 +176,7 @@ class Merge:
         order = sorted(self.files.values(), key=lambda each: -sizes.get(each.path, 0))
         number = max(1, min(cores, len(hard) // _CONFLICTS_A_PROCESS, _MOST_PROCESSES))
         shares = [order[start::number] for start in range(1, number)]
-        _ = [each.gone for each in self._renames.values() if shares]
+        _ = [each.gone for each in self._renames.values() if shares], shares and self._blobs
 
         def apart(share: list[File]) -> tuple[list[tuple[File, bytes]], dict[str, NotChecked]]:
             with trees.repo:
@@ -203,8 +204,19 @@ class Merge:
             for at in self._renames if _has_names(file.path) and file.command is None and file.result else ():
                 if file.stages[at] not in (None, file.old, file.stages[3 - at]):
                     self._follow_names(file, at)
-            settle(file, self._trees)
+            settle(file, self._trees, partial(self._past, file))
         return share
+
+    @cached_property
+    def _blobs(self) -> dict[str, list[str]]:
+        """Upstream's versions of each file that git cannot merge."""
+        hard = (each for each in self.by_git.values() if each.conflict and each.is_text)
+        paths = {path for each in hard for path in (each.path, each.origin)}
+        return history.versions(self._trees.repo, self._old, self._theirs, paths)
+
+    def _past(self, file: File) -> Iterator[bytes]:
+        oids = (oid for path in dict.fromkeys((file.origin, file.path)) for oid in self._blobs.get(path, ()))
+        return (self.read(file.theirs and file.theirs._replace(oid=oid)) for oid in oids)
 
     def _follow_names(self, file: File, at: int) -> None:
         texts, path = file.versions(self._trees.repo), file.path if file.path in self._trees.all[at] else file.origin

@@ -6,18 +6,69 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as some
 
-from carrycheck.merge import files
+from carrycheck.merge import files, succession
 from carrycheck.merge.conflicts import conflicts_in, unmarked
 from carrycheck.merge.files import Encoding
 from tests.restore.test_script_repairs import versions
 
 
-def merged(path, *texts):
+def merged(path, *texts, past=()):
     raw = [each if isinstance(each, bytes) else each.encode() for each in texts]
-    return Encoding.merged(*raw).written(files.merged(path, *map(files.plain, raw)))
+    pieces = files.merged(path, *map(files.plain, raw))
+    return Encoding.merged(*raw).written(succession.settled(pieces, raw[0], lambda: map(str.encode, past))[0])
 
 
 RESOLVED = {
+    "one more flag of each side.go": """
+        . package a
+        .
+        . func f() {
+        . \tif ctx.IsSet(port) {
+        . \t\tcfg.Port = ctx.Int(port)
+        . \t}
+        > \tif ctx.IsSet(host) {
+        > \t\tcfg.Host = ctx.String(host)
+        > \t}
+        + \tif ctx.IsSet(fips) {
+        + \t\tcfg.FIPS = ctx.Bool(fips)
+        + \t}
+        . }
+        """,
+    "one more option of each side.py": """
+        . def options(group):
+        .     group.add_argument("--port")
+        >     group.add_argument("--host")
+        +     group.add_argument("--fips")
+        """,
+    "an image that both raised, they further.yaml": """
+        ! image: app.io/app:v1.29.0
+        ~ image: app.io/app:v1.30.0
+        ^ image: app.io/app:v1.31.1
+        = image: app.io/app:v1.31.1
+        """,
+    "an action that both raised, we further.yaml": """
+        ! uses: actions/checkout@1111111111111111111111111111111111111111 # v4.1.1
+        ~ uses: actions/checkout@2222222222222222222222222222222222222222 # v4.10.0
+        ^ uses: actions/checkout@3333333333333333333333333333333333333333 # v4.2.0
+        = uses: actions/checkout@2222222222222222222222222222222222222222 # v4.10.0
+        """,
+    "their new function, which we have with more.go": """
+        . package a
+        ~
+        ~ func f() {
+        ~ \topen(a, fips, b)
+        ~ \taudit()
+        ~ }
+        ^
+        ^ func f() {
+        ^ \topen(a, b)
+        ^ }
+        =
+        = func f() {
+        = \topen(a, fips, b)
+        = \taudit()
+        = }
+        """,
     "a licence above their first import.py": """
         . #!/usr/bin/env python
         . # SPDX-License-Identifier: MIT
@@ -355,6 +406,13 @@ def test_it_is_resolved(path):
 GO = "package a\n\nfunc f() {{\n\tone()\n{}\ttwo()\n}}\n"
 # The path, a frame, and what the old upstream, the fork and upstream have in it. That is all that the conflict holds.
 CONFLICTS = {
+    "two middlewares": ("a.go", GO.replace("one()", "r.Use(a)"), "", "\tr.Use(b)\n", "\tr.Use(c)\n"),
+    "one quantity": ("a.go", GO, "\tg(p.Giga)\n", "\tg(p.One)\n", "\tg(p.Giga / 1000)\n"),
+    "a line of which a part merges": ("a.go", GO, "\tg(a, 1)\n", "\tg(b, 2)\n", "\tg(a, 3)\n"),
+    "a ratio": ("a.yaml", "{}", "ratio: 0.5\n", "ratio: 0.6\n", "ratio: 0.7\n"),
+    "a version held back": ("a.yaml", "{}", "tag: v1.5.0\n", "tag: v1.4.0\n", "tag: v1.6.0\n"),
+    "a version of our own": ("a.yaml", "{}", "tag: v1.5.0\n", "tag: v1.5.0-fips\n", "tag: v1.6.0\n"),
+    "our build of a version": ("a.yaml", "{}", "tag: v1.5.0\n", "tag: v1.5.0-2\n", "tag: v1.6.0\n"),
     "one value": ("a.go", GO, "\tn := 1\n", "\tn := 2\n", "\tn := 3\n"),
     "two statements at one place": ("a.go", GO, "", "\tlock()\n", "\tsend()\n"),
     "two arguments at one place": ("a.go", GO, "\tg(a)\n", "\tg(a, b)\n", "\tg(a, c)\n"),
@@ -380,6 +438,23 @@ CONFLICTS = {
 def test_a_conflict_is_as_small_as_it_can_be(path, frame, old, ours, theirs):
     marked = f"<<<<<<< fork\n{ours}||||||| old upstream\n{old}=======\n{theirs}>>>>>>> upstream\n"
     assert merged(path, *map(frame.format, (old, ours, theirs))).decode() == frame.format(marked)
+
+
+def test_two_early_exits_are_no_series():
+    check = "\tif c.{} {{\n\t\treturn\n\t}}\n".format
+    texts = (GO.format(check("A") + each) for each in ("", check("B"), check("C")))
+    assert conflicts_in(unmarked(merged("a.go", *texts)))
+
+
+@pytest.mark.parametrize(
+    ("past", "is_resolved"),
+    [(["slow", "safe"], True), (["safe"], False), (["slow", "fast", "safe"], False), (["safe", "slow", "safe"], False)],
+    ids=["it went on from ours", "it never had ours", "it took ours back", "it went back to its own"],
+)
+def test_upstreams_line_wins_only_where_it_went_on_from_the_forks(past, is_resolved):
+    text = "reconciliationMode: {}\n".format
+    result = merged("a.yaml", *map(text, ("fast", "slow", "safe")), past=list(map(text, past)))
+    assert (result.decode() == text("safe")) == is_resolved
 
 
 FIRST = {

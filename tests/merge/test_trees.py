@@ -347,3 +347,18 @@ def test_a_move_is_not_followed_into_an_import_cycle(fork):
     own = package("\nvar Own = Fetch\n", "web")
     upstream = {"web/web.go": package("\nvar Port int\n", "web"), "net/net.go": moved}
     assert synced(fork, old, {"web/own.go": own}, upstream)[1]("web/own.go") == own
+
+
+def test_a_commit_that_the_fork_picked_gives_way_to_upstreams_later_form(fork):
+    def version(limit):
+        return {"a.go": package(f"\nfunc Limit(size int) int {{\n\treturn {limit}\n}}\n")}
+
+    old = fork.commit("Release 1.0", MODULE | version("size"), ref="refs/tags/v1.0.0")
+    fork.commit("Pick the limit", version("min(size, 1024*1024)"), old, ref="refs/heads/main")
+    picked = fork.commit("Limit the size", version("min(size, 1024*1024)"), old)
+    fork.commit("Lower the limit", version("max(1, min(size, 4096))"), picked, ref="refs/tags/v1.1.0")
+    fork.git("checkout", "--quiet", "--force", "main")
+    (told,) = audit.sync(audit.Scope(fork.path, {"upstream": "v1.1.0", "old_upstream": "v1.0.0"})).files
+    assert (told.status, told.how) == ("resolved", "Upstream had the fork's lines, and has changed them since.")
+    assert (fork.path / "a.go").read_text() == version("max(1, min(size, 4096))")["a.go"]
+    builds(fork.path)
