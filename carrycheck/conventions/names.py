@@ -3,6 +3,9 @@
 import re
 from functools import lru_cache
 
+# Of several words. Unrelated code shares a plain word by chance, and such a name hardly.
+is_compound = re.compile(r"[^_]_+[^_]|[a-z][A-Z]").search
+
 
 @lru_cache(maxsize=50_000)
 def name_words(name: str) -> frozenset[str]:

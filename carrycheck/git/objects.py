@@ -75,6 +75,9 @@ class Objects:
             raise result
         return result
 
+    def forget_parsed(self) -> None:
+        self._parsed = Recent(_PARSED_CACHE_BYTES)
+
     def is_committed(self, oid: str) -> bool:
         """git holds it. An uncommitted file's blob is known only here."""
         return oid not in self._outside

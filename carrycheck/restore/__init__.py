@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from posixpath import dirname
 
+from carrycheck.conventions.names import is_compound
 from carrycheck.conventions.roles import vendored_root
 from carrycheck.engine import vendored
 from carrycheck.errors import CarrycheckError
@@ -148,10 +149,14 @@ class Restorer:
 
         def fault(some: list[Part]) -> str:
             try:
-                lines = {line for each in some for line in each.lines}
-                return next((each.reason for each in objections(edited(self._editor, some), self._trees, lines)), "")
+                result, lines = edited(self._editor, some), {line for each in some for line in each.lines}
             except Refusal as refusal:
                 return str(refusal)
+            for path, donors in result.donors.items():
+                self._editor.tidy()
+                if found := next(objections(result._replace(donors={path: donors}), self._trees, lines), None):
+                    return found.reason
+            return ""
 
         return not _refuse_culprits(parts, fault, "beside the other repairs, {}")
 
@@ -222,12 +227,14 @@ class Restorer:
                 self._refuse(part, self._left[finding.id])
 
     def _suspects(self, error: Finding, lacking: Collection[Line], live: list[Part]) -> list[Part]:
-        """For an error elsewhere: the parts that bring a name which its lines have, or else the nearest."""
+        """For an error elsewhere: the parts that bring or take away a name which it has, or else the nearest."""
         trees, language = self._trees, self._trees.language(error.path)
         kin = [each for each in live if any(trees.language(path) is language for path in each.paths)]
         wanted = names_in(lacking, trees) - set(NAME.findall(trees.text(trees.head, error.path)))
         near = [each for each in kin if dirname(error.path) in map(dirname, each.paths)]
         named = [each for each in kin if wanted & names_in(each.lines | each.needed, trees)]
+        said = set(filter(is_compound, NAME.findall(error.message)))
+        named = named or [each for each in live if said & names_in(each.lines | each.needed, trees, with_surplus=True)]
         return [each for each in named if each in near] or named or near or kin or live
 
     def steps(self) -> Iterator[tuple[str, Snapshot]]:

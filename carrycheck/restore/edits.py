@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Set
@@ -27,6 +28,7 @@ from carrycheck.merge.selective import Rows, Selective, Third
 from carrycheck.restore.overrides import overridden
 
 WHOLE, MODE, WIDE = 0, -1, -2  # In place of a line's number. The last asks for all changes to what is wanted whole.
+_TRIES_A_SWEEP = 15  # To look through all objects takes as long as a try.
 _COMMENT = re.compile(rb"([ \t]*)(?://|#) ?(\t*([\w}].*))")
 
 
@@ -61,8 +63,15 @@ class Editor:
     def forget(self) -> None:
         """Frees the syntax trees of the files that were tried."""
         self._nodes.cache_clear()
+        self._trees.repo.objects.forget_parsed()
         for structure in self._structures:
             structure.forget()
+
+    def tidy(self) -> None:
+        """The command line runs without the collector, and each try leaves a tree that it has parsed."""
+        if is_sweep := gc.get_count()[2] >= _TRIES_A_SWEEP:
+            self.forget()
+        gc.collect(1 + is_sweep)
 
     def edited(self, lines: Collection[Line]) -> Edited:
         """Raises `Refusal` and `Unreadable`."""

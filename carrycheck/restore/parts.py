@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from carrycheck.conventions.names import is_compound
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.structures import structure_of
@@ -20,10 +20,8 @@ from carrycheck.restore.edits import MODE, WHOLE, WIDE, Edited, Editor, Line, Re
 from carrycheck.restore.objections import doubts, objections
 
 _COPIES = ("carry-doubled", "carry-applied-twice")
-_COMPOUND = re.compile(r"[a-zA-Z]_[a-zA-Z]|[a-z][A-Z]")  # Unrelated code shares the names of one word.
 _IMPORT = re.compile(r"(?m)^(?:import|from) .*")
 _WIDEST_GAP = 3  # Between the lines of one passage.
-_TRIES_A_SWEEP = 15  # To look through all objects takes as long as a try.
 _MOST_ROUNDS = 8  # Of taking in what the lines need, and what that needs.
 
 
@@ -121,8 +119,7 @@ def try_out(part: Part, editor: Editor, trees: Trees) -> None:
             )
             return
     donor, first = next(iter(part.lines)).donor, ""
-    # The command line runs without the collector, and each try leaves a tree that it has parsed.
-    gc.collect(1 if gc.get_count()[2] < _TRIES_A_SWEEP else 2)
+    editor.tidy()
     try:
         for _ in range(_MOST_ROUNDS):
             result = edited(editor, [part])
@@ -147,10 +144,11 @@ def _is_own(trees: Trees, donor: Snapshot, path: str, number: int) -> bool:
     return path in donor and donor.oid(path) != trees.head.oid(path)
 
 
-def names_in(lines: Collection[Line], trees: Trees) -> set[str]:
-    """In those that are to come back."""
-    rows = (row for e in lines if not e.is_surplus for row in trees.lines(e.donor, e.path)[e.number - 1 : e.number])
-    return set(NAME.findall("\n".join(rows)))
+def names_in(lines: Collection[Line], trees: Trees, with_surplus: bool = False) -> set[str]:
+    """In those that are to come back and, if asked, in those that are to go."""
+    chosen = (each for each in lines if with_surplus or not each.is_surplus)
+    texts = ((trees.lines(trees.head if e.is_surplus else e.donor, e.path), e.number) for e in chosen)
+    return set(NAME.findall("\n".join(row for rows, at in texts for row in (rows[at - 1 : at] if at else rows))))
 
 
 def refuse_halves(parts: list[Part], unmended: Collection[str], trees: Trees) -> None:
@@ -171,7 +169,7 @@ def _is_entangled(part: Part, other: Part, trees: Trees) -> bool:
     def lacking(one: Part) -> set[str]:
         present = (trees.text(trees.head, path) for path in {one.finding.path, *one.paths})
         imports = (row for site in {e[:2] for e in one.lines} for row in _IMPORT.findall(trees.text(*site)))
-        names = set(filter(_COMPOUND.search, names_in(one.lines, trees)))
+        names = set(filter(is_compound, names_in(one.lines, trees)))
         return names.difference(*map(NAME.findall, {*present, *imports}))
 
     if not (part.finding.carry and part.finding.carry == other.finding.carry):

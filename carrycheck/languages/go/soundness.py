@@ -301,8 +301,8 @@ def _setters(field: str, program: Program, folder: str) -> Iterator[tuple[str, i
     name = re.escape(field.encode())
     sets = re.compile(rb"\b%s: |\.%s(?:, [\w.]+)* = |&[\w.]+\.%s\b" % (name, name, name))
     for path in (each for each in program.package(folder) if not is_go_test(each)):
-        data = program.sources.read(path)
-        yield from ((path, data.count(b"\n", 0, each.start()) + 1) for each in sets.finditer(data))
+        if field.encode() in (data := program.sources.read(path)):
+            yield from ((path, data.count(b"\n", 0, each.start()) + 1) for each in sets.finditer(data))
 
 
 def _is_constrained(unit: Unit) -> bool:
