@@ -61,14 +61,14 @@ def judge(sync: Sync, trees: Trees, progress: Progress = lambda *_: None, may_fo
     files, tracker, index = scope.survey(trees), Tracker(trees), WordIndex(trees)
     reading.read(files.contested, trees, may_fork, progress, partial(_read_ahead, files, trees, index))
     rows = tracker.rows(files.contested)
-    with ThreadPoolExecutor(1) as background:
+    with ThreadPoolExecutor(2) as background:
         tracks = tracker.followed(rows, progress)
         absorbed = [path for path, fate in files.settled.items() if fate is Fate.ABSORBED and path not in trees.base]
         for track in deletions.moved_files(absorbed, trees):
             files.settled.pop((track.old or track.latest).path, None)
             tracks.append(track)
         history = History(sync, trees, tracks)
-        asked = background.submit(history.read_ahead) if tracks else None
+        asked = list(map(background.submit, history.ahead() if tracks else ()))
         units = list(_compared(_counted(tracks, "Comparing carries", progress), trees))
         spelling = Spelling(tracks, trees, index)
         sources = Sources(
@@ -76,15 +76,15 @@ def judge(sync: Sync, trees: Trees, progress: Progress = lambda *_: None, may_fo
             NewCode(units, spelling.plain),
             Names(trees, index),
             Settings(trees),
-            Ground(units, trees),
+            Ground(units, trees, index),
             Remerge(trees),
             history,
             OtherSide(trees, index, history),
         )
         sorter = Sorter(units, trees, index, spelling, sources.new_code)
         changes = list(sorter.changes())
-        if asked:
-            asked.result()
+        for each in asked:
+            each.result()
     verdicts = list(_decided(changes, sources, progress))
     ports = {each.evidence.port[1] for each in verdicts if each.row is level.PORTED}
     fresh = [each for each in sorter.unclaimed(changes) if each.unit not in ports]

@@ -13,10 +13,11 @@ from carrycheck.engine.changes import Change, between, within
 from carrycheck.engine.comparison import Comparison, Edit, Side
 from carrycheck.engine.evidence.settings import one_part_blanked
 from carrycheck.engine.evidence.words import share
+from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import Fact, Kind, telling
+from carrycheck.model.facts import NAME, Fact, Kind, telling
 from carrycheck.model.findings import Impact
 
 # Both sides write shorter lines by chance.
@@ -28,8 +29,8 @@ _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|\d+")
 
 
 class Ground:
-    def __init__(self, units: Sequence[Comparison], trees: Trees) -> None:
-        self._units, self._trees = units, trees
+    def __init__(self, units: Sequence[Comparison], trees: Trees, index: WordIndex) -> None:
+        self._units, self._trees, self._index = units, trees, index
         self._gained = cache(self._read_gained)
         # A unit's changes are asked about in a row.
         self._set_by_both, self._new_settings = lru_cache(maxsize=2)(_set_by_both), lru_cache(maxsize=2)(_NewSettings)
@@ -144,6 +145,10 @@ class Ground:
         lines = {source[fact.line - 1].strip() for fact in telling(change.facts)}
         if not lines or min(map(len, lines)) < _SHORTEST_LINE:
             return False
+        if track.head.language.is_code and not all(
+            self._index.has(trees.old, x) for x in NAME.findall(" ".join(lines))
+        ):
+            return False  # That is far quicker to learn.
         if not lines <= self._gained(trees.upstream, trees.old, ending).keys():
             return False
         others = (x for x in trees.changed(trees.old, trees.upstream) if splitext(x)[1] == ending and not is_docs(x))

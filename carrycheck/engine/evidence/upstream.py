@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
+from carrycheck.conventions.names import is_compound
 from carrycheck.conventions.roles import is_source, is_test
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Edit
 from carrycheck.engine.evidence.words import parts_of, share, words_of
 from carrycheck.engine.history import History, probes
+from carrycheck.engine.history.authors import differing_lines
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.repository import Commit
 from carrycheck.matching.trees import Trees
@@ -22,7 +24,6 @@ _SAME_MATTER, _FEWEST = 0.5, 2
 _SAME_FEATURE = 0.4
 _MOST_FILES = 60  # A larger commit is no one feature.
 _UNQUALIFIED = re.compile(r"(?<![\w.])(?:self\.|this\.)?([A-Za-z_]\w*)")  # Behind a dot it may be a library's.
-_COMPOUND = re.compile(r"[^_]_+[^_]|[a-z][A-Z]")  # Two sides choose a plain word by chance, and these hardly.
 
 
 class OtherSide:
@@ -61,8 +62,9 @@ class OtherSide:
 
     def _coined(self, before: bytes, after: bytes) -> Iterator[str]:
         trees, has = self._trees, self._index.has
-        added = b" ".join(set(after.split(b"\n")).difference(before.split(b"\n"))).decode(errors="replace")
-        names = (x for x in set(_UNQUALIFIED.findall(added)) if _COMPOUND.search(x) and not has(trees.old, x))
+        was, now = (each.split(b"\n") for each in differing_lines(before, after))
+        added = b" ".join(set(now).difference(was)).decode(errors="replace")
+        names = (x for x in set(_UNQUALIFIED.findall(added)) if is_compound(x) and not has(trees.old, x))
         return (name for name in names if has(trees.base, name) and name.encode() not in before)
 
     def once_had(self, change: Change, verbatim: bool) -> Commit | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from carrycheck.engine.changes import Change
@@ -36,12 +36,14 @@ class History:
         self.blame = Blame(trees, sync.tips, paths, self.authors, self.upstream_authors)
         self._picks: dict[Commit, Commit | None] = {}
 
-    def read_ahead(self) -> None:
-        """Asks git ahead of need. It reads no blob, so it can run in a thread while facts are compared."""
-        self.blame.read_history()
-        for each in (self.authors, self.upstream_authors):
-            each.touching("")
-        _ = self._last_merged
+    def ahead(self) -> list[Callable[[], object]]:
+        """What to ask git ahead of need. None reads a blob, so each can run in a thread while facts are compared."""
+        return [
+            self.authors.read_ahead,
+            self.upstream_authors.read_ahead,
+            self.blame.read_history,
+            lambda: self._last_merged,
+        ]
 
     def causes(self, changes: Iterable[Change]) -> dict[Change, dict[Cause, list[Fact]]]:
         """Groups each change's facts by the commit that made the head differ in them. A file is walked once."""

@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 
+from rapidfuzz.distance import Postfix, Prefix
+
 from carrycheck.caching import Recent
 from carrycheck.conventions.commit_marks import is_undoing
 from carrycheck.errors import ParseError
@@ -77,9 +79,14 @@ class Authors:
                 return commit
         return None
 
+    def read_ahead(self) -> None:
+        """Not through the property: before Python 3.12 that has one lock for all instances."""
+        self._history = _by_path(history.own_changes(self._repo, self.commits, self._paths))
+
     @cached_property
     def _history(self) -> dict[str, list[tuple[Commit, Change]]]:
-        return _by_path(history.own_changes(self._repo, self.commits, self._paths))
+        self.read_ahead()
+        return self._history
 
     def _counts(self, path: str, lines: Sequence[str]) -> Iterator[tuple[Commit, list[tuple[int, int]]]]:
         """For each commit to a file, how often each line is among those that it removed, and those that it added."""
@@ -89,7 +96,7 @@ class Authors:
             yield commit, [(removed.count(needle), added.count(needle)) for needle in needles]
 
     def _difference(self, change: Change) -> tuple[tuple[bytes, bytes], int]:
-        before, after = (Counter(self.read(oid).split(b"\n")) for oid in change)
+        before, after = (Counter(each.split(b"\n")) for each in differing_lines(*map(self.read, change)))
         removed, added = (
             b"".join((line + b"\n") * (times - other[line]) for line, times in one.items() - other.items())
             for one, other in ((before, after), (after, before))
@@ -101,6 +108,14 @@ class Authors:
             return self._repo.objects.read(oid) if oid else b""
         except ParseError:
             return b""
+
+
+def differing_lines(one: bytes, other: bytes) -> tuple[bytes, bytes]:
+    """Both without the lines that they begin and end with alike, which are most of a file for most commits."""
+    start = one.rfind(b"\n", 0, Prefix.similarity(one, other)) + 1
+    one, other = one[start:], other[start:]
+    end = one.find(b"\n", len(one) - Postfix.similarity(one, other))
+    return (one, other) if end < 0 else (one[:end], other[: end - len(one)])
 
 
 def _by_path(changes: Iterable[tuple[Commit, Changes]]) -> dict[str, list[tuple[Commit, Change]]]:
