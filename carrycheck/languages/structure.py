@@ -55,6 +55,11 @@ class Objection(NamedTuple):
     wants: tuple[tuple[str, int], ...] = ()  # Files and lines of the donor whose return may mend it.
 
 
+class Misfit(NamedTuple):
+    line: int
+    reason: str
+
+
 _UNBALANCED = Objection("the starts and the ends of its blocks would not match")
 
 
@@ -234,6 +239,10 @@ class Structure:
         """Of two values that both sides set, the one that satisfies both."""
         return None
 
+    def qualifiers(self, user: Site, path: str, usual: str) -> list[str]:
+        """What stands before the dot where a file names a declaration of another."""
+        return [usual]
+
     def following_imports(
         self, data: bytes, old: Site, side: Site, other: Files, moved: Callable[[str], str | None]
     ) -> bytes:
@@ -254,6 +263,10 @@ class Structure:
     def slips(self, merged: bytes, sides: Collection[bytes]) -> Iterable[Objection]:
         """What is wrong with a merged file and with neither side, as far as the file alone tells."""
         return [_UNBALANCED for _ in blocks.unbalanced(merged, sides)]
+
+    def misfits(self, merged: Site, lines: Collection[int], sides: Sequence[Site]) -> Iterable[Misfit]:
+        """The names on these lines that do not fit the merged tree, and would fit a side's."""
+        return ()
 
     def objections(self, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterable[Objection]:
         """The same with the whole tree in view."""

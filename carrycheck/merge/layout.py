@@ -29,6 +29,9 @@ class Layout:
         shapes = [each and _is_by_lines(self._items[each]) for each in (old, ours, theirs)]
         is_ours = not self._items[theirs] or (shapes[0] == shapes[2] != shapes[1] and bool(self._items[ours]))
         self._model = self._items[ours if is_ours else theirs]
+        # The last comma goes with the line break before the closing bracket.
+        ends = [each and _closes_apart(each) for each in (old, ours, theirs)]
+        self._ending = self._model if ends[1] == ends[2] else self._items[ours if ends[0] == ends[2] else theirs]
         # A licence or a `#!` line stays at the top of the file, whichever item comes first now.
         self.firsts = Slot(*(each.children[0] if each and each.children else None for each in (old, ours, theirs)))
         is_displaced = theirs.kind == "file" and self.firsts not in slots[:1]
@@ -74,12 +77,16 @@ class Layout:
         if not self._needs_commas:
             return slot.latest.comma
         if at + 1 == self._last and isinstance(last := self._slots[self._last], Clash) and not all(last):
-            mark, end = self._comma, self._model[-1].comma if self._model else b""
+            mark, end = self._comma, self._ending[-1].comma if self._ending else b""
             old, ours, theirs = (mark if run else end for run in last)
             return mark if mark == end else Conflict(ours, old, theirs)
         if at == self._last:
-            return self._model[-1].comma if self._model else slot.latest.comma
+            return self._ending[-1].comma if self._ending else slot.latest.comma
         return slot.latest.comma or self._comma
+
+
+def _closes_apart(parent: Node) -> bool:
+    return any(not last.is_item and b"\n" in last.lead for last in parent.children[-1:])
 
 
 def _is_by_lines(items: Sequence[Node]) -> bool:

@@ -77,6 +77,15 @@ def _is_mixed(old: Node, ours: Node, theirs: Node) -> bool:
     return bool((_AND & one and _OR & other) or (_OR & one and _AND & other))
 
 
+def is_cross_named(old: Node, ours: Node, theirs: Node) -> bool:
+    """Of `a.b`, one side has `x.b` and the other `a.y`. Nothing says that there is an `x.y`."""
+    if not (_is_code(old) and len(old.children) == len("a.b")):
+        return False
+    was, one, other = (each.tokens for each in (old, ours, theirs))
+    is_pair = all(each[1:2] == (b".",) and len(each) == len("a.b") for each in (was, one, other))
+    return is_pair and was not in (one, other) and one[0] != other[0] and one[2] != other[2]
+
+
 def _has_moved_words(old: Node, new: Node) -> bool:
     if len(old.children) != len(new.children):
         return False

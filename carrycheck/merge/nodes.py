@@ -42,6 +42,8 @@ class Merger:
             return wrapped
         if old and old.kind == "line" and nesting.is_ambiguous(old, ours, theirs):
             return _whole(old, ours, theirs)
+        if old and nesting.is_cross_named(old, ours, theirs):
+            return _whole(old, ours, theirs, is_final=True)
         opens = _opens(old, ours, theirs) and not (old and nesting.is_regrouped(old, ours, theirs))
         pieces = self.merge_children(old, ours, theirs) if opens else None
         if pieces is not None and (not conflicts_in(pieces) or any(each.is_final for each in conflicts_in(pieces))):

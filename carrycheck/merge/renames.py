@@ -94,7 +94,7 @@ class Renames:
     def _followed(self, path: str, place: str, old: bytes, other: bytes) -> tuple[bytes, bytes]:
         trees, structure, language = self._trees, structure_of(path), language_of(path)
         sites, words = (Site(trees.old, path), Site(self._side, place)), new_words(old, other)
-        versions = [structure.following_imports(each, *sites, self._other, self._folder) for each in (old, other)]
+        versions, donor = [old, other], Site(self._other, path)
         present = cache(lambda: set(NAME.findall(language.code_of(decode(sites[1].data)))))
         homes = dict[tuple[str, str], str]()
         for was, now in (change for word in sorted(words & self.gone.keys()) for change in self._changes(word)):
@@ -106,11 +106,11 @@ class Renames:
                 homes |= {was.address: now.path} if (name, new) == (was.unit.name, now.unit.name) else {}
             elif name != new and name not in present() and self._is_respelt(was, now, path):
                 is_bare = is_near or language.namespace(path) == path
-                uses = [b"."] if name != was.unit.name else [f"{module}.".encode(), *[b""] * is_bare]
-                for after in uses:
+                prefixes = (f"{each}.".encode() for each in structure.qualifiers(donor, was.path, module))
+                for after in [b"."] if name != was.unit.name else [*prefixes, *[b""] * is_bare]:
                     versions = [structure.renamed(each, {name.encode(): new.encode()}, after) for each in versions]
+        versions = [structure.following_imports(each, *sites, self._other, self._folder) for each in versions]
         if homes or language.namespace(path) != language.namespace(place):
-            donor = Site(self._other, path)
             versions = [structure.adapted(each, donor, sites[1], trees.old, homes) for each in versions]
         for was, now in (
             self._functions(path, place, words) if self._side.oid(place) not in (None, trees.old.oid(path)) else ()
@@ -127,7 +127,11 @@ class Renames:
     def _is_respelt(self, was: Located, now: Located, path: str) -> bool:
         """The new name alone serves where this file has the old one. A method is known only by the dot before it."""
         name = bare_name(was.unit.name)
-        if (name == was.unit.name) != (bare_name(now.unit.name) == now.unit.name):
+        (owner, _, _), (new_owner, _, new) = (each.unit.name.rpartition(".") for each in (was, now))
+        if bool(owner) != bool(new_owner) or (owner != new_owner and self._trees.find(self._side, was.path, owner)):
+            return False
+        is_hidden = was.language.is_private(new) and not was.language.is_private(name)
+        if is_hidden and was.language.namespace(was.path) != was.language.namespace(path):
             return False
         imported = (alias for alias, _ in self._trees.imports(self._other, path) if name != was.unit.name)
         qualifiers = re.findall(rf"(?<![\w.])(\w+)\.{name}\b", self._trees.text(self._other, path))

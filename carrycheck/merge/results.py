@@ -129,6 +129,7 @@ def _finished(file: File, trees: Trees, pieces: list[Piece], sides: list[bytes])
     donors, structure = [*(each.donor for each in file.arrivals), own], structure_of(file.path)
     theirs = Site(trees.upstream, file.path)
     donors += [theirs] * (file.ours == file.old)
+    donors += [Site(trees.upstream, file.origin)] * (file.path not in trees.upstream)
     try:
         data = structure.finished(
             side(pieces, "ours"),

@@ -20,7 +20,7 @@ from carrycheck.languages.structure import Site
 from carrycheck.languages.structures import structure_of
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
-from carrycheck.merge import files, generated, moves
+from carrycheck.merge import files, generated, inventions, moves
 from carrycheck.merge.conflicts import Conflict, conflicts_in, unmarked
 from carrycheck.merge.moves import Arrival
 from carrycheck.merge.namesakes import Namesakes, namesakes
@@ -45,6 +45,9 @@ class Merge:
         self._trees, (self._old, self._ours, self._theirs, _) = trees, trees.all
         self.by_git = by_git(trees.repo, self._old, self._ours, self._theirs)
         self.files = {path: File(**vars(each), git=each) for path, each in self.by_git.items()}
+        for path in trees.changed(self._old, self._theirs):
+            if path not in self._old and self._has_left(dirname(path), self._ours):
+                self.file(path)
         for file in list(self.files.values()):
             self._leave_to_its_tool(file)
             self._follow_file(file)
@@ -56,6 +59,8 @@ class Merge:
             self.file(path)
         self._settle_all(forking.cores() if may_fork else 1)
         self._hold_back_callers()
+        for file, reason in list(inventions.misfits(self.files.values(), self.tree(), trees)):
+            self.take_back(file, reason)
         self._part_files_from_folders()
 
     def forget(self) -> None:
@@ -116,16 +121,22 @@ class Merge:
                 ours, theirs = (each or mover.entries[place] for each in (file.ours, file.theirs))
                 if all(text and not is_binary(text) for text in map(self.read, (file.old, ours, theirs))):
                     self._move(file, replace(self.files[place], old=file.old, ours=ours, theirs=theirs, is_text=True))
-        elif file.ours and not (file.old or file.theirs) and (folder := self._new_folder(dirname(file.path))):
-            place = f"{folder}/{basename(file.path)}"
-            if place not in self._theirs and place not in self.files:
-                self._move(file, replace(file, path=place, git=None, notes=[]))
-                if language_of(place).is_code and basename(folder) != basename(dirname(file.path)):
-                    self.files[place].conflict = "The fork added it to a folder that upstream has renamed."
+        elif not file.old and bool(file.ours) != bool(file.theirs):
+            self._follow_folder(file, self._theirs if file.ours else self._ours)
 
-    def _new_folder(self, folder: str) -> str | None:
-        is_gone = folder in self._old.folders and folder not in self._theirs.folders
-        return self._trees.moves(self._old, self._theirs).proved(folder) if is_gone else None
+    def _follow_folder(self, file: File, mover: Snapshot) -> None:
+        """One side added the file to a folder that the other has moved."""
+        was = dirname(file.path)
+        folder = self._trees.moves(self._old, mover).proved(was) if self._has_left(was, mover) else None
+        place = f"{folder}/{basename(file.path)}"
+        if folder and place not in self._theirs and place not in self._ours and place not in self.files:
+            self._move(file, replace(file, path=place, git=None, notes=[]))
+            if language_of(place).is_code and basename(folder) != basename(was):
+                adder, other = ("The fork", "upstream") if mover is self._theirs else ("Upstream", "the fork")
+                self.files[place].conflict = f"{adder} added it to a folder that {other} has renamed."
+
+    def _has_left(self, folder: str, side: Snapshot) -> bool:
+        return folder in self._old.folders and folder not in side.folders
 
     def _move(self, file: File, moved: File) -> None:
         self.files[moved.path], moved.origin = moved, file.path
@@ -176,7 +187,8 @@ class Merge:
         order = sorted(self.files.values(), key=lambda each: -sizes.get(each.path, 0))
         number = max(1, min(cores, len(hard) // _CONFLICTS_A_PROCESS, _MOST_PROCESSES))
         shares = [order[start::number] for start in range(1, number)]
-        _ = [each.gone for each in self._renames.values() if shares], shares and self._blobs
+        if shares:  # What every share needs is worked out once, before the processes part.
+            _ = self._blobs, [each.gone for each in self._renames.values()]
 
         def apart(share: list[File]) -> tuple[list[tuple[File, bytes]], dict[str, NotChecked]]:
             with trees.repo:

@@ -489,6 +489,11 @@ def test_a_comment_outlives_the_last_setting_of_its_file():
     assert merged("a.yaml", *texts) == b"a: 1\n\n# c: 3\n"
 
 
+def test_one_sides_package_is_not_joined_to_the_others_function():
+    texts = (f"package a\n\nvar set = {call}(3)\n" for call in ("factory.Random", "types.Random", "factory.Set"))
+    assert conflicts_in(unmarked(merged("a.go", *texts)))
+
+
 MOVED_AND_DELETED = {
     "a.sh": ("run --one --two --three\n", "run --two --three --one\n", "run --two --three\n"),
     "Makefile": ("ONE = 1\nTWO = 2\nSIX = 6\n", "TWO = 2\nSIX = 6\nONE = 1\n", "TWO = 2\nSIX = 6\n"),

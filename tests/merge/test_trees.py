@@ -77,6 +77,21 @@ FOLLOWED = {
         {"web/a.go": package(HELPERS, "web"), "client/b.go": package(FETCH + HELPERS, "client")},
         ("own.go", "client.Fetch("),
     ),
+    "a function that upstream renamed, under the fork's alias": (
+        {"own.go": package(USER.format("web", "own", "w.Fetch").replace("import", "import w"))},
+        {"web/a.go": package(FETCH.replace("Fetch", "Load") + HELPERS, "web")},
+        ("own.go", "w.Load("),
+    ),
+    "a package that upstream moved, under the fork's alias": (
+        {"own.go": package(USER.format("web", "web", "w.Fetch").replace("import", "import w"))},
+        {"web/a.go": None, "pkg/web/a.go": LIBRARY["web/a.go"]},
+        ("own.go", 'import w "example.com/app/pkg/web"\n\nvar web = w.Fetch('),
+    ),
+    "a folder that the fork moved, with upstream's new file": (
+        {"web/a.go": None, "pkg/web/a.go": LIBRARY["web/a.go"]},
+        {"web/new.go": package('\nvar theirs = Fetch("a")\n', "web")},
+        ("pkg/web/new.go", "var theirs = Fetch("),
+    ),
     "the fork's module path": (
         {"go.mod": MODULE["go.mod"].replace("example.com", "fork.example")},
         {"new.go": package(USER.format("web", "theirs", "web.Fetch"))},
@@ -109,6 +124,44 @@ FOLLOWED = {
 def test_it_follows(fork, base, upstream, expected):
     told, read = synced(fork, LIBRARY, base, upstream)
     assert told[expected[0]] == "resolved" and expected[1] in read(expected[0])
+    builds(fork.path)
+
+
+def test_a_rename_leaves_a_package_of_the_same_name_alone(fork):
+    old = LIBRARY | {"api/web/a.go": package(FETCH + HELPERS, "web")}
+    own = package(USER.format("api/web", "own", "web.Fetch"))
+    _, read = synced(fork, old, {"own.go": own}, {"web/a.go": LIBRARY["web/a.go"].replace("Fetch", "Load")})
+    assert read("own.go") == own
+    builds(fork.path)
+
+
+def test_an_outside_test_goes_on_naming_its_package(fork):
+    name = package("\nfunc Name(url string) string { return url }\n", "web")
+    test = package(USER.format("web", "theirs", "web.Name") + '\nvar more = web.Fetch("b")\n', "web_test")
+    base = {"web/a.go": package(HELPERS, "web"), "client/b.go": package(FETCH + HELPERS, "client")}
+    _, read = synced(fork, LIBRARY | {"web/b.go": name}, base, {"web/a_test.go": test})
+    assert 'web.Name("a")\n\nvar more = client.Fetch(' in read("web/a_test.go")
+    builds(fork.path)
+
+
+def test_a_merged_call_that_fits_no_function_is_a_conflict(fork):
+    """The fork calls another function, and upstream gives the old one more."""
+    user, own = package('\nvar page = Fetch("a")\n'), package("\nfunc Cached(url string) string { return url }\n")
+    old = MODULE | {"a.go": package(FETCH + HELPERS), "b.go": user}
+    base = {"b.go": user.replace("Fetch", "Cached"), "own.go": own}
+    upstream = {
+        "a.go": old["a.go"].replace("Fetch(url string", "Fetch(url string, n int"),
+        "b.go": user[:-2] + ", 3)\n",
+    }
+    told, read = synced(fork, old, base, upstream)
+    assert told == {"b.go": "conflict"} and '<<<<<<< fork\nvar page = Cached("a")\n' in read("b.go")
+
+
+def test_a_closing_bracket_on_its_own_line_keeps_its_comma(fork):
+    call = package("\nvar least = min({})\n")
+    texts = ("1, 2", "0, 1,\n\t2+7,\n", "0, 1, 2")
+    told, read = synced(fork, MODULE | {"a.go": call.format(texts[0])}, *({"a.go": call.format(x)} for x in texts[1:]))
+    assert told == {"a.go": "resolved"} and "2+7,\n)" in read("a.go")
     builds(fork.path)
 
 

@@ -109,6 +109,12 @@ def imported(data: bytes) -> Iterator[tuple[str, str, bytes]]:
         yield spec[2].decode() if spec[2] else syntax.default_alias(path), path, spec[0][len(spec[1]) :]
 
 
+def names_for(user: Site, folder: str) -> list[str]:
+    """Those under which a file imports a package."""
+    program, own = program_of(user.files), dirname(user.path)
+    return [name for name, path, _ in imported(user.data) if program.folder_of(path, own) == folder]
+
+
 def with_new_paths(data: bytes, old: Files, side: Files, other: Files, moved: Callable[[str], str | None]) -> bytes:
     """For a module that the side has renamed, and a package that it has moved. The `other` side may have added one."""
     before, after, (header, code) = program_of(old), program_of(side), _split(data)
@@ -148,12 +154,16 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
     """A declaration that is no longer where the donor saw it is named where the target's tree has it."""
     before, after, own = program_of(donor.files), program_of(target.files), dirname(target.path)
     then, now = ({name: path for name, path, _ in imported(each.data)} for each in (donor, target))
-    prefixes = {folder: after.package_name(folder) for folder in (*map(dirname, homes), dirname(donor.path))}
-    prefixes |= {folder: name for name, path in now.items() if (folder := after.folder_of(path, own)) is not None}
-    prefixes = {folder: name.strip(".") for folder, name in prefixes.items() if name not in ("", "_")} | {own: ""}
     aliases = {path: name for name, path in now.items() if name not in "_."}
     file = parsed(data)
-    is_inside = not file.package.endswith("_test")  # Else it may import what imports its folder.
+    is_inside = not file.package.endswith("_test")  # Else it imports its folder, and may import what imports that.
+    bound = {name: path for name, path, _ in imported(data)} | now
+    named = {folder: after.package_name(folder) for folder in (*map(dirname, homes), dirname(donor.path), own)}
+    taken = {*bound, *after.top_names(own), *before.top_names(dirname(donor.path))}
+    prefixes = {folder: name for folder, name in named.items() if name not in taken}
+    prefixes |= {folder: name for name, path in bound.items() if (folder := after.folder_of(path, own)) is not None}
+    prefixes = {folder: name.strip(".") for folder, name in prefixes.items() if name not in ("", "_")}
+    prefixes |= {own: ""} if is_inside else {}
 
     @cache
     def spelling(qualifier: str, name: str) -> str:
@@ -161,7 +171,8 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
             return f"{qualifier}.{name}"
         folder = before.folder_of(then[qualifier], dirname(donor.path)) if qualifier else dirname(donor.path)
         prefix = aliases.get(then.get(qualifier, ""), qualifier)
-        has_stayed = folder is not None and folder != own and qualifier and name in after.top_names(folder)
+        is_imported = folder is not None and qualifier and not (is_inside and folder == own)
+        has_stayed = folder is not None and is_imported and name in after.top_names(folder)
         has_stayed = has_stayed or (not qualifier and name in after.top_names(own))
         was = before.member(folder, name) if folder is not None and not has_stayed else None
         if was and folder is not None:

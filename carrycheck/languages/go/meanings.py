@@ -14,6 +14,7 @@ from carrycheck.languages.go.resolve import External, Resolver, Type, Unnamed
 from carrycheck.languages.go.scopes import FUNCTIONS, Local, arguments, bare, enclosing, parameters, result_types
 from carrycheck.languages.go.syntax import children, end_line, line, text, walk
 
+_MISFIT = " with other arguments"
 _QUALIFIER = re.compile(r"\w+\.(?=\w)|\s|//.*|`[^`]*`")
 _PREDECLARED = re.compile(
     r"any|append|bool|byte|cap|clear|close|comparable|copy|delete|error|float\d+|u?int\d*|uintptr|len|make|max|min|new"
@@ -28,11 +29,19 @@ class Mention(NamedTuple):
     is_missing: bool = False  # It is sure that nothing declares it.
     declared: tuple[tuple[str, int], ...] = ()  # The file and the lines that give it this meaning.
 
+    @property
+    def fault(self) -> str:
+        if self.is_missing:
+            return f"nothing would declare {self.text}"
+        return f"{self.text} would not take these arguments" * (_MISFIT in self.meaning)
 
-def mentions(declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool, about: str = "") -> Iterator[Mention]:
-    """With `is_deep`, a function also means the methods of the interfaces that it takes. `about` is one name."""
+
+def mentions(
+    declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool, about: str | int = ""
+) -> Iterator[Mention]:
+    """With `is_deep`, a function also means the methods of the interfaces that it takes. `about` is a name or line."""
     lines = text(declaration).split("\n")
-    for node in _holding(declaration, about.encode()) if about else walk(declaration):
+    for node in _holding(declaration, about) if about else walk(declaration):
         kind, parent = node.type, node.parent
         said = "".join(lines[line(node) - line(declaration)].partition(" //")[0].split())
         if kind == "return_statement" and (function := enclosing(node, *FUNCTIONS)):
@@ -61,7 +70,7 @@ def mentions(declaration: Node, unit: Unit, resolver: Resolver, is_deep: bool, a
                     ((unit.path, line(meaning.node)),),
                 )
                 continue
-            words = describe(meaning) + " with other arguments" * _is_misfit(node, meaning, unit, resolver)
+            words = describe(meaning) + _MISFIT * _is_misfit(node, meaning, unit, resolver)
             if is_deep and isinstance(meaning, Declaration):
                 taken = (each for _, each in parameters(meaning.node.child_by_field_name("parameters")))
                 kinds = [
@@ -95,17 +104,22 @@ def _is_misfit(callee: Node, meaning: object, unit: Unit, resolver: Resolver) ->
     listed = meaning.node.child_by_field_name("parameters")
     taken = [each for _, each in parameters(listed)]
     is_open = not listed or any(each.type.startswith("variadic") for each in taken)
-    if not is_open and len(taken) != len(arguments(call)):
+    is_spread = len(taken) > 1 and [each.type for each in arguments(call)] == ["call_expression"]
+    if not (is_open or is_spread) and len(taken) != len(arguments(call)):
         return True
     wanted = (_struct(resolver.named(each.child_by_field_name("type"), meaning.unit)) for each in taken)
     pairs = zip(wanted, arguments(call), strict=False)
     return any(kind and _struct(resolver.type_of(given, unit)) not in (None, kind) for kind, given in pairs)
 
 
-def _holding(node: Node, name: bytes) -> list[Node]:
+def _holding(node: Node, about: str | int) -> list[Node]:
     found = [node]
     for each in found:
-        found += (child for child in each.named_children if name in (child.text or b""))
+        inner = each.named_children
+        if isinstance(about, int):
+            found += (child for child in inner if line(child) <= about <= end_line(child))
+        else:
+            found += (child for child in inner if about.encode() in (child.text or b""))
     return found
 
 

@@ -19,12 +19,13 @@ from carrycheck.languages.go.program import Declaration, Kind, Program, Unit, me
 from carrycheck.languages.go.resolve import Resolver
 from carrycheck.languages.go.scopes import FUNCTIONS, Local, Scopes, enclosing, result_types, returned, sides
 from carrycheck.languages.go.syntax import GoFile, children, text, walk
-from carrycheck.languages.structure import Objection, Site
+from carrycheck.languages.structure import Misfit, Objection, Site
 
 _ASSIGNS = ("short_var_declaration", "assignment_statement", "var_spec", "range_clause")
 _OPTIONS = re.compile(r",?\.\.\.[^(),]*\)")  # A last parameter that no call needs to give.
 _DECLARES = re.compile(r"(?<![\w.])\w++(?:,\s*\w++)*+(?= *:=| +[\w*\[(.<]| += )")
 _KEYED = ("literal_value", "expression_switch_statement", "field_declaration_list", "interface_type", "parameter_list")
+_LISTS = ("argument_list", "parameter_list", "literal_value")
 _BY_POSITION = rb"\{(?!(?:\s|//.*+)*+(?:\w+:|\}))"  # After a type's name: a literal that does not begin with a key.
 _CODE = (*FUNCTIONS, "var_declaration", "const_declaration", "type_declaration")
 
@@ -101,6 +102,8 @@ def look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
             elif is_reference(node):
                 # A package's name stands only before a dot, so a local of that name is told from it.
                 free.add(text(node) + "." * bool(node.next_sibling and node.next_sibling.type == "."))
+        elif node.type in _LISTS and _lacks_last_comma(node):
+            said["a list would lack the comma before its line break"] = ""
         elif node.type in _KEYED:
             keys = Counter(text(key) for each in children(node) for key in _keys(each))
             said |= {f"{key} would stand twice": "" for key, times in keys.items() if times > 1 and key != "_"}
@@ -119,6 +122,12 @@ def look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
         if not (local.node.parent or declaration).type.endswith("parameter_declaration"):
             said[f"{text(local.node)} would be declared and never used"] = text(local.node)
     return said, free, {text(local.node) for local in reads}
+
+
+def _lacks_last_comma(items: Node) -> bool:
+    """The grammar lets that pass, and the compiler does not."""
+    *_, last, end = (each for each in items.children if each.type != "comment")
+    return last.is_named and syntax.end_line(last) < syntax.line(end)
 
 
 def _of_neighbours(first: Node, second: Node) -> Iterator[str]:
@@ -153,6 +162,19 @@ def _is_target(name: Node) -> bool:
 def forget() -> None:
     for cached in (look_at, _mentions_in, _uses, program_of, parsed):
         cached.cache_clear()
+
+
+def misfits(merged: Site, lines: Collection[int], sides: Sequence[Site]) -> Iterator[Misfit]:
+    unit, resolver = program_of(merged.files).unit(merged.path), Resolver(program_of(merged.files))
+    for node in _declarations(unit.file):
+        for number in (each for each in lines if syntax.line(node) <= each <= syntax.end_line(node)):
+            for now in (each for each in mentions(node, unit, resolver, False, number) if each.fault):
+                # What the resolver does not know, such as a type parameter, it misses on the sides too.
+                earlier = (
+                    e for site in sides for e in _mentions_in(site, _name(node), False, now.text).get(now.text, ())
+                )
+                if all(each.fault != now.fault for each in earlier):
+                    yield Misfit(number, now.fault)
 
 
 def objections(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
@@ -225,11 +247,14 @@ def _mentions_in(site: Site, name: str, is_deep: bool, about: str) -> dict[str, 
 def _of_imports(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
     program, folder = program_of(repaired.files), dirname(repaired.path)
     names = Counter(name for name, _, _ in imported(repaired.data) if name not in "_.")
-    known = {path for _, path, _ in imported(head.data)}
+    known = {path: name for name, path, _ in imported(head.data)}
+    in_tree = {name: path for path, name in known.items() if program.folder_of(path, folder) is not None}
     for name, path, _ in (each for each in imported(repaired.data) if each[1] not in known):
         home = program.folder_of(path, folder)
         if names[name] > 1:
             yield Objection(f"{name} would name two imports")
+        elif name in names and name in in_tree and in_tree[name].encode() + b'"' not in repaired.data:
+            yield Objection(f"{name} would have other types than {in_tree[name]}, which the head has too")
         elif home is not None and not is_go_test(repaired.path) and program.leads_to(home, folder):
             yield Objection(f"to import {path} would make a cycle")
         elif home is None and not _required(repaired, path):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from posixpath import dirname
 from typing import ClassVar
 
 import tree_sitter
@@ -14,7 +15,7 @@ from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.languages.go import columns, imports, soundness, syntax
 from carrycheck.languages.parsed_structure import ParsedStructure, field
-from carrycheck.languages.structure import Files, Homes, Node, Objection, Order, Site, Structure
+from carrycheck.languages.structure import Files, Homes, Misfit, Node, Objection, Order, Site, Structure
 
 _SWITCHES = ("expression_switch_statement", "type_switch_statement", "select_statement")
 _LONE_IMPORT = re.compile(rb'(?m)^import ((?:[\w.]+ )?"(?!C")[^"\n]+".*)$')
@@ -89,6 +90,9 @@ class _Go(ParsedStructure):
             for each in versions
         ]
 
+    def qualifiers(self, user: Site, path: str, usual: str) -> list[str]:
+        return imports.names_for(user, dirname(path))
+
     def following_imports(
         self, data: bytes, old: Site, side: Site, other: Files, moved: Callable[[str], str | None]
     ) -> bytes:
@@ -111,6 +115,9 @@ class _Go(ParsedStructure):
         twice = _doubled(merged).difference(*map(_doubled, sides))
         yield from (Objection(f"{name} would stand twice") for name in sorted(twice))
         yield from soundness.slips(merged, sides)
+
+    def misfits(self, merged: Site, lines: Collection[int], sides: Sequence[Site]) -> Iterable[Misfit]:
+        return soundness.misfits(merged, lines, sides)
 
     def objections(self, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterable[Objection]:
         return soundness.objections(repaired, head, donors)
