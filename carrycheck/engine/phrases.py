@@ -10,6 +10,8 @@ from carrycheck.prose import count, listed, plural
 
 _WIDEST_NAME = 70
 _OUTPUT = re.compile(r"@?(?:echo|printf|info|log|die)\b")
+_BLAND = re.compile(r"append|make|len|new|a function literal|(?:[A-Z]\w*)?(?:Error|Exception)")  # Any code calls these.
+_NAMED = (Kind.DECORATOR, Kind.CALL, Kind.BRANCH, Kind.FIELD, Kind.ASSIGNMENT, Kind.ENTRY)
 # The most telling kind first, with its words for one and for several.
 _NOUNS = {
     Kind.DECORATOR: ("the decorator", "the decorators"),
@@ -48,9 +50,16 @@ def _lines(texts: list[str]) -> str:
 
 
 def describe(facts: Sequence[Fact], leading: Collection[str] = ()) -> str:
+    """By the most telling kind of those that have a `leading` name, or else of all."""
+
+    def is_led(fact: Fact) -> bool:
+        return any(name in leading for name in NAME.findall(fact.name)[-1:])
+
     chosen = [fact for fact in telling(facts) or facts if not fact.noise] or facts
-    for kind, nouns in _NOUNS.items():
-        alike = sorted((f for f in chosen if f.kind is kind), key=lambda f: f.name.rpartition(".")[2] not in leading)
+    chosen = [fact for fact in chosen if not (fact.kind is Kind.CALL and _BLAND.fullmatch(fact.name))] or chosen
+    led = {fact.kind for fact in chosen if is_led(fact)} & {*_NAMED}
+    for kind, nouns in sorted(_NOUNS.items(), key=lambda each: each[0] not in led):
+        alike = sorted((fact for fact in chosen if fact.kind is kind), key=lambda fact: not is_led(fact))
         if kind is Kind.ARGUMENT and alike and all(fact.name == SIGNATURE for fact in alike):
             return "a part of the signature"
         if kind is Kind.EXIT and alike and all(fact.key.rstrip().endswith(" when") for fact in alike):

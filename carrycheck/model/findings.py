@@ -11,6 +11,7 @@ from typing import Any, Literal
 from carrycheck.model.carry import Carry, Fate
 
 TREES = ("old_upstream", "base", "upstream", "head")
+UPSTREAMS = "upstream's"  # The label of the commit whose change the head lacks.
 
 
 class Severity(StrEnum):

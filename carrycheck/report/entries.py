@@ -1,4 +1,4 @@
-"""What every format leads with: one entry for each carry, and one for each finding that belongs to none."""
+"""What every format leads with: one entry for each carry or commit of upstream's, and one for each other finding."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from carrycheck.model.carry import Carry, Concern, Fate
-from carrycheck.model.findings import Finding, Impact, Report, Severity
+from carrycheck.model.findings import UPSTREAMS, Credit, Finding, Impact, Report, Severity
 from carrycheck.report import summary
 
 _ADDED = "added by"
@@ -24,6 +24,10 @@ class Entry:
         return self.findings[0]
 
     @property
+    def omitted(self) -> Credit | None:
+        return _omitted(self.lead)
+
+    @property
     def concern(self) -> Concern:
         if self.carry:
             return self.carry.concern
@@ -35,7 +39,8 @@ class Entry:
 
     @property
     def rank(self) -> tuple[int, ...]:
-        return self.lead.waived, self.lead.severity.order, not self.is_certain, self.carry is None, self.concern.order
+        kind = not self.is_certain, self.carry is None, self.omitted is None
+        return self.lead.waived, self.lead.severity.order, *kind, self.concern.order
 
     @property
     def has_lost_tests(self) -> bool:
@@ -53,9 +58,14 @@ def entries(report: Report, findings: Iterable[Finding], is_condensed: bool = Tr
     """The worst first: by severity, then what is certainly broken, then carries by what is at stake, then the rest."""
     carries, groups = {each.id: each for each in report.carries}, dict[object, list[Finding]]()
     for each in summary.condensed(findings) if is_condensed else findings:
-        groups.setdefault((each.waived, each.severity, each.carry or each.group or each.id), []).append(each)
+        cause = each.carry or each.group or _omitted(each) or each.id
+        groups.setdefault((each.waived, each.severity, cause), []).append(each)
     found = [Entry(tuple(group), carries.get(group[0].carry or "") or _stored(group)) for group in groups.values()]
     return sorted(found, key=lambda entry: entry.rank)
+
+
+def _omitted(finding: Finding) -> Credit | None:
+    return next((each for each in finding.commits if each.label == UPSTREAMS), None)
 
 
 def _stored(group: list[Finding]) -> Carry | None:

@@ -56,8 +56,10 @@ class _Sections:
             each for each in entries(report, losses) if each.carry and each.carry.names and each.carry.id not in told
         ]
         self._carries = [each for each in found if each.carry]
-        self._api = [each.lead for each in found if not each.carry and each.lead.check == "crd"]
-        self._others = [each.lead for each in found if not each.carry and each.lead.check != "crd"]
+        self._omissions = [each for each in found if each.omitted]
+        rest = [each.lead for each in found if not (each.carry or each.omitted)]
+        self._api = [each for each in rest if each.check == "crd"]
+        self._others = [each for each in rest if each.check != "crd"]
 
     def blocks(self, room: _Room) -> Iterator[str]:
         links, few = Links(self._report, room.has_links), max(1, room.rows // 4)
@@ -72,6 +74,11 @@ class _Sections:
                 yield _named([_name(each) for each in rest], room)
         if self._doubtful:
             yield f"Also gone, with a warning: {', '.join(map(_name, self._doubtful[: room.named]))}"
+        if self._omissions:
+            items = [_omission(each, links, room) for each in self._omissions]
+            most = few if self._carries else room.rows
+            names = [code(each.omitted.sha[:9]) for each in self._omissions[most:] if each.omitted]
+            yield from _listed(summary.OMISSIONS, items[:most], names, room)
         for title, findings in (
             ("This pull request changes the gate", [each for each in self._report.findings if each.pinned]),
             ("Breaking API changes" if self._has_errors else "API changes", self._api),
@@ -120,8 +127,19 @@ class _Sections:
 def _section(title: str, findings: list[Finding], most: int, links: Links, room: _Room) -> Iterator[str]:
     items = [_item(each, links, room) for each in findings[:most]]
     names = [code(cut(each.symbol or each.path.rpartition("/")[2], 60)) for each in findings[most:]]
+    return _listed(title, items, names, room)
+
+
+def _listed(title: str, items: list[str], names: list[str], room: _Room) -> Iterator[str]:
     yield f"### {title}"
     yield "\n".join(f"- {item}" for item in (*items, *([_named(names, room)] if names else ())))
+
+
+def _omission(entry: Entry, links: Links, room: _Room) -> str:
+    commit, lead, more = entry.omitted, entry.lead, len(entry.findings) - 1
+    assert commit
+    where = links.place(lead.path, lead.line, short=True) + f" and {count(more, 'more file')}" * bool(more)
+    return f"**{prose(commit.subject, room.widest // 2)}** {links.commit(commit.sha)}, in {where}"
 
 
 def _item(finding: Finding, links: Links, room: _Room) -> str:

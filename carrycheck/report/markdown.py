@@ -129,5 +129,6 @@ class _Page:
 
 def _title(entry: Entry) -> str:
     lead = entry.lead
-    text = entry.carry.title if entry.carry else f"{lead.rule}: {lead.symbol or lead.path}"
+    about = entry.omitted.subject if entry.omitted else lead.symbol or lead.path
+    text = entry.carry.title if entry.carry else f"{lead.rule}: {about}"
     return f"{code(cut(text, 160))} ({count(len(entry.findings), 'error')})"

@@ -16,6 +16,7 @@ _MOST_APART = 3
 _MOST_NAMED = 12
 _MOST_QUOTED = 6
 _SIGNS = ("- ", "+ ")
+OMISSIONS = "Commits of upstream's that the head lacks, whole or in part"
 
 
 def left_out(number: int) -> str:

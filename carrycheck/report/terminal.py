@@ -76,6 +76,13 @@ def _overview(found: list[Entry]) -> Iterator[Line]:
         yield [(f"  {carry.concern:14}", "red"), (visible(carry.title), ""), (visible(f"  {places}{more}"), "dim")]
     if lost[_MOST_CARRIES:]:
         yield [(f"  and {len(lost) - _MOST_CARRIES:,} more", "dim")]
+    if omitted := [(entry, entry.omitted) for entry in errors if entry.omitted]:
+        yield from ([], [(summary.OMISSIONS, "bold")])
+    for entry, commit in omitted[:_MOST_CARRIES]:
+        files = count(len(entry.findings), "file")
+        yield [(f"  {commit.sha[:9]:14}", "red"), (visible(commit.subject), ""), (f"  {files}", "dim")]
+    if omitted[_MOST_CARRIES:]:
+        yield [(f"  and {len(omitted) - _MOST_CARRIES:,} more", "dim")]
 
 
 def _section(entry: Entry) -> str:
@@ -83,6 +90,8 @@ def _section(entry: Entry) -> str:
         return "Waived"
     if entry.lead.severity is not Severity.ERROR:
         return f"{entry.lead.severity.capitalize()}s"
+    if commit := entry.omitted:
+        return f"Upstream's {commit.sha[:9]} {commit.subject}"
     return entry.heading if entry.carry else "Broken files" if entry.is_certain else "Errors of no carry"
 
 

@@ -49,6 +49,18 @@ def test_the_report_ends_with_the_repair(report, form):
     )
 
 
+@pytest.mark.parametrize("form", ["terminal", "markdown"])
+def test_an_omitted_commit_of_upstreams_is_named_once_for_all_its_files(fork, form):
+    old = fork.commit("Release 1.0", function("serve", "listen()") | function("draw", "paint()"))
+    base = fork.commit("Add a script", {"ours.sh": "run\n"}, old)
+    fix = function("serve", "limitBody()", "listen()") | function("draw", "limitSize()", "paint()")
+    upstream = fork.commit("Release 1.1", {"NOTES": "2"}, fork.commit("Limit the input", fix, old))
+    head = fork.commit("Merge upstream", {"NOTES": "2"}, base, upstream, tree_of=base)
+    fork.revisions = {"old_upstream": old, "base": base, "upstream": upstream, "head": head}
+    top = re.split("<details>|── ", render(fork.verify("carries"), form))[0]
+    assert top.count("Limit the input") == 1 and re.search("Limit the input.*(2 files|1 more file)", top)
+
+
 @pytest.mark.parametrize("number", [15, 60])
 def test_the_headline_stays_short_and_names_every_carry(fork, number):
     old = base = fork.commit("Release 1.0", {k: v for n in range(number) for k, v in function(f"f{n}", "a()").items()})

@@ -86,7 +86,7 @@ def run(context: Context) -> Iterator[Result]:
         trees,
     )
     drafts, carries = grouping.with_carries([*folded, *map(Draft, _absorbed(by_place, told))], audit)
-    yield from (each.finding for each in drafts)
+    yield from (grouping.with_upstreams_commit(each, audit.history) for each in drafts)
     yield from carries
     yield from misfits.findings(audit)
     yield from overtaken.findings(units)

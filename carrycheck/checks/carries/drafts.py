@@ -64,9 +64,9 @@ class Drafter:
         first = outcomes[0]
         leading = {bare_name(name) for name in (*case.unwired, *(each.source.unit.name for each in case.helpers))}
         is_file = self._is_whole_file(path, outcomes)
-        what = (
-            wording.WHOLE_FILE if is_file else wording.subject([e for e in outcomes if e.tree is first.tree], leading)
-        )
+        core = [each for each in outcomes if each.tree is first.tree and each.severity is first.severity]
+        own = {name for each in core for verdict in each.verdicts for name in verdict.evidence.own_names}
+        what = wording.WHOLE_FILE if is_file else wording.subject(core, leading or own)
         named = list(dict.fromkeys(credit for each in outcomes for credit in _credits(each)))
         credits = (*named[:2], *(each for each in named[2:4] if not is_undoing(each.subject)))
 

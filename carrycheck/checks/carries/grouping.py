@@ -1,4 +1,4 @@
-"""Points each finding to its carry."""
+"""Points each finding to its carry, or to the commit of upstream's that it is about."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from carrycheck.languages.registry import bare_name
 from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Carry, titled
 from carrycheck.model.facts import Kind
-from carrycheck.model.findings import Severity
+from carrycheck.model.findings import UPSTREAMS, Finding, Severity
 from carrycheck.model.inventory import CarriedUnit, Change
 
 _MOST_NAMES = 5
@@ -34,6 +34,18 @@ def with_carries(drafts: Sequence[Draft], audit: Audit) -> tuple[list[Draft], li
     ids = {id(members[member]): carry.id for carry, group in gathered for member in group}
     pointed = [each._replace(finding=replace(each.finding, carry=ids.get(id(each)))) for each in drafts]
     return pointed, [_described(carry, [members[each] for each in group], audit.history) for carry, group in gathered]
+
+
+def with_upstreams_commit(draft: Draft, history: History) -> Finding:
+    """Only for an error, since every version of the file may have to be read."""
+    finding = draft.finding
+    if finding.rule != rules.UPSTREAM_LOST.id or finding.severity is not Severity.ERROR:
+        return finding
+    is_of_many_files = len({each.source.path for each in draft.outcomes}) > 1
+    if is_of_many_files or not (commit := history.author(draft.outcomes[0].verdicts[0].change)):
+        return finding
+    credit = commit.credit(UPSTREAMS)
+    return replace(finding, commits=(credit, *finding.commits), evidence=(str(credit), *finding.evidence))
 
 
 def _described(carry: Carry, drafts: list[Draft], history: History) -> Carry:

@@ -52,6 +52,10 @@ class Evidence:
         return words - self.unit.old_words or words
 
     @cached_property
+    def own_names(self) -> set[str]:
+        return self.sources.names.own(self.change)
+
+    @cached_property
     def is_idle(self) -> bool:
         """It is wording, a capacity or a signature. A test for an error may guard nothing but a log line."""
         facts = self.change.facts
@@ -88,7 +92,7 @@ class Evidence:
             fact.kind is Kind.IMPORT and self.change.successors.get(fact) in self.change.written
             for fact in self.change.facts
         ):
-            return not self.sources.names.own(self.change)  # No other module stands in for the fork's own.
+            return not self.own_names  # No other module stands in for the fork's own.
         wanted = [fact for fact in telling(self.change.facts) if acts(fact)]
         written = [fact for fact in telling(self.change.written) if acts(fact) or not wanted]
         calls = {fact.name for fact in wanted if fact.kind is Kind.ARGUMENT}  # Another may now come from a local.
@@ -145,7 +149,7 @@ class Evidence:
             return float(self.words <= words_of(self.change.written)), None
         if kinds == {Kind.ARGUMENT} and all(fact in self.change.successors for fact in self.change.facts):
             return 0.0, None  # The call is kept, and gets other values.
-        return self.sources.new_code.ported(self.unit, self.side, self.sources.names.own(self.change) or self.words)
+        return self.sources.new_code.ported(self.unit, self.side, self.own_names or self.words)
 
     @cached_property
     def orphans(self) -> list[str]:

@@ -70,11 +70,12 @@ class History:
         return dict(found)
 
     def author(self, change: Change) -> Commit | None:
-        """The fork's commit that added missing facts, or that had removed returned ones."""
+        """The commit of its side that added missing facts, or that had removed returned ones."""
         track, trees = change.unit.track, self._trees
         lines = probes(change.facts, trees.lines(change.tree(trees), change.source.path))
-        path = ((None if change.found else change.host) or track.base or track.old or change.source).path
-        return self.authors.of(path, lines, removed=not change.side.is_lacking)
+        authors, own = (self.authors, track.base) if change.side.is_forks else (self.upstream_authors, track.upstream)
+        path = ((None if change.found else change.host) or own or track.old or change.source).path
+        return authors.of(path, lines, removed=not change.side.is_lacking)
 
     def changed_by(self, commit: Commit) -> Changes:
         return next((changes for _, changes in own_changes(self._trees.repo, [commit])), {})

@@ -154,7 +154,7 @@ def test_the_inventory_names_each_carry_and_its_commit(fork):
 
 def test_a_replayed_commit_that_drops_upstreams_change_is_the_sync(history):
     head = history.fork.commit("Serve TLS", CARRIED, history.upstream)
-    assert history.verify(head) == [("error", "upstream-change-lost", ["lost in Serve TLS"])]
+    assert history.verify(head) == [("error", "upstream-change-lost", ["upstream's Release 2", "lost in Serve TLS"])]
 
 
 def test_a_later_commit_that_removes_a_file_of_the_forks_own_is_a_warning(fork):

@@ -29,6 +29,23 @@ def test_a_grant_that_upstream_narrowed_is_not_lacking(fork):
     )
 
 
+def test_the_forks_own_names_come_before_a_common_call(fork):
+    carry = ("if state.busy {", "\tstate.queue = append(state.queue, 1)", "}", "state.auditLevel = 3")
+    old = go("state.busy = len(state.queue) > 0")
+    finding = worst(fork.sync(old, go("state.busy = len(state.queue) > 0", *carry), {"NEWS": "1"}))
+    assert finding.message.startswith("The sync lost the assignments to state.auditLevel")
+
+
+def test_the_methods_of_a_lost_type_are_no_findings_of_their_own(fork):
+    kind = (
+        "\ntype byAge []int\n\nfunc (a byAge) Len() int { return len(a) }\n\nfunc (a byAge) Top() int { return a[0] }\n"
+    )
+    base = {"a.go": go("sort.Sort(byAge(ages))", "run()")["a.go"] + kind}
+    findings = fork.sync(go("run()"), base, {"NEWS": "1"}).verify("carries").findings
+    assert [(each.severity, each.symbol) for each in findings] == [("error", "Serve")]
+    assert "Gone with it: byAge, byAge.Len and byAge.Top." in findings[0].evidence
+
+
 def test_a_statement_is_quoted_whole(fork):
     call = ("listen(", "\taddress,", "\t{},", ")")
     old, ours = (go(*(line.format(value) for line in call)) for value in ("plainText", "withTLS"))
