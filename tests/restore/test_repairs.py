@@ -481,6 +481,38 @@ def test_a_method_of_an_interface_comes_back_with_its_implementation(fork):
     assert audit.restore(audit.Scope(fork.path, fork.revisions), only).files == ("a.go", "disk.go")
 
 
+def test_a_type_comes_back_with_the_methods_that_nothing_names(fork):
+    kind = "package app\n\nfunc other() {}\n"
+    own = '\ntype denied struct{}\n\nfunc (denied) Error() string { return "denied" }\n'
+    base = {"a.go": go("if !c.Allowed {\n\treturn denied{}\n}", END), "b.go": kind + own}
+    fork.sync({"a.go": go(END), "b.go": kind}, base, {"N": "2"})
+    done = audit.restore(audit.Scope(fork.path, fork.revisions))
+    assert b"+func (denied) Error() string" in done.patch and b"+\t\treturn denied{}" in done.patch
+
+
+@pytest.mark.parametrize("use", ["var first = op{run: load}", "func first() step { return load }", "var _ = add(load)"])
+def test_a_function_keeps_the_type_that_it_is_handed_on_as(fork, use):
+    def files(kind, *more):
+        table = f"package app\n\ntype step func(c {kind})\n\ntype op struct{{ run step }}\n"
+        table += "\nfunc add(s step) int { return 1 }\n"
+        return {"table.go": table, "a.go": go("open(c)", *more, signature=f"load(c {kind})", after=f"\n{use}\n")}
+
+    fork.sync(files("int"), files("int64", "audit(c >> 40)"), {"N": "2"})
+    only = [each.id for each in fork.verify("carries").findings if each.path == "a.go"]
+    done = audit.restore(audit.Scope(fork.path, fork.revisions), only)
+    assert (done.patch, {each.status for each in done.repairs}) == (b"", {"manual"})
+
+
+def test_an_import_is_not_turned_to_a_twin_of_its_package(fork):
+    twins = {f"{folder}/query/q.go": "package query\n\ntype Query struct{}\n" for folder in ("libs", "internal")}
+    old, new = (
+        go(END, imports=[f'"example.com/app/{x}/query"'], signature="Run(q query.Query) error")
+        for x in ("libs", "internal")
+    )
+    repairs, _ = restored(fork, twins | {"go.mod": MODULE.format("", ""), "a.go": old}, {"a.go": new}, {"N": "2"})
+    assert [(each.status, "would have other types" in each.reason) for each in repairs] == [("manual", True)]
+
+
 def test_a_parameter_comes_back_with_the_arguments_that_have_lines_of_their_own(fork):
     call = "return open(\n\tc,\n{})"
     old = {"a.go": go("load(c)", END, signature="open(c Config) error"), "a_test.go": go(call.format(""))}

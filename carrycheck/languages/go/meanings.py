@@ -11,7 +11,7 @@ from tree_sitter import Node
 from carrycheck.languages.go.imports import is_reference
 from carrycheck.languages.go.program import Declaration, Kind, Unit, members
 from carrycheck.languages.go.resolve import External, Resolver, Type, Unnamed
-from carrycheck.languages.go.scopes import FUNCTIONS, Local, arguments, bare, enclosing, parameters, result_types
+from carrycheck.languages.go.scopes import FUNCTIONS, Local, arguments, bare, enclosing, parameters, result_types, sides
 from carrycheck.languages.go.syntax import children, end_line, line, text, walk
 
 _MISFIT = " with other arguments"
@@ -51,12 +51,14 @@ def mentions(
         elif kind == "keyed_element" and (key := children(children(node)[0])) and key[0].type == "identifier":
             if owner := _struct(_literal_type(parent, unit, resolver)):
                 found = resolver.own_member(owner, text(key[0]))
-                yield Mention(said, f"{owner.name}.{text(key[0])}", describe(found), not found, _lines(found))
+                yield Mention(said, f"{owner.name}.{text(key[0])}", describe(found), not found, lines_of(found))
         elif kind == "composite_literal" and (body := node.child_by_field_name("body")):
             for owner, is_complete in _by_position(body, unit, resolver):
                 yield Mention(
-                    said, f"{owner.name}{{...}}", "" if is_complete else "with other fields", False, _lines(owner)
+                    said, f"{owner.name}{{...}}", "" if is_complete else "with other fields", False, lines_of(owner)
                 )
+        elif kind == "func_literal" and (taker := _taker(node, unit, resolver)):
+            yield Mention(said, "the type of a function literal", describe(taker))
         elif kind in ("selector_expression", "qualified_type") or (
             kind in ("identifier", "type_identifier") and _is_reference(node, unit, resolver)
         ):
@@ -78,8 +80,34 @@ def mentions(
                     *(each.child_by_field_name("type") for each in taken),
                 ]
                 words += "".join(_methods(resolver.underlying(resolver.named(each, meaning.unit))) for each in kinds)
-            name = "".join(text(node).split())
-            yield Mention(said, name, words, not meaning and _must_be_known(node, unit, resolver), _lines(meaning))
+            name, is_missing = "".join(text(node).split()), not meaning and _must_be_known(node, unit, resolver)
+            is_function = isinstance(meaning, Declaration) and meaning.kind in (Kind.FUNCTION, Kind.METHOD)
+            taker = _taker(node, unit, resolver) if is_function else None
+            yield Mention(said, name, words + describe(taker), is_missing, lines_of(meaning))
+
+
+def _taker(value: Node, unit: Unit, resolver: Resolver) -> Unnamed | None:
+    """The type of the field, variable, parameter or result that a function is given to."""
+    holder = enclosing(value, "keyed_element", "argument_list", "assignment_statement", "return_statement")
+    given = children(value.parent)
+    if not (holder and value.parent and holder in (value.parent, value.parent.parent) and value in given):
+        return None
+    if value.parent.type not in ("literal_element", "argument_list", "expression_list"):
+        return None
+    at, kind = given.index(value), None
+    if holder.type == "keyed_element" and (owner := _struct(_literal_type(holder.parent, unit, resolver))):
+        field = resolver.own_member(owner, text(children(holder)[0]))
+        kind = field and resolver.named(field.node.child_by_field_name("type"), field.unit)
+    elif holder.type == "argument_list" and holder.prev_sibling:
+        if isinstance(callee := resolver.meaning(holder.prev_sibling, unit), Declaration):
+            taken = [each for _, each in parameters(callee.node.child_by_field_name("parameters"))][at : at + 1]
+            kind = resolver.named(taken[0].child_by_field_name("type"), callee.unit) if taken else None
+    elif holder.type == "assignment_statement":
+        kind = next((resolver.type_of(each, unit) for each in sides(holder)[0][at : at + 1]), None)
+    elif holder.type == "return_statement" and (function := enclosing(holder, *FUNCTIONS)):
+        kind = next((resolver.named(each, unit) for each in result_types(function)[at : at + 1]), None)
+    found = resolver.underlying(kind)
+    return found if isinstance(found, Unnamed) and found.node.type == "function_type" else None
 
 
 def _struct(kind: Type) -> Declaration | None:
@@ -127,6 +155,8 @@ def describe(meaning: Declaration | External | Unnamed | None) -> str:
     """Without packages, so that it stays the same when a declaration moves."""
     if isinstance(meaning, External):
         return re.sub(r"/v\d+\b", "", meaning.package) + f" {meaning.owner} {meaning.name}"
+    if isinstance(meaning, Unnamed) and meaning.node.type == "function_type":
+        return _signature(meaning.node)
     if not isinstance(meaning, Declaration):
         return _plain(meaning.node) if meaning else ""
     if meaning.kind in (Kind.FUNCTION, Kind.METHOD, Kind.INTERFACE_METHOD):
@@ -206,7 +236,7 @@ def _must_be_known(node: Node, unit: Unit, resolver: Resolver) -> bool:
     )
 
 
-def _lines(meaning: object) -> tuple[tuple[str, int], ...]:
+def lines_of(meaning: object) -> tuple[tuple[str, int], ...]:
     if not isinstance(meaning, Declaration):
         return ()
     last = (

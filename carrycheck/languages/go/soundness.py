@@ -14,7 +14,7 @@ from tree_sitter import Node
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.languages.go import gomod, syntax
 from carrycheck.languages.go.imports import imported, is_reference, parsed, program_of
-from carrycheck.languages.go.meanings import Mention, describe, mentions
+from carrycheck.languages.go.meanings import Mention, describe, lines_of, mentions
 from carrycheck.languages.go.program import Declaration, Kind, Program, Unit, members
 from carrycheck.languages.go.resolve import Resolver
 from carrycheck.languages.go.scopes import FUNCTIONS, Local, Scopes, enclosing, result_types, returned, sides
@@ -193,6 +193,8 @@ def objections(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[O
         yield from _of_addition(added, then, program, resolver, donors)
     for changed in (e for symbol, e in then.items() if symbol not in now or describe(now[symbol]) != describe(e)):
         yield from _of_users(changed, repaired, head, donors)
+        if changed.symbol in now and text(changed.node.child_by_field_name("type")).startswith("func("):
+            yield Objection(f"the functions that are handed on as {changed.symbol} may no longer fit it")
     for owner in sorted({each.owner for symbol, each in (then | now).items() if (symbol in then) != (symbol in now)}):
         if owner in then and _fields(then, owner) != _fields(now, owner):
             yield from _of_users(then[owner], repaired, head, donors, _BY_POSITION)
@@ -302,6 +304,12 @@ def _of_addition(
         is_together = other.unit.file.package == unit.file.package and not all(map(_is_constrained, (unit, other.unit)))
         if other.owner == added.owner and other != added and is_together:
             yield Objection(f"{added.symbol} would be declared twice in its package")
+    if added.kind is Kind.TYPE:  # Nothing names the methods that an interface asks for.
+        methods = (each for donor in donors for each in _methods(added.name, donor))
+        if lacking := [each for each in methods if not resolver.own_member(added, each.name)]:
+            yield Objection(
+                f"{added.name} would lack {lacking[0].name}", tuple(x for e in lacking for x in lines_of(e))
+            )
     if added.kind is Kind.FIELD:
         wants = tuple(place for each in donors for place in _setters(added.name, program_of(each.files), unit.folder))
         is_set_here = any(path == unit.path for path, _ in wants)  # Then another file may set a namesake.
@@ -319,6 +327,13 @@ def _of_addition(
                 yield Objection(
                     f"{method.owner} would lack {added.symbol}", tuple((e.unit.path, e.line) for e in had if e)
                 )
+
+
+def _methods(owner: str, site: Site) -> Iterator[Declaration]:
+    program = program_of(site.files)
+    paths = (each for each in program.package(dirname(site.path)) if is_go_test(site.path) or not is_go_test(each))
+    units = program.holding(f"{owner})", among=paths, compiled=False)
+    return (each for unit in units for each in unit.declarations if each.kind is Kind.METHOD and each.owner == owner)
 
 
 def _setters(field: str, program: Program, folder: str) -> Iterator[tuple[str, int]]:
