@@ -55,8 +55,13 @@ class Deletions:
                     back = self._edited(unit, gone, sorted(new, key=lambda fact: fact.line))
                     yield from (Change(unit, Side.RETURNED, each) for each in passages(back))
                 for name in dict.fromkeys(bare_name(x.name) for x in new if x.kind is Kind.CALL and not x.noise):
-                    for helper in self._index.declarations(self._trees.head, name, self._trees.base):
-                        yield from self._moved(unit, gone, helper)
+                    yield from (x for helper in self._called(unit, name) for x in self._moved(unit, gone, helper))
+
+    def _called(self, unit: Comparison, name: str) -> list[Located]:
+        """Of several new functions of one name, a call is likelier to mean one of its own package."""
+        found, caller = self._index.declarations(self._trees.head, name, self._trees.base), unit.track.latest
+        namespace = caller.language.namespace
+        return [each for each in found if namespace(each.path) == namespace(caller.path)] or found
 
     def _edited(self, unit: Comparison, gone: Facts, new: list[Fact]) -> list[Fact]:
         theirs = unit.theirs

@@ -178,13 +178,21 @@ def _without_declaration(audit: Audit, was: Located, name: str) -> Iterator[Misf
     uses = [
         (user, fact.line)
         for user in _new_users(trees, _synced_files(audit, name), name)
-        if user.language is was.language and name not in user.unit.locals
+        if user.language is was.language and name not in user.unit.locals and _can_see(user, was, name, trees)
         for fact in user.unit.facts
         if fact.kind is not Kind.COMMENT and name in NAME.findall(_STRING.sub("", fact.key))
     ]
     unchanged = (path for path in index.reach(was) if len({tree.oid(path) for tree in trees.all}) == 1)
     if uses and not any(name.encode() in trees.read(trees.head, path) for path in unchanged):
         yield Misfit(Mismatch.NAME, name, was, tuple(dict.fromkeys(uses)))
+
+
+def _can_see(user: Located, was: Located, name: str, trees: Trees) -> bool:
+    """Where each file is a module, another file must import the name, or the module."""
+    if name != was.unit.name or user.path == was.path or was.language.namespace(was.path) != was.path:
+        return True
+    module = splitext(was.path)[0].removesuffix("/__init__").removesuffix("/index").rpartition("/")[2]
+    return any(alias == name or module in NAME.findall(key) for alias, key in trees.imports(trees.head, user.path))
 
 
 def _unbound(audit: Audit) -> Iterator[Misfit]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
@@ -9,6 +10,7 @@ from posixpath import splitext
 from tempfile import TemporaryDirectory
 
 from carrycheck.conventions.roles import is_vendored
+from carrycheck.files import decode
 from carrycheck.git import process
 from carrycheck.git.process import GitError
 from carrycheck.git.repository import Repository
@@ -18,20 +20,31 @@ from carrycheck.model.findings import Credit
 _MOST_PATH_BYTES = 30_000  # Keeps the command line short enough for every system.
 _MOST_PATHS = 400
 _MOST_CONFLICTS = 127  # `git merge-file` exits with their number, up to this.
+_LONG_MARKER = 31  # Longer than any file has.
+_CONFLICT = re.compile(rb"(?ms)^<{%d} .*?^>{%d} " % (_LONG_MARKER, _LONG_MARKER))
 
 
-def by_lines(repo: Repository, old: bytes, ours: bytes, theirs: bytes) -> tuple[bytes, bool]:
+def by_lines(repo: Repository, old: bytes, ours: bytes, theirs: bytes, marker: int = 7) -> tuple[bytes, bool]:
     """The text, and whether it has conflicts. No merge driver runs."""
     with TemporaryDirectory() as scratch:
         files = [Path(scratch, name) for name in ("ours", "old", "theirs")]
         for file, data in zip(files, (ours, old, theirs), strict=True):
             file.write_bytes(data)
         command = ("merge-file", "--stdout", "--diff3", "-L", "fork", "-L", "old upstream", "-L", "upstream")
-        with process.start(repo.folder, *command, *map(str, files)) as running:
+        with process.start(repo.folder, *command, f"--marker-size={marker}", *map(str, files)) as running:
             text, errors = running.communicate()
     if not 0 <= running.returncode <= _MOST_CONFLICTS:
         raise GitError(f"git merge-file failed: {errors.decode(errors='replace').strip()}")
     return text, bool(running.returncode)
+
+
+def contested_lines(repo: Repository, old: bytes, ours: bytes, theirs: bytes) -> frozenset[str] | None:
+    """The text of each line that git leaves between conflict markers, stripped. None if git cannot merge the file."""
+    try:
+        merged = b"" if old in (ours, theirs) or ours == theirs else by_lines(repo, old, ours, theirs, _LONG_MARKER)[0]
+    except GitError:
+        return None
+    return frozenset(line.strip() for hunk in _CONFLICT.findall(merged) for line in decode(hunk).split("\n"))
 
 
 def renames(repo: Repository, old: Snapshot, new: Snapshot, gone: Collection[str]) -> dict[str, str]:

@@ -227,8 +227,11 @@ class Restorer:
                 self._refuse(part, self._left[finding.id])
 
     def _suspects(self, error: Finding, lacking: Collection[Line], live: list[Part]) -> list[Part]:
-        """For an error elsewhere: the parts that bring or take away a name which it has, or else the nearest."""
+        """For an error elsewhere: the parts in a file or with a name that it tells of, or else the nearest."""
         trees, language = self._trees, self._trees.language(error.path)
+        told = {word.rstrip(".,") for line in error.evidence for word in line.split()}
+        if in_told := [each for each in live if told & each.paths]:
+            return in_told
         kin = [each for each in live if any(trees.language(path) is language for path in each.paths)]
         wanted = names_in(lacking, trees) - set(NAME.findall(trees.text(trees.head, error.path)))
         near = [each for each in kin if dirname(error.path) in map(dirname, each.paths)]

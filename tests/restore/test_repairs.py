@@ -503,6 +503,35 @@ def test_a_function_keeps_the_type_that_it_is_handed_on_as(fork, use):
     assert (done.patch, {each.status for each in done.repairs}) == (b"", {"manual"})
 
 
+SWITCH = "switch {}{{\ncase {}:\n\tfull(c)\n}}"
+TABLE = 'tests := []struct {{\n\tname string\n{}}}{{\n\t{{\n\t\tname: "a",\n{}\t}},\n}}\nuse(tests)'
+STORE = "package app\n\nfunc commit({}) {{}}\n"
+# The old upstream, the base and upstream. The base's line alone would not compile in upstream's code.
+UNFIT = {
+    "a case of a switch that has no value now": (
+        {"a.go": go(SWITCH.format("c.Mode ", "Full"), END)},
+        {"a.go": go(SWITCH.format("c.Mode ", "Full, Archive"), END)},
+        {"a.go": go(SWITCH.format("", "Full"), END)},
+    ),
+    "a field that an unnamed struct no longer has": (
+        {"a.go": go(TABLE.format("\twant string\n", ""), END)},
+        {"a.go": go(TABLE.format("\twant string\n", "\t\twant: expected(c),\n"), END)},
+        {"a.go": go(TABLE.format("", ""), END)},
+    ),
+    "nil for what is a plain value now": (
+        {"a.go": go("commit(1, done)", END), "b.go": STORE.format("n int, then func()")},
+        {"a.go": go("commit(1, done)", "commit(2, nil)", END)},
+        {"b.go": STORE.format("n int, then func(), more ...func()").replace("then func()", "prune bool")},
+    ),
+}
+
+
+@pytest.mark.parametrize(("old", "base", "upstream"), UNFIT.values(), ids=UNFIT)
+def test_a_line_that_its_new_surroundings_refuse_stays_out(fork, old, base, upstream):
+    repairs, read = restored(fork, old, base, upstream, with_warnings=True)
+    assert {each.status for each in repairs} == {"manual"} and read("a.go") == (old | upstream)["a.go"]
+
+
 def test_an_import_is_not_turned_to_a_twin_of_its_package(fork):
     twins = {f"{folder}/query/q.go": "package query\n\ntype Query struct{}\n" for folder in ("libs", "internal")}
     old, new = (

@@ -21,6 +21,7 @@ from carrycheck.model.facts import NAME, SIGNATURE, Fact, Kind, telling
 # More functions of one name than this are methods of unrelated types.
 _MOST_NAMESAKES = 8
 _TESTED = re.compile(r"^if .* after .*?(\w+)\(\)$")
+_NO_MEMBER = re.compile(r"(?<![\w.])[A-Za-z_]\w*")
 _ATTRIBUTE = re.compile(r"(?:self|this)\.(\w+)")
 # An assignment, or a declaration that is more than TypeScript's `name: Type;`.
 _SETS_ATTRIBUTE = r"(?m)\.{0}\b[^=\n()]*(?<![!<>])=(?![=>])|^\s*(?:\w+ )*{0}\b(?![^=\n]*;$)"
@@ -230,9 +231,8 @@ def _unbound(change: Change) -> set[str]:
     head = change.unit.track.head
     if not head or all(fact.name != SIGNATURE for fact in change.facts):
         return set()
-    read = (
-        NAME.findall(fact.key.partition("(")[2] or fact.key) for fact in change.unit.differing[Side.FRESH] if acts(fact)
-    )
+    keys = (fact.key for fact in change.unit.differing[Side.FRESH] if acts(fact))
+    read = (_NO_MEMBER.findall(key.partition("(")[2] or key) for key in keys)
     return set(change.source.unit.locals - head.unit.locals).intersection(chain.from_iterable(read))
 
 

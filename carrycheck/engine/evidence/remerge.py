@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 
 from carrycheck.engine.changes import Change
-from carrycheck.git.remerge import contested_lines
+from carrycheck.git.merging import contested_lines
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import telling
 
@@ -29,4 +29,4 @@ class Remerge:
         if old in (ours, theirs):
             return frozenset()
         texts = [trees.read(tree, path) for tree in trees.all[:3]]
-        return contested_lines(*texts) if all(texts[1:]) else None
+        return contested_lines(trees.repo, *texts) if all(texts[1:]) else None

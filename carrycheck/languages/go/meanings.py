@@ -15,6 +15,7 @@ from carrycheck.languages.go.scopes import FUNCTIONS, Local, arguments, bare, en
 from carrycheck.languages.go.syntax import children, end_line, line, text, walk
 
 _MISFIT = " with other arguments"
+_PLAIN_VALUE = re.compile(r"bool|string|byte|u?int\d*|float\d+")
 _QUALIFIER = re.compile(r"\w+\.(?=\w)|\s|//.*|`[^`]*`")
 _PREDECLARED = re.compile(
     r"any|append|bool|byte|cap|clear|close|comparable|copy|delete|error|float\d+|u?int\d*|uintptr|len|make|max|min|new"
@@ -49,9 +50,14 @@ def mentions(
                 said, "return", _signature(function).partition(")")[2], declared=((unit.path, line(function)),)
             )
         elif kind == "keyed_element" and (key := children(children(node)[0])) and key[0].type == "identifier":
-            if owner := _struct(_literal_type(parent, unit, resolver)):
+            shape = _literal_type(parent, unit, resolver)
+            if owner := _struct(shape):
                 found = resolver.own_member(owner, text(key[0]))
                 yield Mention(said, f"{owner.name}.{text(key[0])}", describe(found), not found, lines_of(found))
+            elif isinstance(shape, Unnamed) and shape.node.type == "struct_type":
+                yield _of_unnamed_struct(said, text(key[0]), shape)
+        elif kind == "expression_case" and parent:
+            yield Mention(said, "the switch", "with a value" * bool(parent.child_by_field_name("value")))
         elif kind == "composite_literal" and (body := node.child_by_field_name("body")):
             for owner, is_complete in _by_position(body, unit, resolver):
                 yield Mention(
@@ -84,6 +90,18 @@ def mentions(
             is_function = isinstance(meaning, Declaration) and meaning.kind in (Kind.FUNCTION, Kind.METHOD)
             taker = _taker(node, unit, resolver) if is_function else None
             yield Mention(said, name, words + describe(taker), is_missing, lines_of(meaning))
+
+
+def _of_unnamed_struct(said: str, key: str, shape: Unnamed) -> Mention:
+    fields = (each for each in members(shape.node) if key in _names_of(each))
+    found = next(fields, None)
+    declared = ((shape.unit.path, line(found)),) if found else ()
+    return Mention(said, f"the field {key}", _plain(found and found.child_by_field_name("type")), not found, declared)
+
+
+def _names_of(field: Node) -> list[str]:
+    """An embedded one goes by its type."""
+    return [text(each) for each in field.children_by_field_name("name")] or [text(field).rpartition(".")[2].lstrip("*")]
 
 
 def _taker(value: Node, unit: Unit, resolver: Resolver) -> Unnamed | None:
@@ -135,9 +153,17 @@ def _is_misfit(callee: Node, meaning: object, unit: Unit, resolver: Resolver) ->
     is_spread = len(taken) > 1 and [each.type for each in arguments(call)] == ["call_expression"]
     if not (is_open or is_spread) and len(taken) != len(arguments(call)):
         return True
-    wanted = (_struct(resolver.named(each.child_by_field_name("type"), meaning.unit)) for each in taken)
-    pairs = zip(wanted, arguments(call), strict=False)
-    return any(kind and _struct(resolver.type_of(given, unit)) not in (None, kind) for kind, given in pairs)
+    pairs = zip((each.child_by_field_name("type") for each in taken), arguments(call), strict=False)
+    return any(_cannot_be(given, unit, kind, meaning.unit, resolver) for kind, given in pairs)
+
+
+def _cannot_be(value: Node, unit: Unit, kind: Node | None, home: Unit, resolver: Resolver) -> bool:
+    """`nil` for a plain value, or a struct for another struct, a map or a slice."""
+    if value.type == "nil":
+        return bool(_PLAIN_VALUE.fullmatch(text(kind)))
+    wanted = resolver.named(kind, home)
+    is_exact = _struct(wanted) or (isinstance(wanted, Unnamed) and wanted.node.type in ("map_type", "slice_type"))
+    return bool(is_exact) and _struct(resolver.type_of(value, unit)) not in (None, wanted)
 
 
 def _holding(node: Node, about: str | int) -> list[Node]:

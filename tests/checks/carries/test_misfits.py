@@ -60,6 +60,15 @@ def test_a_namesake_of_another_package_fits(fork):
     assert shown(fork.verify("carries")) == []
 
 
+@pytest.mark.parametrize(("source", "is_misfit"), [("./metrics", True), ("prom-client", False)])
+def test_a_name_that_the_fork_removed_counts_only_where_its_module_is_imported(fork, source, is_misfit):
+    kept = "export const port = 80;\n"
+    old = {"metrics.ts": kept + "export function register() {}\n"}
+    new = {"new.ts": f'import * as client from "{source}";\n\nexport function start() {{\n  client.register();\n}}\n'}
+    fork.merged(old, {"metrics.ts": kept}, new)
+    assert shown(fork.verify("carries")) == [("error", "merge-misfit", "new.ts", "start")] * is_misfit
+
+
 def test_a_use_of_upstreams_new_parameter_in_the_half_that_never_gained_it(fork):
     old = "def deliver(to):\n    check(to)\n    connect()\n    greet()\n    send(to)\n"
     base = old.replace("    connect()", "    _deliver(to)\n\n\ndef _deliver(to):\n    connect()")
