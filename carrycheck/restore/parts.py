@@ -7,6 +7,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import islice
 
 from carrycheck.conventions.names import is_compound
 from carrycheck.errors import ParseError, Unreadable
@@ -23,6 +24,7 @@ _COPIES = ("carry-doubled", "carry-applied-twice")
 _IMPORT = re.compile(r"(?m)^(?:import|from) .*")
 _WIDEST_GAP = 3  # Between the lines of one passage.
 _MOST_ROUNDS = 8  # Of taking in what the lines need, and what that needs.
+_MOST_OBJECTIONS = 20  # In a round. To find them all may take every user of a changed name.
 
 
 @dataclass(eq=False)
@@ -123,9 +125,8 @@ def try_out(part: Part, editor: Editor, trees: Trees) -> None:
     try:
         for _ in range(_MOST_ROUNDS):
             result = edited(editor, [part])
-            found = (list(doubts(result, trees)) if part.is_passage else []) or list(
-                objections(result, trees, part.lines)
-            )
+            found = list(doubts(result, trees)) if part.is_passage else []
+            found = found or list(islice(objections(result, trees, part.lines), _MOST_OBJECTIONS))
             part.paths, part.refusal = set(result.donors), first or (found[0].reason if found else "")
             wants = {Line(donor, *place) for each in found for place in each.wants if _is_own(trees, donor, *place)}
             if not found or wants <= part.lines | part.needed:

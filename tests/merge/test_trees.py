@@ -144,6 +144,15 @@ def test_an_outside_test_goes_on_naming_its_package(fork):
     builds(fork.path)
 
 
+@pytest.mark.parametrize(("kind", "value"), [("bool", "nil"), ("Disk", "store"), ("[]int", "Disk{}")])
+def test_a_merged_call_with_a_value_of_another_kind_is_a_conflict(fork, kind, value):
+    takers = f"\nfunc open(any) int {{ return 1 }}\n\nfunc load(x {kind}) int {{ return 2 }}\n"
+    types = package("\ntype Store interface{}\n\ntype Disk struct{}\n\nvar store Store\n" + takers)
+    calls = ({"b.go": package(f"\nvar n = {each}\n")} for each in ("open(x)", f"open({value})", "load(x)"))
+    told, _ = synced(fork, MODULE | {"a.go": types} | next(calls), *calls)
+    assert told == {"b.go": "conflict"}
+
+
 def test_a_merged_call_that_fits_no_function_is_a_conflict(fork):
     """The fork calls another function, and upstream gives the old one more."""
     user, own = package('\nvar page = Fetch("a")\n'), package("\nfunc Cached(url string) string { return url }\n")

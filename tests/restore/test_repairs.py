@@ -505,7 +505,6 @@ def test_a_function_keeps_the_type_that_it_is_handed_on_as(fork, use):
 
 SWITCH = "switch {}{{\ncase {}:\n\tfull(c)\n}}"
 TABLE = 'tests := []struct {{\n\tname string\n{}}}{{\n\t{{\n\t\tname: "a",\n{}\t}},\n}}\nuse(tests)'
-STORE = "package app\n\nfunc commit({}) {{}}\n"
 # The old upstream, the base and upstream. The base's line alone would not compile in upstream's code.
 UNFIT = {
     "a case of a switch that has no value now": (
@@ -518,10 +517,10 @@ UNFIT = {
         {"a.go": go(TABLE.format("\twant string\n", "\t\twant: expected(c),\n"), END)},
         {"a.go": go(TABLE.format("", ""), END)},
     ),
-    "nil for what is a plain value now": (
-        {"a.go": go("commit(1, done)", END), "b.go": STORE.format("n int, then func()")},
-        {"a.go": go("commit(1, done)", "commit(2, nil)", END)},
-        {"b.go": STORE.format("n int, then func(), more ...func()").replace("then func()", "prune bool")},
+    "a value without a key, where the others have got one": (
+        {"a.go": go("use(lib.Limits{\n\tone,\n\ttwo,\n})", END)},
+        {"a.go": go("use(lib.Limits{\n\tone,\n\ttwo,\n\town(c),\n})", END)},
+        {"a.go": go("use(lib.Limits{\n\tOne: one,\n\tTwo: two,\n})", END)},
     ),
 }
 
@@ -579,7 +578,7 @@ def test_a_value_keeps_the_type_that_its_takers_ask_for(fork):
     upstream = {"a.go": go("s := plain()", "s.Open()", "load(c)", "keep(s)", END, after="\nfunc keep(s Plain) {}\n")}
     [repair], _ = restored(fork, old, {"a.go": old["a.go"].replace("plain", "sealed")}, upstream)
     assert repair.status == "manual"
-    assert "the head has changed keep" in repair.reason
+    assert "keep would not take s" in repair.reason
 
 
 def test_a_generated_file_names_its_generator(fork):

@@ -183,6 +183,7 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
                 for home in prefixes
                 for spelt in dict.fromkeys((name, name[0].upper() + name[1:]))
                 if (home == own or spelt[0].isupper()) and (new := after.member(home, spelt)) and new.kind is was.kind
+                if home == own or not is_go_test(new.unit.path)
                 if (home, spelt) == (folder, name) or not before.member(home, spelt)  # Or it is a namesake.
                 if home == folder or (is_inherited and not (home != own and is_inside and after.leads_to(home, own)))
             ]

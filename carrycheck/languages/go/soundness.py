@@ -25,6 +25,7 @@ _ASSIGNS = ("short_var_declaration", "assignment_statement", "var_spec", "range_
 _OPTIONS = re.compile(r",?\.\.\.[^(),]*\)")  # A last parameter that no call needs to give.
 _DECLARES = re.compile(r"(?<![\w.])\w++(?:,\s*\w++)*+(?= *:=| +[\w*\[(.<]| += )")
 _KEYED = ("literal_value", "expression_switch_statement", "field_declaration_list", "interface_type", "parameter_list")
+_IMPLEMENTS = 0.9  # The share of an interface's methods. The sync may have lost others too.
 _LISTS = ("argument_list", "parameter_list", "literal_value")
 _BY_POSITION = rb"\{(?!(?:\s|//.*+)*+(?:\w+:|\}))"  # After a type's name: a literal that does not begin with a key.
 _CODE = (*FUNCTIONS, "var_declaration", "const_declaration", "type_declaration")
@@ -105,6 +106,8 @@ def look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
         elif node.type in _LISTS and _lacks_last_comma(node):
             said["a list would lack the comma before its line break"] = ""
         elif node.type in _KEYED:
+            if {"keyed_element", "literal_element"} <= {each.type for each in children(node)} and _is_struct_like(node):
+                said["a literal would have fields with and without keys"] = ""
             keys = Counter(text(key) for each in children(node) for key in _keys(each))
             said |= {f"{key} would stand twice": "" for key, times in keys.items() if times > 1 and key != "_"}
         elif node.type == "return_statement" and (function := enclosing(node, *FUNCTIONS)):
@@ -128,6 +131,11 @@ def _lacks_last_comma(items: Node) -> bool:
     """The grammar lets that pass, and the compiler does not."""
     *_, last, end = (each for each in items.children if each.type != "comment")
     return last.is_named and syntax.end_line(last) < syntax.line(end)
+
+
+def _is_struct_like(literal: Node) -> bool:
+    """An array may give some of its indices, and not others."""
+    return not text(literal.prev_sibling).startswith("[")
 
 
 def _of_neighbours(first: Node, second: Node) -> Iterator[str]:
@@ -170,9 +178,7 @@ def misfits(merged: Site, lines: Collection[int], sides: Sequence[Site]) -> Iter
         for number in (each for each in lines if syntax.line(node) <= each <= syntax.end_line(node)):
             for now in (each for each in mentions(node, unit, resolver, False, number) if each.fault):
                 # What the resolver does not know, such as a type parameter, it misses on the sides too.
-                earlier = (
-                    e for site in sides for e in _mentions_in(site, _name(node), False, now.text).get(now.text, ())
-                )
+                earlier = (e for site in sides for e in _mentions_in(site, _name(node), False, "").get(now.text, ()))
                 if all(each.fault != now.fault for each in earlier):
                     yield Misfit(number, now.fault)
 
@@ -220,8 +226,8 @@ def _changed_meanings(
             if any(_is_alike(each, now) for each in earlier):
                 continue
             wants = tuple(place for each in earlier for place in each.declared)
-            if now.is_missing:
-                yield Objection(f"the head has no {now.text}", wants)
+            if now.fault:
+                yield Objection(f"the head has no {now.text}" if now.is_missing else now.fault, wants)
             elif earlier:
                 yield Objection(
                     f"the head has changed {'the results' if now.text == 'return' else now.text} since", wants
@@ -322,7 +328,8 @@ def _of_addition(
         rest = {name for name in names if f"{added.owner}.{name}" in known}
         for method in program.functions(max(sorted(rest), key=len), compiled=False) if rest else ():
             kind = program.member(method.unit.folder, method.owner) if method.owner else None
-            if kind and all(resolver.member(kind, name) for name in rest) and not resolver.member(kind, added.name):
+            has = sum(bool(resolver.member(kind, name)) for name in rest)
+            if has >= _IMPLEMENTS * len(rest) and not resolver.member(kind, added.name):
                 had = (program_of(each.files).member(method.unit.folder, added.name, method.owner) for each in donors)
                 yield Objection(
                     f"{method.owner} would lack {added.symbol}", tuple((e.unit.path, e.line) for e in had if e)

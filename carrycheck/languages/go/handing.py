@@ -1,0 +1,104 @@
+"""Whether a value fits the parameter, field, variable or result that it is handed to, as far as syntax tells."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from carrycheck.languages.go.program import Declaration, Kind, Unit, members
+from carrycheck.languages.go.resolve import Resolver, Type, Unnamed
+from carrycheck.languages.go.scopes import FUNCTIONS, arguments, enclosing, parameters, result_types, returned, sides
+from carrycheck.languages.go.syntax import children, text
+
+HOLDERS = ("call_expression", "keyed_element", "assignment_statement", "return_statement")
+
+_PLAIN_VALUE = re.compile(r"bool|string|byte|u?int\d*|float\d+")
+_QUALIFIER = re.compile(r"\w+\.(?=\w)|\s|//.*|`[^`]*`")
+
+
+def refusals(holder: Node, unit: Unit, resolver: Resolver) -> Iterator[str]:
+    """Each names the value and its taker."""
+    first = children(holder)[0] if holder.type != "return_statement" else None
+    taker, values, kinds = _short(first) or "the result", arguments(holder), list[tuple[Node | None, Unit]]()
+    if holder.type == "call_expression" and first:
+        callee = resolver.meaning(first, unit)
+        if isinstance(callee, Declaration) and (listed := callee.node.child_by_field_name("parameters")):
+            taken = [each for _, each in parameters(listed)]
+            fixed = [each for each in taken if not each.type.startswith("variadic")]
+            is_spread = len(taken) > 1 and [each.type for each in values] == ["call_expression"]
+            if not is_spread and (len(values) < len(fixed) or len(values) > len(fixed) == len(taken)):
+                yield f"{taker} would not take these arguments"
+            kinds = [(each.child_by_field_name("type"), callee.unit) for each in fixed] * (not is_spread)
+    elif holder.type == "keyed_element" and (owner := struct(literal_type(holder.parent, unit, resolver))):
+        values, field = children(children(holder)[-1]), resolver.own_member(owner, taker)
+        kinds = [(field.node.child_by_field_name("type"), field.unit)] if field else []
+    elif holder.type == "assignment_statement":
+        targets, values = sides(holder)
+        found = resolver.meaning(targets[0], unit) if len(targets) == 1 else None
+        kinds = [(found.node.child_by_field_name("type"), found.unit)] if isinstance(found, Declaration) else []
+    elif function := holder.type == "return_statement" and enclosing(holder, *FUNCTIONS):
+        values, results = returned(holder), result_types(function)
+        kinds = [(each, unit) for each in results if len(results) == len(values)]
+    for value, (kind, home) in zip(values, kinds, strict=False):
+        is_nil = value.type == "nil"
+        if (
+            _PLAIN_VALUE.fullmatch(text(kind))
+            if is_nil
+            else _differs(value, unit, resolver.named(kind, home), resolver)
+        ):
+            yield f"{taker} would not take {_short(value)}"
+
+
+def _differs(value: Node, unit: Unit, wanted: Type, resolver: Resolver) -> bool:
+    if not isinstance(shape := resolver.underlying(wanted), Unnamed):
+        return False
+    given = resolver.type_of(value, unit)
+    if shape.node.type == "function_type":
+        is_function = isinstance(given, Unnamed) and given.node.type in FUNCTIONS
+        return is_function and isinstance(given, Unnamed) and signature(given.node) != signature(shape.node)
+    if not (isinstance(given, Declaration) and given.kind is Kind.TYPE) or given == wanted:
+        return False
+    if shape.node.type == "interface_type":
+        methods = (each for each in members(shape.node) if each.type == "method_elem")
+        pairs = ((each, resolver.member(given, text(each.child_by_field_name("name")))) for each in methods)
+        return any(not has or (isinstance(has, Declaration) and _is_other(has, asked)) for asked, has in pairs)
+    is_named = text(given.node.child_by_field_name("type")).startswith(("struct", "interface"))
+    return is_named and (bool(struct(wanted)) or shape.node.type in ("map_type", "slice_type"))
+
+
+def _is_other(method: Declaration, asked: Node) -> bool:
+    return signature(method.node) != signature(asked)
+
+
+def _short(node: Node | None) -> str:
+    return text(node).partition("\n")[0].removesuffix("{").strip()[:80]
+
+
+def struct(kind: Type) -> Declaration | None:
+    is_struct = isinstance(kind, Declaration) and text(kind.node.child_by_field_name("type")).startswith("struct")
+    return kind if is_struct and isinstance(kind, Declaration) else None
+
+
+def plain(node: Node | None) -> str:
+    """A type without packages, so that it stays the same when a declaration moves."""
+    return _QUALIFIER.sub("", text(node)).replace("interface{}", "any")
+
+
+def signature(function: Node) -> str:
+    taken = (each for _, each in parameters(function.child_by_field_name("parameters")))
+    takes = ("..." * each.type.startswith("variadic") + plain(each.child_by_field_name("type")) for each in taken)
+    return f"({','.join(each.replace(')', ']') for each in takes)}){','.join(map(plain, result_types(function)))}"
+
+
+def literal_type(literal: Node | None, unit: Unit, resolver: Resolver) -> Type:
+    """Also of an element that leaves its type out."""
+    holder = literal and literal.parent
+    if holder is None or holder.type == "composite_literal":
+        return holder and resolver.named(holder.child_by_field_name("type"), unit)
+    outer = resolver.underlying(literal_type(enclosing(holder, "literal_value"), unit, resolver))
+    element = isinstance(outer, Unnamed) and (
+        outer.node.child_by_field_name("element") or outer.node.child_by_field_name("value")
+    )
+    return resolver.named(element, outer.unit) if element and isinstance(outer, Unnamed) else None
