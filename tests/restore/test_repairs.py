@@ -505,6 +505,8 @@ def test_a_function_keeps_the_type_that_it_is_handed_on_as(fork, use):
 
 SWITCH = "switch {}{{\ncase {}:\n\tfull(c)\n}}"
 TABLE = 'tests := []struct {{\n\tname string\n{}}}{{\n\t{{\n\t\tname: "a",\n{}\t}},\n}}\nuse(tests)'
+SINK = "package app\n\ntype Sink interface {{\n\tOpen()\n{}}}\n\nfunc register(s Sink) {{}}\n"
+OWN_SINK = "package app\n\ntype own struct{}\n\nfunc (own) Open() {}\n"
 # The old upstream, the base and upstream. The base's line alone would not compile in upstream's code.
 UNFIT = {
     "a case of a switch that has no value now": (
@@ -516,6 +518,11 @@ UNFIT = {
         {"a.go": go(TABLE.format("\twant string\n", ""), END)},
         {"a.go": go(TABLE.format("\twant string\n", "\t\twant: expected(c),\n"), END)},
         {"a.go": go(TABLE.format("", ""), END)},
+    ),
+    "a type that lacks upstream's new method": (
+        {"a.go": go(END), "b.go": SINK.format("")},
+        {"a.go": go("register(&own{})", END), "own.go": OWN_SINK},
+        {"b.go": SINK.format("\tFlush()\n"), "own.go": OWN_SINK},
     ),
     "a value without a key, where the others have got one": (
         {"a.go": go("use(lib.Limits{\n\tone,\n\ttwo,\n})", END)},

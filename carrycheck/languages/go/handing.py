@@ -42,12 +42,8 @@ def refusals(holder: Node, unit: Unit, resolver: Resolver) -> Iterator[str]:
         values, results = returned(holder), result_types(function)
         kinds = [(each, unit) for each in results if len(results) == len(values)]
     for value, (kind, home) in zip(values, kinds, strict=False):
-        is_nil = value.type == "nil"
-        if (
-            _PLAIN_VALUE.fullmatch(text(kind))
-            if is_nil
-            else _differs(value, unit, resolver.named(kind, home), resolver)
-        ):
+        is_nil_for_plain = value.type == "nil" and _PLAIN_VALUE.fullmatch(text(kind))
+        if is_nil_for_plain or _differs(value, unit, resolver.named(kind, home), resolver):
             yield f"{taker} would not take {_short(value)}"
 
 

@@ -339,7 +339,7 @@ def _of_addition(
 def _methods(owner: str, site: Site) -> Iterator[Declaration]:
     program = program_of(site.files)
     paths = (each for each in program.package(dirname(site.path)) if is_go_test(site.path) or not is_go_test(each))
-    units = program.holding(f"{owner})", among=paths, compiled=False)
+    units = program.holding(owner, among=paths, compiled=False)
     return (each for unit in units for each in unit.declarations if each.kind is Kind.METHOD and each.owner == owner)
 
 
