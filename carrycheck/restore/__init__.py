@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from posixpath import dirname
@@ -25,6 +26,7 @@ from carrycheck.restore.objections import doubts, objections
 from carrycheck.restore.parts import (
     Part,
     edited,
+    joined,
     names_in,
     parts_of,
     passages,
@@ -87,7 +89,13 @@ class Restorer:
 
     def _settle(self, chosen: list[Finding], command: Command | None) -> None:
         """Drops parts until the rest hold together. Cheap objections come before each audit."""
+        whole = {key: {line for each in parts for line in each.lines} for key, parts in self._parts.items()}
         self._parts = {key: self._tried(parts) for key, parts in self._parts.items()}
+        by_file = defaultdict[str, dict[str, Part]](dict)
+        for key, (first, *_) in (each for each in self._parts.items() if each[1] and not each[1][0].is_copy):
+            by_file[first.finding.path][key] = Part(first.finding, "", whole[key])
+        for alone in by_file.values():
+            self._try_together(alone)
         while True:
             live = self._live
             if not self._fit_together(live):
@@ -133,6 +141,14 @@ class Restorer:
             try_out(each, self._editor, self._trees)
             each.refusal = each.refusal and whole.refusal
         return smaller if smaller[1:] else [whole]
+
+    def _try_together(self, alone: dict[str, Part]) -> None:
+        """The findings of a file may each need the others, as a function does with its callers."""
+        stuck = [key for key in alone if any(each.refusal for each in self._parts[key])]
+        if stuck and (joint := joined(list(alone.values()), self._editor, self._trees)):
+            for key in (each for each in stuck if alone[each].lines <= joint.lines):
+                needed = (joint.lines | joint.needed) - alone[key].lines
+                self._parts[key] = [replace(alone[key], needed=needed, paths=joint.paths)]
 
     def _refuse(self, part: Part, reason: str, lacking: Collection[Line] = ()) -> None:
         """It is first tried with what the audit finds `lacking`, or with all of the donor's changes to its function."""

@@ -110,6 +110,25 @@ def edited(editor: Editor, parts: list[Part]) -> Edited:
     return Edited(tree, donors)
 
 
+def joined(parts: list[Part], editor: Editor, trees: Trees) -> Part | None:
+    """Those that merge without a conflict as one part, if they are several and that holds."""
+    fitting = [each for each in parts if parts[1:] and _merges(editor, each)]
+    if not fitting[1:]:
+        return None
+    joint = Part(fitting[0].finding, "", {line for each in fitting for line in each.lines})
+    try_out(joint, editor, trees)
+    return None if joint.refusal else joint
+
+
+def _merges(editor: Editor, part: Part) -> bool:
+    """Without a conflict, whether or not the result is sound."""
+    try:
+        edited(editor, [part])
+    except Refusal:
+        return False
+    return True
+
+
 def try_out(part: Part, editor: Editor, trees: Trees) -> None:
     """Takes in what the lines need, or refuses them."""
     for line in {each._replace(number=0) for each in part.lines}:

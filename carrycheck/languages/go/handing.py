@@ -14,7 +14,17 @@ from carrycheck.languages.go.syntax import children, text
 
 HOLDERS = ("call_expression", "keyed_element", "assignment_statement", "return_statement")
 
-_PLAIN_VALUE = re.compile(r"bool|string|byte|u?int\d*|float\d+")
+_NUMBER, _REFERENCE = r"byte|u?int\d*|float\d+", r"(?:\*|\[\]|map\[|func\()(?s:.*)"
+_WRITTEN_OUT = re.compile(f"bool|string|{_NUMBER}|{_REFERENCE}")
+_TAKERS = {
+    kind: re.compile(types)
+    for kind, types in (
+        ("nil", _REFERENCE),
+        ("int_literal", _NUMBER),
+        ("interpreted_string_literal", "string"),
+        *((each, "bool") for each in ("true", "false")),
+    )
+}
 _QUALIFIER = re.compile(r"\w+\.(?=\w)|\s|//.*|`[^`]*`")
 
 
@@ -42,9 +52,15 @@ def refusals(holder: Node, unit: Unit, resolver: Resolver) -> Iterator[str]:
         values, results = returned(holder), result_types(function)
         kinds = [(each, unit) for each in results if len(results) == len(values)]
     for value, (kind, home) in zip(values, kinds, strict=False):
-        is_nil_for_plain = value.type == "nil" and _PLAIN_VALUE.fullmatch(text(kind))
-        if is_nil_for_plain or _differs(value, unit, resolver.named(kind, home), resolver):
+        if _is_other_literal(value, kind) or _differs(value, unit, resolver.named(kind, home), resolver):
             yield f"{taker} would not take {_short(value)}"
+
+
+def _is_other_literal(value: Node, kind: Node | None) -> bool:
+    """A type with a name of its own may stand for any."""
+    if not kind or value.type not in _TAKERS:
+        return False
+    return not _TAKERS[value.type].fullmatch(text(kind)) and bool(_WRITTEN_OUT.fullmatch(text(kind)))
 
 
 def _differs(value: Node, unit: Unit, wanted: Type, resolver: Resolver) -> bool:
