@@ -70,7 +70,7 @@ def flags_in(facts: Sequence[Fact]) -> list[str]:
     defining = set()
     for fact in facts:
         if fact.kind is Kind.ARGUMENT and DEFINES_FLAG.search(fact.name) and fact.line not in defining:
-            if name := _STRING.search(fact.key):
+            if (name := _STRING.search(fact.key)) and not fact.key.endswith("=", 0, name.start()):
                 defining.add(fact.line)
                 found.append(f"--{name[1].lstrip('-')}")
         elif fact.kind is Kind.VALUE or (fact.kind is Kind.LINE and fact.name.lstrip("-\"' ") != fact.name):

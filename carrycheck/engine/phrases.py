@@ -53,7 +53,7 @@ def describe(facts: Sequence[Fact], leading: Collection[str] = ()) -> str:
     """By the most telling kind of those that have a `leading` name, or else of all."""
 
     def is_led(fact: Fact) -> bool:
-        return any(name in leading for name in NAME.findall(fact.name)[-1:])
+        return any(name in leading for name in NAME.findall(fact.name))
 
     chosen = [fact for fact in telling(facts) or facts if not fact.noise] or facts
     chosen = [fact for fact in chosen if not (fact.kind is Kind.CALL and _BLAND.fullmatch(fact.name))] or chosen

@@ -538,6 +538,28 @@ def test_a_line_that_its_new_surroundings_refuse_stays_out(fork, old, base, upst
     assert {each.status for each in repairs} == {"manual"} and read("a.go") == (old | upstream)["a.go"]
 
 
+def test_the_errors_of_a_file_that_need_each_other_come_back_together(fork):
+    metrics = "package app\n\ntype Metrics struct {{\n\t{0} Counter\n}}\n"
+    metrics += "".join(
+        f"\nfunc {x}() *Metrics {{{{\n\treturn &Metrics{{{{\n\t\t{{0}}: {x.lower()}.NewCounter(),\n\t}}}}\n}}}}\n"
+        for x in ("Real", "Nop")
+    )
+    old, base = (metrics.format(name) for name in ("RejectedTxs", "EvictedAndExpired"))
+    repairs, read = restored(fork, {"a.go": old}, {"a.go": base}, {"N": "2"})
+    assert {each.status for each in repairs} == {"restored"} and read("a.go") == base
+
+
+def test_a_new_error_elsewhere_stops_only_the_repair_that_has_its_names(fork):
+    store = "export class Store {{\n  open() {{\n    connect();\n{}  }}\n{}}}\n"
+    old = {"store.ts": store.format("    this.purgeCache();\n", "\n  purgeCache() {\n    wipe();\n  }\n")}
+    old["gate.ts"] = "export function gate() {\n  serve();\n}\n"
+    base = {"store.ts": store.format("", ""), "gate.ts": old["gate.ts"].replace("  serve", "  authorize();\n  serve")}
+    new = {"new.ts": "export function reset(store) {\n  store.purgeCache();\n}\n"}
+    repairs, _ = restored(fork, old, base, new, with_warnings=True)
+    assert {(each.path, each.status) for each in repairs} == {("store.ts", "manual"), ("gate.ts", "restored")}
+    assert any("a new error in new.ts" in each.reason for each in repairs)
+
+
 def test_an_import_is_not_turned_to_a_twin_of_its_package(fork):
     twins = {f"{folder}/query/q.go": "package query\n\ntype Query struct{}\n" for folder in ("libs", "internal")}
     old, new = (

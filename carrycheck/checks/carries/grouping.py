@@ -41,8 +41,8 @@ def with_upstreams_commit(draft: Draft, history: History) -> Finding:
     finding = draft.finding
     if finding.rule != rules.UPSTREAM_LOST.id or finding.severity is not Severity.ERROR:
         return finding
-    is_of_many_files = len({each.source.path for each in draft.outcomes}) > 1
-    if is_of_many_files or not (commit := history.author(draft.outcomes[0].verdicts[0].change)):
+    is_one_file = len({each.source.path for each in draft.outcomes}) == 1
+    if not is_one_file or not (commit := history.author(draft.outcomes[0].verdicts[0].change)):
         return finding
     credit = commit.credit(UPSTREAMS)
     return replace(finding, commits=(credit, *finding.commits), evidence=(str(credit), *finding.evidence))

@@ -179,6 +179,7 @@ ROWS = {
     "upstream's new file left out": ("new.yaml", None, None, "a: 1\n", None, [("error", "upstream-change-lost")]),
     "a stray file": ("tmp/role.yaml", None, None, None, "a: 1\n", [("warning", "new-divergence")]),
     "binary": ("logo.bin", b"\0a", b"\0b", b"\0a", b"\0a", LOST),
+    "upstream's run bit": ("a.sh", "a\n", "a\n", Mode("100755", "a\n"), "a\n", [("error", "upstream-change-lost")]),
     "run bit": ("a.sh", "a\n", Mode("100755", "a\n"), "b\n", "b\n", LOST),
     "symlink": ("link", *(Mode("120000", target) for target in ("a", "../../etc", "a", "a")), LOST),
     "submodule": ("lib", *(Mode("160000", digit * 40) for digit in "1211"), LOST),
