@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from carrycheck.conventions.roles import is_derived
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.git.repository import Repository
 from carrycheck.languages.registry import language_of
@@ -67,7 +68,7 @@ def settle(file: File, trees: Trees, past: Past) -> None:
     raw = [content(trees.repo, each) for each in (file.old, file.ours or file.theirs, file.theirs or file.ours)]
     by_git, is_gits = content(trees.repo, file.result), file.git is not None and file.git.is_text
     is_clean = is_gits and not (file.conflict or file.texts or file.arrivals)
-    if is_clean and not _may_be_doubled(by_git, raw[1:]):
+    if is_clean and (is_derived(file.path) or not _may_be_doubled(by_git, raw[1:])):
         return
     old, ours, theirs = file.versions(trees.repo)
     pieces: list[Piece] = (

@@ -181,43 +181,37 @@ class Merge:
                 file.notes.append(f"upstream has added another {name} in {pair.theirs.path}")
 
     def _settle_all(self, cores: int) -> None:
-        """From here on each file stands alone, so each core takes a share."""
+        """From here on each file stands alone. Each core takes the next, in a process whose memory goes with it."""
         trees, hard = self._trees, [each for each in self.files.values() if each.conflict and each.is_text]
         sizes = {each.path: len(self.read(each.result)) for each in hard}
-        order = sorted(self.files.values(), key=lambda each: -sizes.get(each.path, 0))
-        number = max(1, min(cores, len(hard) // _CONFLICTS_A_PROCESS, _MOST_PROCESSES))
-        shares = [order[start::number] for start in range(1, number)]
-        if shares:  # What every share needs is worked out once, before the processes part.
-            _ = self._blobs, [each.gone for each in self._renames.values()]
+        left = {each.path: each for each in sorted(self.files.values(), key=lambda each: -sizes.get(each.path, 0))}
 
-        def apart(share: list[File]) -> tuple[list[tuple[File, bytes]], dict[str, NotChecked]]:
+        def apart(share: Iterator[File]) -> tuple[list[tuple[File, bytes | None]], dict[str, NotChecked]]:
             with trees.repo:
-                before, done = [each.result for each in share], self._settled(share)
-                texts = (
-                    self.read(each.result) if each.result != was else b""
-                    for each, was in zip(done, before, strict=True)
-                )
-                return [(replace(each, arrivals=[]), next(texts)) for each in done], trees.not_checked
+                done = ((each.result, self._settled(each)) for each in share)
+                texts = ((each, self.read(each.result) if each.result != was else None) for was, each in done)
+                return [(replace(each, arrivals=[]), text) for each, text in texts], trees.not_checked
 
-        with ExitStack() as stack:
-            results = [stack.enter_context(forking.forked(partial(apart, each))) for each in shares]
-            self._settled(order[::number])
-            for share, result in zip(shares, results, strict=True):
-                settled, gaps = result() or ([], {})
-                self._settled([] if settled else share)  # Its process has died.
-                trees.not_checked |= gaps
-                for file, (new, data) in zip(share, settled, strict=False):
-                    file.conflict, file.notes, file.texts = new.conflict, new.notes, new.texts
-                    if new.result != file.result:
-                        file.result = new.result and file.result and stored(trees.repo, data, file.result)
+        if (number := min(cores, len(hard) // _CONFLICTS_A_PROCESS, _MOST_PROCESSES)) > 1:
+            _ = self._blobs, [each.gone for each in self._renames.values()]  # Once, before the processes part.
+            with forking.shared(list(left.values())) as share, ExitStack() as stack:
+                results = [stack.enter_context(forking.forked(partial(apart, share))) for _ in range(number)]
+                for settled, gaps in filter(None, (result() for result in results)):
+                    trees.not_checked |= gaps
+                    for new, data in settled:
+                        file = left.pop(new.path)
+                        file.conflict, file.notes, file.texts = new.conflict, new.notes, new.texts
+                        if data is not None:
+                            file.result = new.result and file.result and stored(trees.repo, data, file.result)
+        for file in left.values():  # All, or those of a process that has died.
+            self._settled(file)
 
-    def _settled(self, share: list[File]) -> list[File]:
-        for file in share:
-            for at in self._renames if _has_names(file.path) and file.command is None and file.result else ():
-                if file.stages[at] not in (None, file.old, file.stages[3 - at]):
-                    self._follow_names(file, at)
-            settle(file, self._trees, partial(self._past, file))
-        return share
+    def _settled(self, file: File) -> File:
+        for at in self._renames if _has_names(file.path) and file.command is None and file.result else ():
+            if file.stages[at] not in (None, file.old, file.stages[3 - at]):
+                self._follow_names(file, at)
+        settle(file, self._trees, partial(self._past, file))
+        return file
 
     @cached_property
     def _blobs(self) -> dict[str, list[str]]:

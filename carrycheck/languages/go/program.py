@@ -23,6 +23,7 @@ _LOOKED_BACK = 200  # Longer than what stands before a declared name on its line
 _ENDS_NAME = re.compile(rb"[^\w.:]")
 _AFTER_KEYWORD = re.compile(rb"(?:func|type|(?:var|const)(?:\s+\w+\s*,)*|(?:var|const|type)\s*\()\s*\Z")
 _BEGINS_SPEC = re.compile(rb"[\n;]\s*(?:\w+\s*,\s*)*\Z")
+_PACKAGE = re.compile(rb"//.*|/\*(?s:.*?)\*/|\bpackage\s+(\w+)")
 _GROUP = re.compile(rb"(?:var|const|type)\s*\(")
 _PREDECLARED = frozenset({"string", "bool", "int", "int32", "int64", "error", "any", "append", "len", "make", "new"})
 
@@ -202,7 +203,9 @@ class Program:
         return [each for each in found if each.kind in (Kind.FUNCTION, Kind.METHOD)]
 
     def package_name(self, folder: str) -> str:
-        return next((unit.file.package for unit in self.holding(among=self.package(folder))), "")
+        sources = (self.sources.read(path) for path in self.package(folder) if not self.exclusion(path))
+        names = (found[1] for source in sources for found in _PACKAGE.finditer(source) if found[1])
+        return next(names, b"").decode()
 
     def folder_of(self, import_path: str, importer: str) -> str | None:
         """Where the tree holds the package that a file in the folder `importer` imports."""
