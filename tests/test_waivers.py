@@ -81,6 +81,16 @@ def test_a_waiver_is_not_unused_where_nobody_looked(fork, run):
     assert applied(fork, {"waivers": [WAIVER | {"path": "deploy/a.yaml"}]}, **{"results": [], **run}) == []
 
 
+@pytest.mark.parametrize("symbol", ["Guard", "Guard.Check"])
+def test_a_waiver_by_name_tells_a_type_from_its_method(fork, symbol):
+    old = "package app\n\nfunc Run() {}\n"
+    own = "\ntype Guard struct{ token string }\n\nfunc (g Guard) Check() bool { return verify(g.token) }\n"
+    stored = yaml.safe_dump({"waivers": [{"rule": "carry-lost", "match": symbol, "reason": "It was meant to go."}]})
+    fork.sync({"a.go": old}, {"a.go": old + own}, {"NEWS": "1"}, head={"carries.yaml": stored})
+    losses = {each.symbol: each.waived for each in fork.verify("carries").findings if each.rule == "carry-lost"}
+    assert losses == {"Guard": False, "Guard.Check": False} | {symbol: True}
+
+
 def test_an_unknown_rule_is_refused(fork):
     with pytest.raises(
         CarrycheckError, match=r"carries.yaml:2: unknown rule `policy-lots`. Did you mean `policy-lost`"

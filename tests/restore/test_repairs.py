@@ -375,6 +375,12 @@ MANUAL = {
         go(END, after=HELPER.format("a int")),
         go("check(1)", END, after=HELPER.format("a int")),
         go(END, after=HELPER.format("a string")),
+        "check would not take 1",
+    ),
+    "a signature changed, and syntax does not tell the argument's type": (
+        go(END, after=HELPER.format("a int")),
+        go("check(c.Level)", END, after=HELPER.format("a int")),
+        go(END, after=HELPER.format("a string")),
         "the head has changed check",
     ),
     "a variable is gone": (

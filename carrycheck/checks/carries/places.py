@@ -83,7 +83,6 @@ class Places:
             else:
                 cases.append(case)
         self._gather_helpers([case for case in cases if case.rule in (rules.LOST, rules.CHANGED, rules.ABSORBED)])
-        _gather_methods(cases)
         for case in cases if unwired else ():
             names = case.names if case.rule in (rules.LOST, rules.RETIRED, rules.ABSORBED) else set()
             case.unwired = [function for function in unwired if bare_name(function) in names]
@@ -117,21 +116,6 @@ class Places:
                     case.outcomes.remove(each)
                     user.helpers.append(each)
                     folders.add(dirname(each.source.path))
-
-
-def _gather_methods(cases: list[Case]) -> None:
-    """Those of a type that went too belong to the finding of that type."""
-
-    def lost(outcomes: list[Outcome]) -> list[tuple[str, Outcome]]:
-        whole = (each for each in outcomes if each.is_whole and each.rule is rules.LOST)
-        return [(f"{dirname(each.source.path)}/{each.source.unit.name}", each) for each in whole]
-
-    owners = {name: case for case in cases for name, _ in lost(case.told)}
-    for case in (each for each in cases if each.address[1]):
-        for name, method in lost(case.outcomes):
-            if (owner := owners.get(name.rpartition(".")[0], case)) is not case and owner.outcomes:
-                case.outcomes.remove(method)
-                owner.helpers += [method, *(() if case.outcomes else (*case.helpers, *case.beside))]
 
 
 def _new_home(tracks: list[Track]) -> str:

@@ -42,7 +42,8 @@ class NewCode:
 
     @cached_property
     def _by_word(self) -> dict[str, dict[Comparison, None]]:
-        return self._index(lambda unit: () if unit.is_picked else self.words(unit))
+        """A manifest, a script or `carries.yaml` can name code, but cannot do its work."""
+        return self._index(lambda x: self.words(x) if x.track.latest.language.is_code and not x.is_picked else ())
 
     def _index(self, keys: Callable[[Comparison], Iterable[str]]) -> dict[str, dict[Comparison, None]]:
         found: defaultdict[str, dict[Comparison, None]] = defaultdict(dict)
