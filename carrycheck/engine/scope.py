@@ -43,7 +43,7 @@ def survey(trees: Trees) -> Scope:
 
     paths = {*trees.changed(trees.old, trees.base), *trees.changed(trees.upstream, trees.head), *trees.unpatched}
     unsettled = []
-    for path in sorted(paths):
+    for path in sorted(paths | trees.set_aside):
         if is_lock_file(path):
             scope.locks.append(path)
             continue

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from posixpath import dirname
 
 from carrycheck.conventions.roles import vendored_root
@@ -14,6 +14,7 @@ from carrycheck.git.moves import Moves
 from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import SUBMODULE, Entry, Snapshot
 from carrycheck.languages.registry import OPAQUE, Language, Outline, language_of
+from carrycheck.matching import copies
 from carrycheck.matching import markers as conflicts
 from carrycheck.matching.outlines import Packed, packed, unpacked
 from carrycheck.matching.tracks import Located, facts_of
@@ -73,10 +74,15 @@ class Trees:
         return self.base.oid(path) != self.old.oid(path)
 
     def changed(self, one: Snapshot, other: Snapshot) -> list[str]:
-        """The paths that differ, outside vendored folders."""
+        """The paths that differ, but for vendored files and those that were set aside."""
         if (one, other) not in self._changed:
-            self._changed[one, other] = [path for path in other.differs_from(one) if not vendored_root(path)]
+            aside = self.set_aside if self.head in (one, other) else ()
+            self._changed[one, other] = [x for x in other.differs_from(one) if not (vendored_root(x) or x in aside)]
         return self._changed[one, other]
+
+    @cached_property
+    def set_aside(self) -> frozenset[str]:
+        return frozenset(path for path in copies.set_aside(self.all, self.text) if not vendored_root(path))
 
     def folder(self, tree: Snapshot, folder: str) -> list[str]:
         """The files directly in a folder."""

@@ -134,7 +134,7 @@ def _declared_twice(trees: Trees) -> Iterator[tuple[str, str, int]]:
     for path in trees.changed(trees.base, trees.head):
         if path in trees.head and language_of(path).is_code:
             theirs[language_of(path).namespace(path)].append(path)
-    for path in trees.changed(trees.upstream, trees.head):
+    for path in (*trees.changed(trees.upstream, trees.head), *sorted(trees.set_aside)):
         language = language_of(path)
         if not language.is_code or path not in trees.head or not (others := theirs[language.namespace(path)]):
             continue

@@ -78,7 +78,7 @@ def message(outcomes: Sequence[Outcome], what: str) -> str:
     if first.rule is rules.DIVERGENCE:
         return _divergence(outcomes, what)
     if (form := first.new_form) and form[0] is not first.unit.track.head:
-        return f"The sync moved {what} to {form[0].unit.name}, in another form."
+        return f"The sync moved {what} to {form[0].unit.name or form[0].path}, in another form."
     if first.row is level.OWN_FORM:
         return f"Upstream's own code on the same matter replaced {what}."
     is_own = first.cause.own_commit

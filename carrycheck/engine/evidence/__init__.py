@@ -137,7 +137,7 @@ class Evidence:
         """The share of its words that are in code which the sync wrote, and the other unit that has them, if any."""
         language, kinds = self.change.source.language, {fact.kind for fact in self.change.facts}
         forms = self.change.successors.items() if len(self.change.facts) == 1 and not language.is_code else ()
-        if host := next((self.sources.new_code.variable_with(*each) for each in forms), None):
+        if host := next((self.sources.new_code.variable_with(self.unit, *each) for each in forms), None):
             return 1.0, host
         if not self.side.is_lacking or language.is_data or kinds & {Kind.DECORATOR, Kind.REQUIREMENT}:
             return 0.0, None

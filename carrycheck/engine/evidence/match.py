@@ -32,8 +32,8 @@ class NewCode:
     @staticmethod
     def _words(unit: Comparison) -> set[str]:
         """All on the lines that were written: a port reuses much of what the unit had."""
-        lines = {fact.line for fact in telling(unit.written)}
-        facts = unit.head.facts if unit.written else ()
+        written = [fact for fact in unit.written if fact.kind is not Kind.COMMENT]
+        lines, facts = {fact.line for fact in telling(written)}, unit.head.facts if written else ()
         return words_of(fact for fact in facts if fact.line in lines or fact.kind is Kind.DECLARATION)
 
     @cached_property
@@ -79,11 +79,11 @@ class NewCode:
         host = max(hosts, key=lambda each: share(words, here | self.words(each)), default=None)
         return share(words, here | (self.words(host) if host else set())), host
 
-    def variable_with(self, fact: Fact, successor: Fact) -> Comparison | None:
+    def variable_with(self, source: Comparison, fact: Fact, successor: Fact) -> Comparison | None:
         """The unit in which the sync gave a setting's value to the variable that now stands in its place."""
         names = set(WORD.findall(successor.value))
         hosts = self._by_value.get(fact.value, ()) if fact.slot == successor.slot != "" else ()
-        settings = ((unit, each) for unit in hosts for each in unit.fresh_with(fact.value))
+        settings = ((unit, each) for unit in hosts if _is_as_near(source, unit) for each in unit.fresh_with(fact.value))
         return next((unit for unit, each in settings if names.intersection(WORD.findall(each.slot)[-1:])), None)
 
     @cached_property
@@ -98,8 +98,8 @@ class NewCode:
     def _judge(self, source: Comparison, side: Side, host: Comparison) -> bool:
         """Whether code in the host can do the work that it did in the source."""
         origin, target = source.track.latest, host.track.latest
-        if impact_of(target.path) > max(impact_of(origin.path), Impact.DEPLOYMENT) or not self._is_used(host):
-            return False  # What survives only in a script, a test, a doc or dead code is gone from the product.
+        if not (_is_as_near(source, host) and self._is_used(host)):
+            return False
         own = bare_name(origin.unit.name)
         if any(
             fact.name == own and fact.key.endswith(" = func") and fact.locals for fact in host.differing[Side.FRESH]
@@ -123,6 +123,11 @@ class NewCode:
         is_new = place.unit.is_function and not place.unit.is_registered and not track.base and not track.upstream
         is_named = any(each is not host for each in self._by_word.get(name, ()))
         return not is_new or is_named or name in place.language.entry_points or place.language.is_exported(name)
+
+
+def _is_as_near(source: Comparison, host: Comparison) -> bool:
+    """What survives only in a script, a test or a doc is gone from the product."""
+    return impact_of(host.track.latest.path) <= max(impact_of(source.track.latest.path), Impact.DEPLOYMENT)
 
 
 def _share_code(source: Comparison, side: Side, host: Comparison) -> bool:
