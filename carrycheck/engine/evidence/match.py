@@ -12,7 +12,7 @@ from carrycheck.engine.comparison import Comparison, Side
 from carrycheck.engine.evidence.normalise import Pair, pairs
 from carrycheck.engine.evidence.words import share, words_of
 from carrycheck.languages.registry import bare_name
-from carrycheck.model.facts import WORD, Fact, Kind, telling
+from carrycheck.model.facts import SIGNATURE, WORD, Fact, Kind, telling
 from carrycheck.model.findings import Impact
 
 # New code elsewhere shares a few facts with any lost code. It is the same code only if it has this share of them.
@@ -34,7 +34,8 @@ class NewCode:
         """All on the lines that were written: a port reuses much of what the unit had."""
         written = [fact for fact in unit.written if fact.kind is not Kind.COMMENT]
         lines, facts = {fact.line for fact in telling(written)}, unit.head.facts if written else ()
-        return words_of(fact for fact in facts if fact.line in lines or fact.kind is Kind.DECLARATION)
+        is_new = not unit.track.base or any(x.name == SIGNATURE for x in written)  # To edit a body is not to call it.
+        return words_of(x for x in facts if x.line in lines or (is_new and x.kind is Kind.DECLARATION))
 
     @cached_property
     def _by_shape(self) -> dict[str, dict[Comparison, None]]:

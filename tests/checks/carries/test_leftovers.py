@@ -50,12 +50,13 @@ def test_a_manifest_that_names_lost_code_is_no_port(fork):
     assert told(fork, *SIDES, head) == LOST
 
 
-def test_comments_are_no_port(fork):
+@pytest.mark.parametrize("edit", ["verify() // Run needs this.", "verify(strict())"])
+def test_a_comment_or_an_edit_of_the_callee_is_no_port_of_a_call(fork, edit):
     old = {"a.go": go(*OLD), "b.go": "package app\n\nfunc requireToken() {\n\tverify()\n}\n"}
     old["c.go"] = "package app\n\nfunc Admin() { requireToken() }\n"
     ours = {"a.go": go("start(cfg)", "requireToken()", "stop(cfg)")}
     head = {"a.go": go("start(cfg)", "// TODO: call requireToken again", "stop(cfg)")}
-    head["b.go"] = old["b.go"].replace("verify()", "verify() // Run needs this.")
+    head["b.go"] = old["b.go"].replace("verify()", edit)
     assert told(fork, old, ours, {"NEWS": "1"}, head) == {("carry-lost", "a.go")}
 
 
