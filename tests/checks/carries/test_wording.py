@@ -36,6 +36,12 @@ def test_the_forks_own_names_come_before_a_common_call(fork):
     assert finding.message.startswith("The sync lost the assignments to state.auditLevel")
 
 
+def test_a_keyword_argument_is_no_flag(fork):
+    old = "def options(parser):\n    parser.add_argument('--port')\n"
+    base = old + "    parser.add_argument(\n        '--fips',\n        action='store_true',\n    )\n"
+    assert worst(fork.sync({"a.py": old}, {"a.py": base}, {"NEWS": "1"})).message == "The sync lost the flag --fips."
+
+
 def test_a_statement_is_quoted_whole(fork):
     call = ("listen(", "\taddress,", "\t{},", ")")
     old, ours = (go(*(line.format(value) for line in call)) for value in ("plainText", "withTLS"))
