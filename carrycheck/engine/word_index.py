@@ -35,6 +35,11 @@ def is_program(path: str) -> bool:
     return language_of(path).is_code and impact_of(path) <= Impact.BUILD
 
 
+def is_script(path: str) -> bool:
+    """A program that may run though its names do not resolve."""
+    return language_of(path).nests_declarations and is_program(path)
+
+
 def _is_indexed(path: str) -> bool:
     """Also source code that is only read by lines."""
     return impact_of(path) <= Impact.BUILD and (is_source(path) or language_of(path).is_code)

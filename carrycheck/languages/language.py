@@ -10,6 +10,7 @@ from functools import cached_property
 from carrycheck.conventions.versions import is_downgrade
 from carrycheck.errors import ParseError
 from carrycheck.files import is_binary
+from carrycheck.languages.links import Links
 from carrycheck.languages.units import Unit, bare_name
 from carrycheck.model.facts import Fact, Kind
 
@@ -46,6 +47,7 @@ class Language:
     entry_points: tuple[str, ...] = ()  # Declarations that run without being named.
     shares_preamble = False  # What stands outside the declarations acts the same in any file.
     nests_declarations = False  # A method belongs to its class by where it stands.
+    imports_folders = False  # Any folder is a module.
 
     def declared_names(self, data: bytes, functions: bool) -> set[str]:
         """A quick look at the bare names that a file may declare, in lower case: its functions, or its other units."""
@@ -78,6 +80,22 @@ class Language:
     def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
         """The file lacks this import, and would still be built or loaded without it, only to fail later."""
         return False
+
+    def unbound(self, data: bytes) -> frozenset[str]:
+        """The names that a file reads and does not bind, where no compiler would say so. Raises `ParseError`."""
+        return frozenset()
+
+    def links(self, data: bytes) -> Links:
+        """Raises `ParseError`."""
+        return Links()
+
+    def imported(self, data: bytes) -> set[str]:
+        """A quick look at the last word of each module that a file may import. It is empty for `..` and the like."""
+        return set()
+
+    def withdrawn(self, path: str, before: bytes, after: bytes) -> set[tuple[str, str]]:
+        """A quick look at what code that used one version may miss in the next: a name, and its method or itself."""
+        return set()
 
     def required_parameters(self, function: Unit) -> int:
         """How many a call must give."""

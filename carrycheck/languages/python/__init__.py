@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import builtins
 import posixpath
 import re
 import warnings
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from carrycheck.errors import ParseError
 from carrycheck.languages.language import Outline
+from carrycheck.languages.links import Links
 from carrycheck.languages.scripted import Scripted
 from carrycheck.languages.text.dialects import DIALECTS
 from carrycheck.model.facts import Fact, Kind
+
+if TYPE_CHECKING:
+    from carrycheck.languages.scripted.names import Names
 
 _TEST = re.compile(r"(?:\w+\.)*(?:test|Test)\w*")
 _PRIVATE = re.compile(r"_[^\W_]\w*")
@@ -28,10 +34,15 @@ class _Python(Scripted):
     fallback = DIALECTS["python"]
     endings = (".py", ".pyi")
     anonymous = ("", "__all__", "logger", "log")
+    builtins = frozenset(dir(builtins))
+    imports_folders = True
     is_lenient = True  # The grammar takes much that the compiler refuses, such as a wrong indent.
 
     function_names = re.compile(rb"def(?<!\wdef) +(\w+)")
     value_names = re.compile(rb"class(?<!\wclass) +(\w+)|\n(\w+) *[:=]")
+    import_form = re.compile(
+        rb"(?m)^[ \t]*(?:(from)|import) (?P<module>[\w.]+)(?(1) import (?P<members>\([^)]*\)|(?:\\\n|.)*))"
+    )
     not_code = re.compile(rf"#[^\n]*|(?P<template>\b(?i:r?f|fr)(?:{_QUOTED}))|(?P<string>{_QUOTED})", re.DOTALL)
 
     def read(self, data: bytes) -> Outline:
@@ -59,23 +70,36 @@ class _Python(Scripted):
     def is_private(self, name: str) -> bool:
         return bool(_PRIVATE.fullmatch(name))
 
-    def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
-        """What a package's `__init__.py` imports, it offers to others."""
+    def names(self, data: bytes) -> Names:
         from carrycheck.languages.python import names
 
-        name = imported.slot.removeprefix("import ")
-        is_offered = path.rpartition("/")[2] == "__init__.py" and imported.name.startswith(".")
-        if not is_offered and name.encode() not in data:
-            return False
-        found = names.of(data)
-        return found.is_unbound(name) and (name in found.used or is_offered)
+        return names.of(data)
+
+    def needs_import(self, path: str, data: bytes, imported: Fact) -> bool:
+        """What a package's `__init__.py` imports, it offers to others."""
+        if _is_package(path) and imported.name.startswith("."):
+            return self.names(data).is_unbound(imported.slot.removeprefix("import "))
+        return super().needs_import(path, data, imported)
+
+    def links(self, data: bytes) -> Links:
+        from carrycheck.languages.python import links
+
+        found = links.of(data)
+        found.uses += self.qualified(data, found.sources)
+        return found
+
+    def withdrawn(self, path: str, before: bytes, after: bytes) -> set[tuple[str, str]]:
+        from carrycheck.languages.python import offers
+
+        return offers.withdrawn(before, after, is_package=_is_package(path))
 
     def homes(self, source: str, importer: str, paths: Collection[str]) -> list[tuple[str, str]]:
-        """An absolute import may start at any folder above the importer, or at a `src` beside one."""
+        """An absolute import may start at a folder above the importer that is no package, or at a `src` beside one."""
         dots, steps = len(source) - len(source.lstrip(".")), source.lstrip(".").split(".")
         folders = importer.split("/")[:-1]
         above = [folders[:end] for end in range(len(folders), -1, -1)]
-        roots = above[dots - 1 : dots] if dots else [*above, *([*each, "src"] for each in above)]
+        outside = [each for each in above if not each or "/".join((*each, "__init__.py")) not in paths]
+        roots = above[dots - 1 : dots] if dots else [*outside, *([*each, "src"] for each in outside)]
         return [
             (path, ".".join(steps[end:]))
             for end in range(len(steps), len(steps) - 2, -1)
@@ -89,6 +113,10 @@ class _Python(Scripted):
 
     def is_test(self, name: str) -> bool:
         return bool(_TEST.fullmatch(name))
+
+
+def _is_package(path: str) -> bool:
+    return posixpath.basename(path) == "__init__.py"
 
 
 PYTHON = _Python()

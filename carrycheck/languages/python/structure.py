@@ -13,8 +13,8 @@ from carrycheck.errors import ParseError
 from carrycheck.languages import python
 from carrycheck.languages.grammars import parts
 from carrycheck.languages.parsed_structure import field
-from carrycheck.languages.python import names, syntax
-from carrycheck.languages.scripted.names import Import, Names
+from carrycheck.languages.python import syntax
+from carrycheck.languages.scripted.names import Import
 from carrycheck.languages.scripted.structure import ScriptedStructure
 from carrycheck.languages.structure import Order
 
@@ -29,9 +29,6 @@ class _Python(ScriptedStructure):
         rb"""|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[\w\x80-\xff]+|[-+*/%<>=!:]=|\S)"""
     )
     preamble = re.compile(rb"""(r?["'])|(from __future__ )|(import |from )""")
-    import_form = re.compile(
-        rb"(?m)^[ \t]*(?:(from)|import) (?P<module>[\w.]+)(?(1) import (?P<members>\([^)]*\)|(?:\\\n|.)*))"
-    )
     orders: ClassVar = {
         **dict.fromkeys(("module", "dictionary", "set", "import_from_statement"), Order.KEYED),
         "list": Order.LIST,
@@ -81,9 +78,6 @@ class _Python(ScriptedStructure):
             start, dots = was.removesuffix(".py").split("/").index(module.partition(".")[0]), ""
         # What it takes from a package may be a module itself.
         return [dots + ".".join(each) for each in (steps[start:], steps[start:-1]) if all(map(str.isidentifier, each))]
-
-    def names(self, data: bytes) -> Names:
-        return names.of(data)
 
     def imports(self, statement: tree_sitter.Node) -> Iterable[Import]:
         return syntax.imports(statement)

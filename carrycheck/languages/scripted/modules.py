@@ -86,7 +86,7 @@ def redirected(
             return found[0]
         return data[found.start() : found.start("module")] + new.encode() + data[found.end("module") : found.end()]
 
-    result = structure.import_form.sub(respelt, data)
+    result = language.import_form.sub(respelt, data)
     for was, now in dotted.items():
         result = re.sub(rb"(?<![\w.])%s(?=\.\w)|(?<=import )%s(?![\w.])" % ((re.escape(was),) * 2), now, result)
     return result

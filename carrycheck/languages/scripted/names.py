@@ -23,7 +23,7 @@ def source_of(module: str, member: str) -> str:
 
 
 class Names(NamedTuple):
-    """Of a whole file. In Python, less those that a function or a class has to itself."""
+    """Of a whole file, less those that a function has to itself."""
 
     bound: frozenset[str]
     used: frozenset[str]

@@ -14,7 +14,7 @@ from carrycheck.errors import ParseError
 from carrycheck.files import decode
 from carrycheck.languages.parsed_structure import ParsedStructure
 from carrycheck.languages.scripted import Scripted, modules, soundness
-from carrycheck.languages.scripted.names import Import, Names
+from carrycheck.languages.scripted.names import Import
 from carrycheck.languages.structure import Files, Homes, Objection, Site
 from carrycheck.model.facts import NAME
 
@@ -26,15 +26,9 @@ _BINDS = re.compile(rb"(?m)^(?:\s*(?:const|let) |(?:from \S+ )?import |[ \t]+(?=
 class ScriptedStructure(ParsedStructure):
     is_imported = True
     language: ClassVar[Scripted]
-    # Finds each `module` that a file names, at any depth, with the `members` that it takes from it.
-    import_form: ClassVar[re.Pattern[bytes]]
 
     def spellings(self, module: str, importer: str, was: str, now: str) -> Iterable[str]:
         """How a file may name the file `now`, in the manner in which `module` names `was`."""
-        raise NotImplementedError
-
-    def names(self, data: bytes) -> Names:
-        """Raises `ParseError`."""
         raise NotImplementedError
 
     def imports(self, statement: tree_sitter.Node) -> Iterable[Import]:
@@ -50,7 +44,9 @@ class ScriptedStructure(ParsedStructure):
 
     def adapted(self, data: bytes, donor: Site, target: Site, old: Files, homes: Homes) -> bytes:
         def home(path: str, member: str) -> str:
-            has_left = (path, member) in homes and member not in self.names(Site(target.files, path).data).bound
+            has_left = (path, member) in homes and member not in self.language.names(
+                Site(target.files, path).data
+            ).bound
             return homes[path, member] if has_left else path
 
         with suppress(ParseError):
@@ -60,14 +56,14 @@ class ScriptedStructure(ParsedStructure):
     def finished(self, data: bytes, target: Site, donors: Sequence[Site]) -> bytes:
         """Code takes its imports along. One whose last use the merge took out goes, if no donor has it."""
         with suppress(ParseError):
-            now = self.names(data)
-            idle, lacking = set(self.names(target.data).used - now.used), set(filter(now.is_unbound, now.used))
+            now = self.language.names(data)
+            idle, lacking = set(self.language.names(target.data).used - now.used), set(filter(now.is_unbound, now.used))
             # What a donor imported for code that is gone goes with it, unless a package offers it to others.
-            spare = {name for donor in donors for name in self.names(donor.data).used} - now.used
-            spare = set() if target.path.endswith("__init__.py") else spare - self.names(target.data).bound
+            spare = {name for donor in donors for name in self.language.names(donor.data).used} - now.used
+            spare = set() if target.path.endswith("__init__.py") else spare - self.language.names(target.data).bound
             for donor in donors:
-                idle -= self.names(donor.data).bound
-                if lacking & self.names(donor.data).bound:
+                idle -= self.language.names(donor.data).bound
+                if lacking & self.language.names(donor.data).bound:
                     given = modules.redirected(self, donor.data, donor, target, lambda path, _: path)
                     earlier = list[Import]()
                     for statement, each in ((node, each) for node, found in self._statements(given) for each in found):
@@ -122,7 +118,7 @@ class ScriptedStructure(ParsedStructure):
 
     def _unbound(self, merged: bytes, sides: Collection[bytes]) -> list[str]:
         try:
-            now, before = self.names(merged), list(map(self.names, sides))
+            now, before = self.language.names(merged), list(map(self.language.names, sides))
         except ParseError:
             return []
         return sorted(filter(now.is_unbound, now.used.difference(*(each.used - each.bound for each in before))))

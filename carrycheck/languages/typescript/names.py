@@ -22,6 +22,7 @@ _LEADS = {
     **dict.fromkeys(("type_parameter", "mapped_type_clause", "index_signature", "internal_module"), "name"),
     "pair_pattern": "value",
 }
+_SCOPES = (*syntax.FUNCTIONS, *syntax.NAMED_FUNCTIONS, *syntax.METHODS)
 
 
 def bound_by(node: Node | None) -> Iterator[Node]:
@@ -40,15 +41,28 @@ def bound_by(node: Node | None) -> Iterator[Node]:
 @lru_cache(maxsize=32)
 def of(data: bytes) -> Names:
     """Raises `ParseError`."""
-    bound, used, pending = set[str](), set[str](), [syntax.parse(data)[0]]
+    try:
+        bound, used = _scope([syntax.parse(data)[0]])
+    except RecursionError:
+        return Names(frozenset(), frozenset(), is_open=True)
+    return Names(frozenset(bound), frozenset(used), is_open=False)
+
+
+def _scope(pending: list[Node]) -> tuple[set[str], set[str]]:
+    """What these nodes bind, and the names that they and the functions within them leave to be looked up there."""
+    bound, used = set[str](), set[str]()
     while pending:
         node = pending.pop()
-        if node.type == "import_statement":
+        if (kind := node.type) == "import_statement":
             bound.update(each.name for each in syntax.imports(node))
-        elif node.type in _NAMES:
+        elif kind in _NAMES:
             is_tag = node.parent and node.parent.type.startswith("jsx_") and node.parent.type.endswith("_element")
             used.update([] if is_tag and text(node).islower() else [text(node)])
-        elif not (node.type == "export_statement" and node.child_by_field_name("source")):
-            bound.update(map(text, bound_by(node) if node.type in _LEADS else ()))
-            pending += parts(node)[: 1 if node.type in ("nested_type_identifier", "export_specifier") else None]
-    return Names(frozenset(bound), frozenset(used), is_open=False)
+        elif kind in _SCOPES:
+            own, (inner, free) = set(map(text, bound_by(node))), _scope(parts(node))
+            bound |= own if kind in syntax.NAMED_FUNCTIONS else set()
+            used |= free - inner - own
+        elif not (kind == "export_statement" and node.child_by_field_name("source")):
+            bound.update(map(text, bound_by(node) if kind in _LEADS else ()))
+            pending += parts(node)[: 1 if kind in ("nested_type_identifier", "export_specifier") else None]
+    return bound, used

@@ -16,7 +16,7 @@ from carrycheck.errors import ParseError
 from carrycheck.languages import typescript
 from carrycheck.languages.grammars import parts, text
 from carrycheck.languages.parsed_structure import field
-from carrycheck.languages.scripted.names import Import, Names
+from carrycheck.languages.scripted.names import Import
 from carrycheck.languages.scripted.structure import ScriptedStructure
 from carrycheck.languages.structure import Node, Order
 from carrycheck.languages.typescript import names, syntax
@@ -33,9 +33,6 @@ class _TypeScript(ScriptedStructure):
         rb"""|[\w$\x80-\xff]+|[=!]==|[-+*/%<>=!]=|=>|&&|\|\||\S)"""
     )
     preamble = re.compile(rb"""(["']use )|(import\b)""")
-    import_form = re.compile(
-        rb"""(?:(?P<members>\{[^{}]*\})\s*from|\b(?:from|import|require|mock))[ (]+["'](?P<module>[^"'\n]+)["']"""
-    )
     orders: ClassVar = {
         **dict.fromkeys(("program", "jsx_opening_element", "jsx_self_closing_element", *_MEMBERS), Order.KEYED),
         **dict.fromkeys(("array", "switch_body", "jsx_element", "enum_body"), Order.LIST),
@@ -96,9 +93,6 @@ class _TypeScript(ScriptedStructure):
                 return [_relative(after, importer) + ending] if named else []
             return ["/".join((*alias, *new[len(root) :])) + ending]
         return [_relative(after, importer) + ending]
-
-    def names(self, data: bytes) -> Names:
-        return names.of(data)
 
     def imports(self, statement: tree_sitter.Node) -> Iterable[Import]:
         return syntax.imports(statement)

@@ -1,25 +1,21 @@
-"""Parts that no longer fit: nothing is lost, but one side's code relies on what the other side has changed."""
+"""Upstream's new uses of what the fork changed, where only types would tell for sure what a name means."""
 
 from __future__ import annotations
 
-import builtins
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from enum import Enum, auto
 from functools import cache, partial
 from itertools import islice, takewhile
 from posixpath import splitext
 
-from carrycheck.engine.comparison import Side
+from carrycheck.engine.misfits.model import Misfit, Mismatch
 from carrycheck.engine.scope import patched_programs
 from carrycheck.engine.verdicts import Audit
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.tracks import Located, facts_of
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import LOCAL, NAME, SIGNATURE, Fact, Kind
+from carrycheck.model.facts import NAME, Fact, Kind
 from carrycheck.prose import open_brackets
 
 # Libraries and other types have shorter names too.
@@ -27,23 +23,6 @@ _DISTINCT = 6
 _BODY = re.compile(r"(?<=[{:])(?<![(,] \{)(?<!\(\{) *\n")  # The end of a function's heading.
 _NEXT_LINE = re.compile(r"\n.*")
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
-_PATTERN = re.compile(r"(?<=[(,=]) ?/.+/[a-z]*")  # A regular expression in JavaScript.
-_FREE_NAME = re.compile(rf"(?<![\w.{LOCAL}])[A-Za-z_]\w*\b(?!=(?!=)| = )")
-_GLOBALS = {*dir(builtins), "window", "document", "event", "location", "name", "history", "process", "module", "self"}
-
-
-class Mismatch(Enum):
-    PARAMETERS = auto()  # The fork changed how many a function takes.
-    NAME = auto()  # The fork renamed or removed a declaration.
-    LOCAL = auto()  # A function reads a parameter or local that it does not have.
-
-
-@dataclass(frozen=True)
-class Misfit:
-    kind: Mismatch
-    name: str
-    cause: Located
-    uses: tuple[tuple[Located, int], ...]  # In the head, with their lines.
 
 
 def misfits(audit: Audit) -> Iterator[Misfit]:
@@ -61,7 +40,6 @@ def misfits(audit: Audit) -> Iterator[Misfit]:
                 ]
                 for name in sorted(fields[0] - fields[1]) if ours else [bare_name(was.unit.name)]:
                     yield from _without_declaration(audit, was, name)
-    yield from _unbound(audit)
 
 
 def _with_other_parameters(audit: Audit, was: Located, ours: Located) -> Iterator[Misfit]:
@@ -171,6 +149,8 @@ def _is_gone(name: str, audit: Audit) -> bool:
 
 def _without_declaration(audit: Audit, was: Located, name: str) -> Iterator[Misfit]:
     trees, index = audit.trees, audit.index
+    if name == was.unit.name and was.language.nests_declarations:
+        return  # Only an import leads to it.
     if not _is_gone(name, audit) or not index.is_mentioned(trees.head, name, 1):
         return
     if index.is_declared(trees.head, name) or not index.is_declared(trees.upstream, name):
@@ -178,45 +158,10 @@ def _without_declaration(audit: Audit, was: Located, name: str) -> Iterator[Misf
     uses = [
         (user, fact.line)
         for user in _new_users(trees, _synced_files(audit, name), name)
-        if user.language is was.language and name not in user.unit.locals and _can_see(user, was, name, trees)
+        if user.language is was.language and name not in user.unit.locals
         for fact in user.unit.facts
         if fact.kind is not Kind.COMMENT and name in NAME.findall(_STRING.sub("", fact.key))
     ]
     unchanged = (path for path in index.reach(was) if len({tree.oid(path) for tree in trees.all}) == 1)
     if uses and not any(name.encode() in trees.read(trees.head, path) for path in unchanged):
-        yield Misfit(Mismatch.NAME, name, was, tuple(dict.fromkeys(uses)))
-
-
-def _can_see(user: Located, was: Located, name: str, trees: Trees) -> bool:
-    """Where each file is a module, another file must import the name, or the module."""
-    if name != was.unit.name or user.path == was.path or was.language.namespace(was.path) != was.path:
-        return True
-    module = splitext(was.path)[0].removesuffix("/__init__").removesuffix("/index").rpartition("/")[2]
-    return any(alias == name or module in NAME.findall(key) for alias, key in trees.imports(trees.head, user.path))
-
-
-def _unbound(audit: Audit) -> Iterator[Misfit]:
-    """With no compiler, that shows only at run time."""
-    trees, locals_ = audit.trees, dict[str, set[str]]()
-    scripts = [x for x in audit.units if x.track.latest.language.nests_declarations and x.track.latest.unit.is_function]
-    for unit in scripts:
-        read = (each.unit.locals for each in unit.track.versions if each and each.unit.is_read)
-        locals_.setdefault(unit.track.latest.path, set()).update(*read)
-    written = (x for x in scripts if x.differing[Side.FRESH])
-    for unit in (each for each in written if each.track.latest.path in audit.history.blame.written_by_sync):
-        head = unit.track.latest
-        free = [(x, fact) for fact in unit.differing[Side.FRESH] for x in _free_names(fact) if x in locals_[head.path]]
-        outer = [each.unit for each in trees.units(trees.head, [head.path] if free else ())]
-        known = _GLOBALS.union(head.unit.locals, *(each.words if not each.name else [each.name] for each in outer))
-        known.update(
-            x for each in unit.track.versions[:3] if free for fact in facts_of(each) for x in _free_names(fact)
-        )
-        is_open = "import *" in trees.text(trees.head, head.path) or head.path in trees.conflicts
-        for name in () if is_open else Counter(name for name, _ in free if name not in known):
-            yield Misfit(Mismatch.LOCAL, name, head, tuple(dict.fromkeys((head, f.line) for x, f in free if x == name)))
-
-
-def _free_names(fact: Fact) -> list[str]:
-    is_code = fact.kind in (Kind.CALL, Kind.ARGUMENT, Kind.BRANCH, Kind.EXIT, Kind.ASSIGNMENT)
-    said = _PATTERN.sub("", _STRING.sub("", fact.key)).partition(" " if fact.kind is not Kind.ARGUMENT else "(")[2]
-    return _FREE_NAME.findall(said) if is_code and fact.name != SIGNATURE else []
+        yield Misfit(Mismatch.NAME, name, was, tuple(dict.fromkeys(uses)), trees.old)

@@ -1,0 +1,97 @@
+"""Imports and calls of Python and TypeScript that hold with one side's modules, and fail with the head's."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from carrycheck.engine.misfits.model import Misfit, Mismatch, place
+from carrycheck.engine.misfits.resolving import GONE, PACKAGE, Resolver, Target, stem
+from carrycheck.engine.verdicts import Audit
+from carrycheck.engine.word_index import WordIndex, is_script
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.links import Link
+from carrycheck.languages.registry import Unit, language_of
+from carrycheck.matching.tracks import Located
+from carrycheck.matching.trees import Trees
+from carrycheck.model.facts import WORD
+
+
+class _Broken(NamedTuple):
+    path: str
+    line: int
+    fault: str
+    side: Snapshot  # With which it holds.
+    target: Target  # There.
+
+
+def misfits(audit: Audit) -> Iterator[Misfit]:
+    """One for each module that is gone, and for each name in another."""
+    trees, found = audit.trees, defaultdict(list)
+    for each in _Linker(trees, audit.index).broken():
+        is_module = each.target.path not in trees.head and each.fault == GONE
+        found[each.side, each.target.path, "" if is_module else each.target.name, each.fault == GONE].append(each)
+    for (side, path, name, is_gone), broken in found.items():
+        uses = tuple(place(trees, each.path, each.line) for each in broken)
+        now = None if is_gone else trees.find(trees.head, path, name)
+        cause = now or trees.find(side, path, name) or Located(path, Unit(name, 1, "", tuple), language_of(path))
+        kind = Mismatch.GONE if is_gone else Mismatch.ARGUMENTS
+        yield Misfit(kind, name or path, cause, uses, None if now else side, broken[0].fault)
+
+
+class _Linker:
+    def __init__(self, trees: Trees, index: WordIndex) -> None:
+        self._trees, self._index, self._resolver = trees, index, Resolver(trees, index)
+        self._imported = cache(lambda path: language_of(path).imported(trees.read(trees.head, path)))
+
+    def broken(self) -> Iterator[_Broken]:
+        head = self._trees.head
+        for path, names in sorted(self._suspects().items()):
+            for link, line in self._resolver.links(head, path).uses:
+                if not names.isdisjoint(WORD.findall(f"{link.source} {link.name}")):
+                    yield from self._judged(path, link, line)
+
+    def _judged(self, path: str, link: Link, line: int) -> Iterator[_Broken]:
+        trees, resolver = self._trees, self._resolver
+        if (now := resolver.target(trees.head, path, link)) and not now.fault:
+            return
+        for side, other in ((trees.base, trees.upstream), (trees.upstream, trees.base)):
+            if (held := resolver.target(side, path, link)) and not held.fault:
+                if fault := resolver.fault(trees.head, path, link, held):
+                    had = any(link == each for each, _ in resolver.links(other, path).uses)
+                    if not (had and resolver.fault(other, path, link, held)):  # Else it was broken before.
+                        yield _Broken(path, line, fault, side, held)
+                return
+
+    def _suspects(self) -> dict[str, set[str]]:
+        """The files with code of one side's that may use what the head no longer offers as that side did."""
+        trees, found = self._trees, defaultdict(set)
+        for side, other in ((trees.base, trees.upstream), (trees.upstream, trees.base)):
+            for module in (path for path in trees.changed(side, trees.head) if path in side and is_script(path)):
+                names = language_of(module).withdrawn(module, trees.read(side, module), trees.read(trees.head, module))
+                for owner, name in names if module in trees.head else [*names, (_last_word(module),) * 2]:
+                    for user in self._index.files(trees.head, owner):
+                        if trees.head.oid(user) != other.oid(user) and self._may_use(user, module, owner, name):
+                            found[user].add(owner if name == "__init__" else name)
+        return found
+
+    def _may_use(self, user: str, module: str, owner: str, name: str) -> bool:
+        """By its text, it calls the method, and imports the module or a package that passes the name on."""
+        trees, head = self._trees, self._trees.head
+        if language_of(user) is not language_of(module) or not trees.conflicts.keys().isdisjoint((user, module)):
+            return False
+        if name not in (owner, "__init__") and f".{name}(".encode() not in trees.read(head, user):
+            return False
+        words = self._imported(user)
+        if user == module or _last_word(module) in words or ("" in words and PACKAGE.search(module)):
+            return True
+        above = (str(folder) for folder in PurePosixPath(module).parents if folder.name in words or "" in words)
+        packages = (path for folder in above for path in trees.folder(head, folder) if PACKAGE.search(path))
+        return any(owner in self._resolver.words(head, path) for path in packages)
+
+
+def _last_word(module: str) -> str:
+    return "".join(WORD.findall(stem(module))[-1:])

@@ -1,0 +1,90 @@
+"""Follows an import or a call of Python or TypeScript to its declaration, in any of the four trees."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from inspect import Signature
+from posixpath import dirname, splitext
+from typing import NamedTuple
+
+from carrycheck.engine.word_index import WordIndex
+from carrycheck.errors import Unreadable
+from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.links import Link, Links
+from carrycheck.languages.registry import language_of
+from carrycheck.matching.trees import Trees
+
+PACKAGE = re.compile(r"/(?:index|__init__)\.\w+$")
+GONE = "it is gone"
+_MOST_HOPS = 8  # Through modules that pass a name on, and from a class to its bases.
+
+
+class Target(NamedTuple):
+    path: str
+    name: str  # Empty for the module itself.
+    signature: Signature | None = None
+    fault: str = ""  # Why the link fails there.
+
+
+class Resolver:
+    def __init__(self, trees: Trees, index: WordIndex) -> None:
+        self._trees, self._index = trees, index
+        self.words = lru_cache(maxsize=64)(self._words)
+
+    def target(self, tree: Snapshot, path: str, link: Link) -> Target | None:
+        """None where that is not known, as for a library's name."""
+        arguments = link.arguments
+        for _ in range(_MOST_HOPS):
+            name = link.name
+            if link.source:
+                if not (homes := language_of(path).homes(link.source, path, tree.entries)):
+                    return None
+                path, name = homes[0][0], ".".join(filter(None, (homes[0][1], name)))
+                if tree is self._trees.head and path in self._trees.conflicts:
+                    return None
+                if (first := name.partition(".")[0]) and first not in self.words(tree, path):
+                    is_unknown = self.links(tree, path).is_open or self._has_module(tree, stem(path), first)
+                    return None if is_unknown else Target(path, name, fault=GONE)
+            if not (arguments and name):
+                return Target(path, name)
+            links = self.links(tree, path)
+            if not (link := links.link(name)).source:
+                signature = links.signatures.get(link.name)
+                fault = arguments.misfit(signature) if signature else ""
+                return Target(path, link.name, signature, fault) if link.name in links.signatures else None
+        return None
+
+    def fault(self, tree: Snapshot, path: str, link: Link, held: Target) -> str:
+        """Why it fails. One that leads nowhere may lead to a library, so what it once led to must be gone."""
+        if now := self.target(tree, path, link):
+            return now.fault
+        owner, _, method = held.name.rpartition(".")
+        if owner and held.signature:
+            gives = re.compile(rf"(?:def |\.(?={method} *[:=])|[\"']){method}\b")
+            texts = (self._trees.text(tree, each) for each in self._index.files(tree, method))
+            return "" if method.startswith("__") or any(map(gives.search, texts)) else GONE
+        language = language_of(path)
+        is_there = held.path in tree or (language.imports_folders and stem(held.path) in tree.folders)
+        return "" if is_there or language.homes(link.source, path, tree.entries) else GONE
+
+    def links(self, tree: Snapshot, path: str) -> Links:
+        try:
+            return tree.parsed(path, language_of(path).links) if path in tree else Links()
+        except Unreadable as error:
+            if tree is self._trees.head:
+                self._trees.skip(path, f"{error.reason}, so its imports and calls were not followed")
+            return Links(is_open=True)
+
+    def _has_module(self, tree: Snapshot, package: str, name: str) -> bool:
+        """As a folder, or in another language."""
+        files = self._trees.folder(tree, package)
+        return f"{package}/{name}" in tree.folders or any(each.startswith(f"{package}/{name}.") for each in files)
+
+    def _words(self, tree: Snapshot, path: str) -> set[str]:
+        return set(re.findall(r"[\w$]+", language_of(path).code_of(self._trees.text(tree, path))))
+
+
+def stem(path: str) -> str:
+    """A module's path as an import spells it."""
+    return dirname(path) if PACKAGE.search(path) else splitext(path)[0]

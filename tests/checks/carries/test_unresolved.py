@@ -1,0 +1,158 @@
+"""Python and JavaScript that git merges cleanly, and that fails only when it runs."""
+
+import pytest
+
+from tests.support import shown
+
+RUN = "def run(cfg):\n    start(cfg.a)\n    middle({})\n    stop(cfg.b)\n"
+GAP = "\n\ndef idle():\n    pass\n\n\n"
+SIGN = "def sign(key):\n    return key * 2\n"
+STORE = "class Store:\n    def __init__(self, path):\n        open(path)\n\n    def put(self, key):\n        pass\n"
+SUB = "from app.lib import Store\n\n\nclass Vault(Store):\n    def {}(self):\n        {}\n"
+LIB, USER, INIT = "app/lib.py", "app/user.py", "app/__init__.py"
+
+
+def user(imports, call):
+    return {USER: f"{imports}\n\n\ndef guard(cfg):\n    return {call}\n"}
+
+
+def errors(fork):
+    return [each for each in fork.verify("carries").findings if each.severity == "error"]
+
+
+def merged(fork, old, using, changing, is_forks_use):
+    """One side adds a use, and the other changes what it uses."""
+    return fork.merged({INIT: ""} | old, *((using, changing) if is_forks_use else (changing, using)))
+
+
+IMPORTED = user("from app.lib import sign", "sign(cfg.key)")
+BROKEN = {
+    "an import": (
+        {LIB: "import hmac\n" + GAP + RUN.format("hmac")},
+        {LIB: "import hmac\n" + GAP + RUN.format("hmac") + "\n\ndef guard(cfg):\n    return hmac.new(cfg.key)\n"},
+        {LIB: GAP + RUN.format("1")},
+        "The code in guard reads hmac, which its file no longer imports or declares.",
+    ),
+    "a function of the same file": (
+        {LIB: SIGN + GAP + RUN.format("1")},
+        {LIB: SIGN + GAP + RUN.format("sign(1)")},
+        {LIB: SIGN.replace("sign", "seal") + GAP + RUN.format("1")},
+        "The code in run reads sign, which its file no longer imports or declares.",
+    ),
+    "a renamed function": (
+        {LIB: SIGN},
+        IMPORTED,
+        {LIB: SIGN.replace("sign", "Sign")},
+        "Code in this file still needs sign, which the head no longer has.",
+    ),
+    "a moved module": (
+        {LIB: SIGN},
+        user("from .lib import sign", "cfg"),
+        {LIB: None, "app/core/lib.py": SIGN},
+        "Code in this file still needs app/lib.py, which the head no longer has.",
+    ),
+    "a constant, through its module": (
+        {LIB: "PORT = 80\n" + SIGN},
+        user("import app.lib as settings", "settings.PORT"),
+        {LIB: SIGN},
+        "Code in this file still needs PORT, which the head no longer has.",
+    ),
+    "a new parameter": (
+        {LIB: SIGN},
+        IMPORTED,
+        {LIB: SIGN.replace("(key)", "(key, salt)")},
+        "The call of sign in guard no longer fits its parameters: missing a required argument: 'salt'.",
+    ),
+    "a keyword, through a package": (
+        {LIB: SIGN.replace("(key)", "(key, *, fast=True)"), INIT: "from .lib import sign\n"},
+        user("from app import sign", "sign(*cfg, fast=False)"),
+        {LIB: SIGN},
+        "The call of sign in guard no longer fits its parameters: got an unexpected keyword argument 'fast'.",
+    ),
+    "a base's constructor": (
+        {LIB: STORE},
+        {USER: SUB.format("__init__", "super().__init__('/')")},
+        {LIB: STORE.replace("self, path", "self, path, mode")},
+        "The call of Store.__init__ in Vault.__init__ no longer fits its parameters: "
+        "missing a required argument: 'mode'.",
+    ),
+    "an inherited method": (
+        {LIB: STORE},
+        {USER: SUB.format("seal", "self.put(1)")},
+        {LIB: STORE.replace("put", "write")},
+        "Code in this file still needs Store.put, which the head no longer has.",
+    ),
+    "an export": (
+        {"lib.js": "export function sign() {}\n"},
+        {"user.js": "import { sign } from './lib.js';\n"},
+        {"lib.js": "export function seal() {}\n"},
+        "Code in this file still needs sign, which the head no longer has.",
+    ),
+    "a folder's index": (
+        {"ui/index.js": "export const size = 1;\n", "ui/a.js": ""},
+        {"ui/b.js": "import { size } from './index';\n"},
+        {"ui/index.js": None},
+        "Code in this file still needs ui/index.js, which the head no longer has.",
+    ),
+}
+
+
+@pytest.mark.parametrize("is_forks_use", [True, False])
+@pytest.mark.parametrize(("old", "using", "changing", "message"), BROKEN.values(), ids=BROKEN)
+def test_one_side_uses_what_the_other_changed(fork, old, using, changing, message, is_forks_use):
+    found = errors(merged(fork, old, using, changing, is_forks_use))
+    assert [(each.rule, each.message) for each in found] == [("merge-misfit", message)]
+
+
+SOUND = {
+    "an optional parameter": (IMPORTED, {LIB: SIGN.replace("(key)", "(key: str, salt: dict[str, int] = None)")}),
+    "a name that is passed on": (IMPORTED, {LIB: "from app.core import sign\n", "app/core.py": SIGN}),
+    "a star": (IMPORTED, {LIB: "from app.core import *\n", "app/core.py": SIGN}),
+    "a module that makes up names": (IMPORTED, {LIB: "def __getattr__(name):\n    return load(name)\n"}),
+    "a module that is a package now": (IMPORTED, {LIB: None, "app/lib/__init__.py": SIGN}),
+    "a decorator that may give an argument": (IMPORTED, {LIB: "@inject\n" + SIGN.replace("(key)", "(key, db)")}),
+    "spread arguments": (user("from app.lib import sign", "sign(*cfg)"), {LIB: SIGN.replace("(key)", "(key, salt)")}),
+    "an import that is only tried": (
+        user("try:\n    from app.lib import sign\nexcept ImportError:\n    sign = None", "sign(1)"),
+        {LIB: None},
+    ),
+    "a library of the same name": (user("from lib import sign", "sign(1)"), {LIB: None}),
+    "a call that was broken before": (user("from app.lib import sign", "sign(1, 2, 3)"), {LIB: "def sign(): ...\n"}),
+}
+
+
+@pytest.mark.parametrize(("using", "changing"), SOUND.values(), ids=SOUND)
+def test_what_still_runs(fork, using, changing):
+    assert errors(merged(fork, {LIB: SIGN}, using, changing, is_forks_use=True)) == []
+
+
+def test_the_finding_says_where_the_name_is_now(fork):
+    [error] = errors(merged(fork, {LIB: SIGN + GAP}, IMPORTED, {LIB: GAP, "app/keys.py": SIGN}, is_forks_use=True))
+    assert [(each.label, each.path) for each in error.places][:2] == [
+        ("declared here", LIB),
+        ("now declared here", "app/keys.py"),
+    ]
+
+
+def test_a_carry_that_was_ported_without_its_import(fork):
+    carried = RUN.format("hmac.new(cfg.key)")
+    moved = {LIB: "X = 1\n", "core/runner.py": RUN.format("1")}
+    fork.sync({LIB: RUN.format("1")}, {LIB: "import hmac\n\n\n" + carried}, moved, {"core/runner.py": carried})
+    assert shown(fork.verify("carries")) == [("error", "merge-misfit", "core/runner.py", "run")]
+
+
+def test_a_local_of_another_function_does_not_bind_the_name(fork):
+    other = "function other() {\n  const user = load();\n  show(user);\n}\n\n"
+    run = "export function run({0}) {{\n  start({0});\n  one();\n  two();\n{1}}}\n".format
+    fork.merged(*({"a.js": other + run(*x)} for x in (("user", ""), ("user", "  check(user);\n"), ("who", ""))))
+    assert shown(fork.verify("carries")) == [("error", "merge-misfit", "a.js", "run")]
+
+
+def test_a_lost_function_is_one_finding(fork):
+    fork.sync({LIB: GAP}, {LIB: GAP + SIGN} | IMPORTED, {"NEWS": "1"}, IMPORTED)
+    assert [(each.rule, each.symbol) for each in errors(fork)] == [("carry-lost", "sign")]
+
+
+def test_a_user_that_does_not_parse_is_not_checked(fork):
+    report = merged(fork, {LIB: SIGN}, {USER: "from app.lib import sign\ndef (:\n"}, {LIB: ""}, True).verify("carries")
+    assert [each.path for each in report.not_checked] == [USER]
