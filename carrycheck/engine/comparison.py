@@ -14,7 +14,7 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.matching.tracks import Located, Track, facts_of
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import WORD, Fact, Kind, loosened
+from carrycheck.model.facts import COMMENT, WORD, Fact, Kind, loosened
 
 Facts = tuple[Fact, ...]
 Alignment = dict[int, int]  # From a fact's position in one version to that in another.
@@ -242,8 +242,9 @@ class Comparison:
 
     @cached_property
     def is_upstreams(self) -> bool:
-        """The head has upstream's form of it, fact for fact."""
-        return bool(self.track.head) and self.head.counts == self.theirs.counts
+        """The head has upstream's form of it, fact for fact, whatever its comments say."""
+        differing = self.head.counts.items() ^ self.theirs.counts.items()
+        return bool(self.track.head) and all(key.startswith(COMMENT) for key, _ in differing)
 
     @cached_property
     def is_carried(self) -> bool:

@@ -161,6 +161,9 @@ class Tracker:
                 named = [each for each in named if each.path in homes]
             if best := most_alike(lost, named, _ALIKE_WITH_NAME if is_telling else _ALIKE_WITHOUT_NAME):
                 return best
+            beside = [each for each in named if each.path == lost.path and target == 3]
+            if beside and trees.gone_with(lost) and not (lost.unit.shapes or beside[0].unit.shapes):
+                return beside[0]  # An empty method, whose type has a new name.
         if language.is_code and not name:
             return None
         is_function = lost.unit.is_function
@@ -184,7 +187,8 @@ class Tracker:
             return []
         # Code is found by the names that it declares; other text may have none.
         is_named = language_of(lost.path).is_code and bool(lost.unit.name or lost.language.shares_preamble)
-        return self._trees.moves(origin, tree).candidates(lost.path, by_ending=not is_named)
+        found = self._trees.moves(origin, tree).candidates(lost.path, by_ending=not is_named)
+        return [path for path in found if path not in self._trees.set_aside]
 
 
 def _is_only_namesake(lost: Located, other: Located) -> bool:

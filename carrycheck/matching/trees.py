@@ -82,7 +82,7 @@ class Trees:
 
     @cached_property
     def set_aside(self) -> frozenset[str]:
-        return frozenset(path for path in copies.set_aside(self.all, self.text) if not vendored_root(path))
+        return frozenset(path for path in copies.set_aside(self.all, self.text, self.moves) if not vendored_root(path))
 
     def folder(self, tree: Snapshot, folder: str) -> list[str]:
         """The files directly in a folder."""

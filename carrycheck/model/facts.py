@@ -12,6 +12,7 @@ from carrycheck.model.span import LINE_END, Span
 
 # Within a key these mark a local name and an import path, so that `loosened` can take them out.
 LOCAL, PACKAGE, END = "\x01", "\x02", "\x03"
+COMMENT = "# "  # The start of a comment's key.
 SIGNATURE = "the signature"  # The `name` of a parameter or result.
 PACKAGE_NAME = "a package"  # The `read_as` of a requirement whose `name` is no directive.
 GITLINK = "a commit"  # The `read_as` of a submodule.
@@ -136,5 +137,5 @@ def telling(facts: Iterable[Fact]) -> list[Fact]:
 
 
 def comment(text: str, line: int) -> Fact:
-    key = "# " + " ".join(text.split())
+    key = COMMENT + " ".join(text.split())
     return Fact(Kind.COMMENT, key, line, key)

@@ -41,6 +41,7 @@ def findings(audit: Audit) -> Iterator[Finding]:
         revision = misfit.tree.commit if misfit.tree else None
         declared = Place("declared here", misfit.cause.path, misfit.cause.unit.line, revision)
         homes = audit.index.declarations(trees.head, misfit.name) if misfit.kind in _ABSENT else []
+        homes = [each for each in homes if misfit.tree and not trees.find(misfit.tree, *each.address)]
         moved = [Place("now declared here", each.path, each.unit.line) for each in homes if len(homes) == 1]
         yield rules.MISFIT.finding(
             user.path,

@@ -198,6 +198,16 @@ def test_a_carried_call_follows_upstream_to_a_shorter_way_to_its_receiver(fork):
     assert findings(fork, *trees) == []
 
 
+@pytest.mark.parametrize("keeps_it", [True, False])
+def test_an_empty_method_of_a_type_that_upstream_renamed(fork, keeps_it):
+    def code(name, has_close):
+        fields = f"type {name} struct {{\n\tname string\n\tsize int\n\tport int\n}}"
+        return go(fields, *[f"func (x *{name}) Close() {{}}"] * has_close)
+
+    found = findings(fork, code("Server", 0), code("Server", 1), code("Daemon", 0), code("Daemon", keeps_it))
+    assert found == [("error", "carry-lost", "Server.Close")] * (not keeps_it)
+
+
 def test_a_short_function_that_followed_a_rename_is_not_lost(fork):
     def own(word):
         return {"pkg/own.go": go(func(f"(t *Tx) Skip{word}() bool", f"return t.inner.skip{word}()"))}

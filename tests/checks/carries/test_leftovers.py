@@ -29,6 +29,44 @@ def test_a_copy_of_the_forks_file_keeps_no_carry(fork, copy):
     assert told(fork, *SIDES, head, "warning") >= {("new-divergence", copy)}
 
 
+@pytest.mark.parametrize("home", ["app/run.py", "core/run.py"])
+def test_nor_does_an_edited_one_wherever_upstream_has_the_file_now(fork, home):
+    upstream = {"app/run.py": None} | {home: SIDES[2]["app/run.py"]}
+    assert told(fork, *SIDES[:2], upstream, {"app/run_old.py": "# Keep.\n" + SIDES[1]["app/run.py"]}) >= {
+        ("carry-lost", home)
+    }
+
+
+@pytest.mark.parametrize(
+    ("now", "is_lost"),
+    [
+        ("Dockerfile.ubi.orig", True),
+        ("Dockerfile.ubi~HEAD", True),
+        ("docs/Dockerfile.ubi", True),
+        ("ci/Dockerfile.ubi", False),
+    ],
+)
+def test_a_file_of_the_forks_under_another_name(fork, now, is_lost):
+    image = "FROM ubi9\nRUN make fips\nUSER 1000\n"
+    found = told(fork, SIDES[0], {"Dockerfile.ubi": image}, SIDES[2], {now: image})
+    assert found == ({("carry-lost", "Dockerfile.ubi")} if is_lost else set())
+
+
+def test_a_test_runs_under_any_name(fork):
+    old = "def test_run():\n    assert run()\n"
+    ours = old + "\n\ndef test_guard():\n    assert guard(token)\n    assert not guard(None)\n"
+    sides = ({"tests/test_run.py": each} for each in (old, ours, old + "    assert stop()\n"))
+    assert told(fork, *sides, {"tests/test_run_fork.py": ours}) == set()
+
+
+def test_a_comment_in_upstreams_test_does_not_excuse_a_lost_check(fork):
+    def test(*lines):
+        return {"a_test.go": go(*lines).replace("Run(cfg *Config)", "TestRun(t *testing.T)")}
+
+    trees = test("x := run()"), test("x := run()", "require.True(t, x.Secure)"), test("x := run()", "stop(x)")
+    assert told(fork, *trees, test("x := run() // Slow.", "stop(x)")) == {("carry-lost", "a_test.go")}
+
+
 def test_a_copy_that_the_sync_puts_to_use_keeps_it(fork):
     old = SIDES[0] | {"app/main.py": "from app.run import run\n\nrun(load())\n"}
     head = {"app/run_fork.py": SIDES[1]["app/run.py"], "app/main.py": "from app.run_fork import run\n\nrun(load())\n"}
