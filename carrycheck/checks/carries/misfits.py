@@ -17,7 +17,7 @@ from carrycheck.prose import count
 _MESSAGES = {
     Mismatch.PARAMETERS: "Upstream's new code in {users} calls {name} with the parameters that the fork has changed.",
     Mismatch.NAME: "Upstream's new code in {users} uses {name}, which the fork has renamed or removed.",
-    Mismatch.LOCAL: "{users} reads {name}, which is no parameter or local of it after the merge.",
+    Mismatch.LOCAL: "The code in {users} reads {name}, for which the merge has left it no parameter or local.",
     Mismatch.UNBOUND: "The code in {users} reads {name}, which its file no longer imports or declares.",
     Mismatch.GONE: "Code in {files} still needs {name}, which the head no longer has.",
     Mismatch.ARGUMENTS: "The call of {name} in {users} no longer fits its parameters: {why}.",

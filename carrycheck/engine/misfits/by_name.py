@@ -160,7 +160,7 @@ def _without_declaration(audit: Audit, was: Located, name: str) -> Iterator[Misf
         for user in _new_users(trees, _synced_files(audit, name), name)
         if user.language is was.language and name not in user.unit.locals
         for fact in user.unit.facts
-        if fact.kind is not Kind.COMMENT and name in NAME.findall(_STRING.sub("", fact.key))
+        if fact.kind not in (Kind.COMMENT, Kind.IMPORT) and name in NAME.findall(_STRING.sub("", fact.key))
     ]
     unchanged = (path for path in index.reach(was) if len({tree.oid(path) for tree in trees.all}) == 1)
     if uses and not any(name.encode() in trees.read(trees.head, path) for path in unchanged):

@@ -63,7 +63,9 @@ class _Linker:
                 if fault := resolver.fault(trees.head, path, link, held):
                     had = any(link == each for each, _ in resolver.links(other, path).uses)
                     if not (had and resolver.fault(other, path, link, held)):  # Else it was broken before.
-                        yield _Broken(path, line, fault, side, held)
+                        is_all_gone = now and fault == GONE  # Not only the member that it is used for.
+                        name = held.name.partition(".")[0] if is_all_gone else held.name
+                        yield _Broken(path, line, fault, side, held._replace(name=name))
                 return
 
     def _suspects(self) -> dict[str, set[str]]:

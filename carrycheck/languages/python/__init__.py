@@ -104,7 +104,7 @@ class _Python(Scripted):
             (path, ".".join(steps[end:]))
             for end in range(len(steps), len(steps) - 2, -1)
             for stem in ("/".join((*root, *steps[:end])) for root in roots if end or dots)
-            for path in (f"{stem}.py", posixpath.join(stem, "__init__.py"))
+            for path in (posixpath.join(stem, "__init__.py"), f"{stem}.py")  # A package hides a module.
             if path in paths
         ]
 

@@ -271,7 +271,7 @@ def test_a_carried_line_that_names_a_local_which_upstream_renamed(fork):
     old, theirs = "x = load() | use(x)", "y = load() | use(y)"
     report = audit(fork, "app.py", *map(run, (old, f"{old} | check(x)", f"{theirs} | check(x)", theirs)))
     assert shown(report)[0] == ("error", "merge-misfit", "app.py", "run")
-    assert "run reads x, which is no parameter or local of it" in said(report)
+    assert "run reads x, for which the merge has left it no parameter or local" in said(report)
 
 
 def test_an_argument_that_the_fork_had_dropped(fork):

@@ -82,6 +82,12 @@ BROKEN = {
         {LIB: STORE.replace("put", "write")},
         "Code in this file still needs Store.put, which the head no longer has.",
     ),
+    "a class": (
+        {LIB: STORE},
+        user("from app.lib import Store", "Store(cfg.path)"),
+        {LIB: SIGN},
+        "Code in this file still needs Store, which the head no longer has.",
+    ),
     "an export": (
         {"lib.js": "export function sign() {}\n"},
         {"user.js": "import { sign } from './lib.js';\n"},
