@@ -1,5 +1,6 @@
-"""Caches that are bounded by the size of what they hold, and not by its number."""
+"""Caches that are bounded by the size of what they hold, and the release of what they held."""
 
+import gc
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -30,3 +31,11 @@ class Recent:
         self._items[key] = value, cost
         while self._room < 0 and len(self._items) > 1:
             self._room += self._items.popitem(last=False)[1][1]
+
+
+def release() -> None:
+    """Frees cycles. glibc keeps the pages of freed syntax trees unless it is asked, and Python cannot reuse them."""
+    import ctypes
+
+    gc.collect()
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)

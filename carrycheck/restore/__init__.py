@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from posixpath import dirname
 
+from carrycheck.caching import release
 from carrycheck.conventions.names import is_compound
 from carrycheck.conventions.roles import vendored_root
 from carrycheck.engine import vendored
@@ -67,9 +67,9 @@ class Restorer:
 
     def _examine(self, head: Snapshot) -> Report:
         """The command line runs without the collector, and an audit leaves all that it has weighed."""
-        gc.collect()
+        release()
         report = self._audit(head, self._outlines)
-        gc.collect()
+        release()
         return report
 
     def _causes(self, error: Finding) -> list[Finding]:

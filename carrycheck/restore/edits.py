@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from posixpath import dirname
 from typing import Any, NamedTuple
 
+from carrycheck.caching import release
 from carrycheck.errors import CarrycheckError
 from carrycheck.files import decode, is_binary
 from carrycheck.git.snapshot import Entry, Snapshot
@@ -69,9 +70,11 @@ class Editor:
 
     def tidy(self) -> None:
         """The command line runs without the collector, and each try leaves a tree that it has parsed."""
-        if is_sweep := gc.get_count()[2] >= _TRIES_A_SWEEP:
+        if gc.get_count()[2] < _TRIES_A_SWEEP:
+            gc.collect(1)
+        else:
             self.forget()
-        gc.collect(1 + is_sweep)
+            release()
 
     def edited(self, lines: Collection[Line]) -> Edited:
         """Raises `Refusal` and `Unreadable`."""
