@@ -50,7 +50,7 @@ MISFIT = Rule(
     "carries",
     Severity.ERROR,
     "Each side is whole, and the two no longer fit: code uses a name or parameters that the other side has changed.",
-    "Change that code as its neighbours were changed.",
+    "Fit that code to the other side's change, or bring back what it needs.",
 )
 PATCH_STALE = Rule(
     "patch-stale",

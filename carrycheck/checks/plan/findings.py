@@ -31,7 +31,7 @@ def results(context: Context) -> Iterator[Result]:
     outlines: Outlines = {}
     trees = Trees(sync.repo, sync.old_upstream, sync.base, sync.upstream, sync.upstream, outlines)
     context.progress("Merging", 0, 2)
-    forecast = Forecast(trees, context.parallel)
+    forecast = Forecast(trees, outlines, context.parallel)
     context.progress("Naming carries", 1, 2)
     at_risk = _places(forecast, trees, set(sync.unmerged))
     writer = places.Writer(trees, {path for path, _ in at_risk}, outlines)
@@ -39,6 +39,7 @@ def results(context: Context) -> Iterator[Result]:
     found = [replace(each, weight=10_000) if each.rule == rules.CONFLICTED.id else each for each in found]
     found += _without_carries(forecast, trees, set(sync.unmerged), {path for path, _ in at_risk})
     found += [*_deleted([path for path in forecast.deleted if path not in sync.unmerged], trees), *_absorbed(forecast)]
+    found += [rules.MISFIT.finding(path, f"{x.clause}.", impact=impact_of(path)) for path, x in forecast.stray.items()]
     found += _patch_files(Trees(sync.repo, *trees.all[:3], sync.head))
     for path, command in forecast.derived.items():
         how = f" with `{command}`" * bool(command)

@@ -6,14 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
-from carrycheck.checks.plan import needs, risks, rules
+from carrycheck.checks.plan import misfits, needs, risks, rules
 from carrycheck.checks.plan.risks import Carried, Risk, Sign
 from carrycheck.conventions.roles import is_bulky, vendored_root
 from carrycheck.engine import vendored
 from carrycheck.languages.registry import language_of, vendor_manifest
 from carrycheck.matching.tracker import Tracker
 from carrycheck.matching.tracks import Located, Track
-from carrycheck.matching.trees import Trees
+from carrycheck.matching.trees import Outlines, Trees
 from carrycheck.merge import generated
 from carrycheck.merge.conflicts import Conflict, conflicts_in, unmarked
 from carrycheck.merge.namesakes import namesakes
@@ -25,7 +25,7 @@ from carrycheck.model.facts import telling
 class Forecast:
     """`carried` are the units that were read, by address, and `risks` has those of them that are at risk."""
 
-    def __init__(self, trees: Trees, may_fork: bool) -> None:
+    def __init__(self, trees: Trees, outlines: Outlines, may_fork: bool) -> None:
         self._trees, (old, base, _, _) = trees, trees.all
         for root in sorted({root for path in base.differs_from(old) if (root := vendored_root(path))}):
             trees.unpatched.update(vendored.patches(trees, root))
@@ -54,6 +54,17 @@ class Forecast:
             self.risks[each] += [risk] * (
                 risk.rule not in (known.rule for known in self.risks[each]) or risk.rule is rules.NEED_CHANGED
             )
+        self.stray: dict[str, Risk] = {}  # Misfits in files with no carried unit, such as one that the fork deleted.
+        for address, risk in misfits.risks(self.merge, trees, outlines):
+            self._add_misfit(address, risk)
+
+    def _add_misfit(self, address: tuple[str, str], risk: Risk) -> None:
+        """Unless its file is known to need what upstream changed."""
+        in_file = [each for (path, _), each in self.carried.items() if path == address[0]]
+        if not in_file:
+            self.stray[address[0]] = risk
+        elif all(known.rule is not rules.NEED_CHANGED for each in in_file for known in self.risks.get(each, ())):
+            self.risks[self.carried.get(address, in_file[0])].insert(0, risk)
 
     def _sort(self, path: str) -> None:
         trees, (old, base, upstream, _) = self._trees, self._trees.all

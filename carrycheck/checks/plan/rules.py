@@ -27,6 +27,11 @@ NEED_CHANGED = _risk(
     summary="Upstream deleted, moved or renamed something that a carry uses, or changed its signature.",
     remedy="Adapt the carry. To delete it would also make the build pass.",
 )
+MISFIT = _risk(
+    id="plan-misfit",
+    summary="Python or TypeScript will merge cleanly, and then use a name, module or parameter that is gone.",
+    remedy="Adapt that code after the merge. `carrycheck sync` leaves its file to resolve.",
+)
 UNUSED = _risk(
     id="plan-unused",
     summary="Upstream no longer calls the function that holds a carry.",
@@ -83,6 +88,6 @@ UNTOUCHED = _note(
     remedy="Run `carrycheck verify` after the merge all the same.",
 )
 RULES = (
-    *(CONFLICTED, MOVED, DELETED, NEED_CHANGED, UNUSED, REWRITTEN, COLLISION, COMES_BACK, BESIDE, OVERWRITTEN),
-    *(NEARBY, ABSORBED, REGENERATE, FREE, UNTOUCHED),
+    *(CONFLICTED, MOVED, DELETED, NEED_CHANGED, MISFIT, UNUSED, REWRITTEN, COLLISION, COMES_BACK, BESIDE),
+    *(OVERWRITTEN, NEARBY, ABSORBED, REGENERATE, FREE, UNTOUCHED),
 )

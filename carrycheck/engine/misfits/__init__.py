@@ -12,7 +12,8 @@ from carrycheck.model.findings import Severity
 
 
 def misfits(audit: Audit) -> Iterator[Misfit]:
-    sure, told = [*unbound.misfits(audit), *linking.misfits(audit)], set(_told(audit))
+    trees, told = audit.trees, set(_told(audit))
+    sure = [*unbound.misfits(trees, audit.files.contested, audit.units), *linking.misfits(trees, audit.index)]
     for each in sure:
         name = each.name if each.name == each.cause.path else each.name.removesuffix(".__init__").rpartition(".")[2]
         paths = (each.cause.path, *(user.path for user, _ in each.uses))

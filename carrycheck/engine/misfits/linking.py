@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 from carrycheck.engine.misfits.model import Misfit, Mismatch, place
 from carrycheck.engine.misfits.resolving import GONE, PACKAGE, Resolver, Target, stem
-from carrycheck.engine.verdicts import Audit
 from carrycheck.engine.word_index import WordIndex, is_script
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.links import Link
@@ -28,10 +27,10 @@ class _Broken(NamedTuple):
     target: Target  # There.
 
 
-def misfits(audit: Audit) -> Iterator[Misfit]:
+def misfits(trees: Trees, index: WordIndex) -> Iterator[Misfit]:
     """One for each module that is gone, and for each name in another."""
-    trees, found = audit.trees, defaultdict(list)
-    for each in _Linker(trees, audit.index).broken():
+    found = defaultdict(list)
+    for each in _Linker(trees, index).broken():
         is_module = each.target.path not in trees.head and each.fault == GONE
         found[each.side, each.target.path, "" if is_module else each.target.name, each.fault == GONE].append(each)
     for (side, path, name, is_gone), broken in found.items():

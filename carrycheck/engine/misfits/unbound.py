@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 
 from carrycheck.engine.comparison import Comparison, Side
 from carrycheck.engine.misfits.model import Misfit, Mismatch, place
-from carrycheck.engine.verdicts import Audit
 from carrycheck.engine.word_index import is_script
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
@@ -25,9 +24,13 @@ _BARE = re.compile(r"(?<![\w.])(?!(?:import|from|as|type)\b)\w++(?![.(])")
 Binder = tuple[Snapshot, Located]
 
 
-def misfits(audit: Audit) -> Iterator[Misfit]:
-    trees = audit.trees
-    for path, name, (tree, binder) in _unbound(audit):
+def misfits(trees: Trees, paths: Iterable[str], units: Iterable[Comparison]) -> Iterator[Misfit]:
+    """In these files. Only the compared `units` tell of locals, and of code that came from another file."""
+    by_file = defaultdict(list)
+    for unit in units:
+        by_file[unit.track.latest.path].append(unit)
+    scripts = (each for each in paths if is_script(each) and each not in trees.conflicts)
+    for path, name, (tree, binder) in chain.from_iterable(_unbound(trees, x, by_file[x]) for x in scripts):
         lines = binder.language.code_of(trees.text(trees.head, path)).split("\n")
         reads = re.compile(rf"(?<![\w$])(?<![\w$)\]?]\.){re.escape(name)}\b(?!=(?!=))").search
         uses = [place(trees, path, at) for at, line in enumerate(lines, 1) if reads(line)] or [place(trees, path, 1)]
@@ -36,22 +39,18 @@ def misfits(audit: Audit) -> Iterator[Misfit]:
         yield Misfit(Mismatch.LOCAL if is_local else Mismatch.UNBOUND, name, binder, tuple(free or uses), tree)
 
 
-def _unbound(audit: Audit) -> Iterator[tuple[str, str, Binder]]:
-    """The head's file, the name, and where a side bound it. Few files have a suspect, and only those are parsed."""
-    trees, units = audit.trees, defaultdict(list)
-    for unit in audit.units:
-        units[unit.track.latest.path].append(unit)
-    for path in (each for each in audit.files.contested if is_script(each) and each not in trees.conflicts):
-        if trees.head.oid(path) in (None, trees.base.oid(path), trees.upstream.oid(path)):
-            continue
-        homes = {path, *(each.path for unit in units[path] for each in unit.track.versions[1:3] if each)}
-        sides = [(tree, home) for tree in (trees.base, trees.upstream) for home in sorted(homes) if home in tree]
-        binders = dict(chain(_locals(trees, units[path]), *(_unshared(trees, *side, path) for side in sides)))
-        if suspects := binders.keys() & NAME.findall(trees.text(trees.head, path)):
-            with suppress(Unreadable):  # A contested file that does not parse is listed as not checked.
-                names = suspects & trees.head.parsed(path, read := language_of(path).unbound)
-                names = names and names.difference(*(tree.parsed(home, read) for tree, home in sides))
-                yield from ((path, name, binders[name]) for name in sorted(names))
+def _unbound(trees: Trees, path: str, units: list[Comparison]) -> Iterator[tuple[str, str, Binder]]:
+    """With where a side bound each. Few files have a suspect, and only those are parsed."""
+    if trees.head.oid(path) in (None, trees.base.oid(path), trees.upstream.oid(path)):
+        return
+    homes = {path, *(each.path for unit in units for each in unit.track.versions[1:3] if each)}
+    sides = [(tree, home) for tree in (trees.base, trees.upstream) for home in sorted(homes) if home in tree]
+    binders = dict(chain(_locals(trees, units), *(_unshared(trees, *side, path) for side in sides)))
+    if suspects := binders.keys() & NAME.findall(trees.text(trees.head, path)):
+        with suppress(Unreadable):  # A contested file that does not parse is listed as not checked.
+            names = suspects & trees.head.parsed(path, read := language_of(path).unbound)
+            names = names and names.difference(*(tree.parsed(home, read) for tree, home in sides))
+            yield from ((path, name, binders[name]) for name in sorted(names))
 
 
 def _locals(trees: Trees, units: list[Comparison]) -> Iterator[tuple[str, Binder]]:

@@ -1,8 +1,10 @@
 """Python and JavaScript that git merges cleanly, and that fails only when it runs."""
 
+import json
+
 import pytest
 
-from tests.support import shown
+from tests.support import carrycheck, shown
 
 RUN = "def run(cfg):\n    start(cfg.a)\n    middle({})\n    stop(cfg.b)\n"
 GAP = "\n\ndef idle():\n    pass\n\n\n"
@@ -43,19 +45,19 @@ BROKEN = {
         {LIB: SIGN},
         IMPORTED,
         {LIB: SIGN.replace("sign", "Sign")},
-        "Code in this file still needs sign, which the head no longer has.",
+        "Code in this file still needs sign, which the merged tree no longer has.",
     ),
     "a moved module": (
         {LIB: SIGN},
         user("from .lib import sign", "cfg"),
         {LIB: None, "app/core/lib.py": SIGN},
-        "Code in this file still needs app/lib.py, which the head no longer has.",
+        "Code in this file still needs app/lib.py, which the merged tree no longer has.",
     ),
     "a constant, through its module": (
         {LIB: "PORT = 80\n" + SIGN},
         user("import app.lib as settings", "settings.PORT"),
         {LIB: SIGN},
-        "Code in this file still needs PORT, which the head no longer has.",
+        "Code in this file still needs PORT, which the merged tree no longer has.",
     ),
     "a new parameter": (
         {LIB: SIGN},
@@ -80,25 +82,25 @@ BROKEN = {
         {LIB: STORE},
         {USER: SUB.format("seal", "self.put(1)")},
         {LIB: STORE.replace("put", "write")},
-        "Code in this file still needs Store.put, which the head no longer has.",
+        "Code in this file still needs Store.put, which the merged tree no longer has.",
     ),
     "a class": (
         {LIB: STORE},
         user("from app.lib import Store", "Store(cfg.path)"),
         {LIB: SIGN},
-        "Code in this file still needs Store, which the head no longer has.",
+        "Code in this file still needs Store, which the merged tree no longer has.",
     ),
     "an export": (
         {"lib.js": "export function sign() {}\n"},
         {"user.js": "import { sign } from './lib.js';\n"},
         {"lib.js": "export function seal() {}\n"},
-        "Code in this file still needs sign, which the head no longer has.",
+        "Code in this file still needs sign, which the merged tree no longer has.",
     ),
     "a folder's index": (
         {"ui/index.js": "export const size = 1;\n", "ui/a.js": ""},
         {"ui/b.js": "import { size } from './index';\n"},
         {"ui/index.js": None},
-        "Code in this file still needs ui/index.js, which the head no longer has.",
+        "Code in this file still needs ui/index.js, which the merged tree no longer has.",
     ),
 }
 
@@ -108,6 +110,19 @@ BROKEN = {
 def test_one_side_uses_what_the_other_changed(fork, old, using, changing, message, is_forks_use):
     found = errors(merged(fork, old, using, changing, is_forks_use))
     assert [(each.rule, each.message) for each in found] == [("merge-misfit", message)]
+
+
+@pytest.mark.parametrize("is_forks_use", [True, False])
+@pytest.mark.parametrize("name", ["an import", "a new parameter", "a base's constructor"])
+def test_plan_foretells_what_sync_leaves(fork, name, is_forks_use):
+    old, using, changing, _ = BROKEN[name]
+    fork.sync({INIT: ""} | old, *((using, changing) if is_forks_use else (changing, using)))
+    flags = ("v1.1.0", "--repo", fork.path, "--base", "main", "--format", "json")
+    plan, done = (json.loads(carrycheck(*each, *flags).stdout) for each in (["plan"], ["sync", "--dry-run"]))
+    [warning] = (each for each in plan["findings"] if each["severity"] == "warning")
+    assert warning["path"] == next(iter(using if is_forks_use else changing))
+    assert [(each["path"], each["status"]) for each in done["files"]] == [(next(iter(using)), "conflict")]
+    assert "`carrycheck sync` leaves 1 conflict in 1 file." in json.dumps(plan)
 
 
 SOUND = {

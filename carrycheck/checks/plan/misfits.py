@@ -1,0 +1,31 @@
+"""Python and TypeScript that will merge without a conflict, and then fail when it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from carrycheck.checks.plan import rules
+from carrycheck.checks.plan.risks import Risk, Sign
+from carrycheck.engine.misfits import linking, unbound
+from carrycheck.engine.misfits.wording import worded
+from carrycheck.engine.word_index import WordIndex, is_script
+from carrycheck.matching.trees import Outlines, Trees
+from carrycheck.merge.trees import Merge
+
+
+def risks(merge: Merge, sides: Trees, outlines: Outlines) -> Iterator[tuple[tuple[str, str], Risk]]:
+    """Each at the fork's side of the matter: its use, or else the declaration that it changed."""
+    if not (scripts := [path for path in sides.changed(sides.old, sides.base) if is_script(path)]):
+        return
+    trees = Trees(sides.repo, sides.old, sides.base, sides.upstream, merge.tree(), outlines)
+    for path in (path for path, file in merge.files.items() if file.conflict and is_script(path)):
+        trees.note_conflicts(path)
+    found = [*unbound.misfits(trees, scripts, ()), *linking.misfits(trees, WordIndex(trees))]
+    for misfit, _, sentence in worded(each for each in found if not merge.file(each.uses[0][0].path).conflict):
+        user, _ = misfit.uses[0]
+        merge.take_back(merge.file(user.path), sentence)  # As `sync` will.
+        is_own = trees.is_carried(user.path) and not (misfit.tree is trees.upstream and misfit.cause.path != user.path)
+        where = "" if is_own else f", in {user.path}"
+        risk = Risk(rules.MISFIT, f"After the merge{where}, {sentence[0].lower()}{sentence[1:-1]}", Sign.NONE)
+        yield (user if is_own else misfit.cause).address, risk
+    sides.not_checked.update(trees.not_checked)
