@@ -34,7 +34,7 @@ _WEBSITE = re.compile(r"(web)?site/")
 _SCRIPTED_SAMPLE = re.compile(rf"({_SAMPLES}|website)/|(.*/)?config/samples/")
 _TEST_FOLDER = re.compile(rf"(^|/)({_TESTS})/")
 _TEST_FILE = re.compile(
-    r"_test\.(go|py|c|cc|cpp|cu)$|^benchmarks?/|\.(test|spec|cy)\.[cm]?[jt]sx?$"
+    r"_test\.(go|py|rb|c|cc|cpp|cu)$|_spec\.rb$|^benchmarks?/|\.(test|spec|cy)\.[cm]?[jt]sx?$"
     r"|(^|/)((test_[^/]*|conftest)\.py$|(testing|__tests__|__mocks__)/)"
 )
 _TOOL_FOLDER = re.compile(r"(^|/)(\.[^/]+|hack|scripts?|tools|ci|build)(/|$)")

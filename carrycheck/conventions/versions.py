@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from packaging.version import Version
 
+_TIME = re.compile(r"\b\d{4}[-_]\d\d[-_]\d\d[T _]\d\d:?\d\d:?\d\d")
 # A time, a digest, a dotted number with any pre-release tail, a `v3` or a numbered tag. A bare number is a quantity.
 _IN_TEXT = re.compile(
-    r"\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d"
+    rf"{_TIME.pattern}"
     r"|(?:@?sha256:)?\b[0-9a-f]{40,64}\b"
     r"|v?\d+(?:\.\d+)+(?:[-.+]?(?:alpha|beta|rc|pre|dev)\d*\b|[-.+](?:incompatible|[0-9a-f]*\d[0-9a-f]*)\b)*"
     r"|(?<![a-zA-Z])v\d+\b|(?<=[a-z][:-])\d+\b"
@@ -22,7 +23,6 @@ _NAMES_VERSION = re.compile(r"(?i)\d\.\d+\.\d|\bv\d|version|\w(?::|==)\d+\.\d")
 _NO_QUOTES = str.maketrans("", "", "\"' \t")
 _DIGIT = re.compile(r"\d")
 _ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+")
-_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ][\d:]{8}")
 _PARTS = re.compile(
     r"(?ai)(?:go|v)?(?P<release>\d{1,20}(?:\.\d{1,20})*)"
     r"(?P<early>[-.]?(?:alpha|beta|rc|preview|pre|dev|ea|a(?=\d+$)|b(?=\d+$))(?![a-z])(?:[-.]?\d{1,20})?)?"

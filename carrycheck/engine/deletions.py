@@ -12,7 +12,7 @@ from carrycheck.engine.changes import Change, between, passages, within
 from carrycheck.engine.comparison import Comparison, Facts, Side, compare
 from carrycheck.engine.evidence.normalise import Spelling, skeleton
 from carrycheck.engine.evidence.succession import Pool
-from carrycheck.engine.evidence.words import acts
+from carrycheck.engine.evidence.words import acts, words_of
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.likeness import likeness
@@ -90,7 +90,7 @@ class Deletions:
         return Counter(was.words) <= Counter(now.words)
 
     def _moved(self, unit: Comparison, gone: Facts, helper: Located) -> Iterator[Change]:
-        trees, shapes = self._trees, {fact.shape for fact in gone if fact.kind is not Kind.BRANCH}
+        trees, shapes = self._trees, {fact.shape for fact in gone if fact.kind is not Kind.BRANCH and words_of([fact])}
         track = Track(*(trees.find(tree, *helper.address) for tree in trees.all))
         shapes &= {fact.shape for fact in facts_of(track.upstream)} & helper.unit.shapes.keys()
         if shapes := shapes - {fact.shape for each in (track.old, track.base) for fact in facts_of(each)}:

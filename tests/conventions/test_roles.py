@@ -8,7 +8,8 @@ IMPACTS = {
     "internal/licenses/check.go app/docs/views.py src/site/index.ts site/app.py pkg/NOTICE.go",
     Impact.DEPLOYMENT: "config/manager.yaml charts/site/values.yaml",
     Impact.BUILD: "Makefile hack/tools.go tools/cmd/gen.go .github/workflows/ci.yaml go.mod scripts/release.py",
-    Impact.TESTS: "a_test.go docs/a_test.go test/e2e/support.go testdata/a.yaml src/a.test.ts pkg/test_a.py",
+    Impact.TESTS: "a_test.go docs/a_test.go test/e2e/support.go testdata/a.yaml src/a.test.ts pkg/test_a.py "
+    "spec/a_spec.rb",
     Impact.DOCS: "README.md docs/conf.py website/src/index.js site/config.toml a/config/samples/job.py examples/a.yaml",
 }
 

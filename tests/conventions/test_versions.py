@@ -45,6 +45,7 @@ def test_neither_is_older(one, other):
         ("golang:1.25.3", "golang:1.25", False),
         ("a 2.0 b 1.0", "a 2.0 b 0.9", True),
         ("at 2025-06-01T00:00:00", "at 2025-05-01T00:00:00", True),
+        ("version: 2023_07_05_000613", "version: 2023_07_02_151753", True),
         (f"a@sha256:{'9' * 64}", f"a@sha256:{'1' * 64}", False),
     ],
 )

@@ -26,7 +26,10 @@ def is_missed(imported: Fact, side: Side, unit: Comparison, trees: Trees, index:
         return False  # It follows a package that the other side moved.
     ours, theirs = (head.language.homes(each.name, head.path, trees.head.entries)[:1] for each in (imported, now))
     if not theirs:
-        return True
+        is_written = head.language.nests_declarations and not (
+            unit.old.counts[now.key] or unit.other(side).counts[now.key]
+        )
+        return not (is_written and not ours and _tail(imported) == _tail(now) != [])
     was = head.language.homes(imported.name, unit.home(side).path, own.entries)
     is_upstreams = all(path in trees.old for path, _ in was) if was else imported.name.startswith(".")
     return not (ours == theirs or (is_upstreams and not ours) or _is_one_thing([*ours, *theirs], trees, index))
@@ -44,3 +47,8 @@ def _names_folder(imported: Fact, tree: Snapshot, unlike: Snapshot) -> bool:
     """Its path ends in a folder that only the first tree has."""
     endings = (imported.name.split("/", at)[-1] for at in range(1, imported.name.count("/") + 1))
     return any(each in tree.folders and each not in unlike.folders for each in endings)
+
+
+def _tail(imported: Fact) -> list[str]:
+    """Its folder and its file, which stay when only the alias before them changes."""
+    return imported.name.split("/")[1:][-2:] * (imported.name.count("/") > 1)

@@ -36,12 +36,21 @@ class Settings:
     def follows_removal(self, change: Change) -> bool:
         """Each setting or line names a file, a key or a dependency that has rightly gone."""
         if change.source.language.is_code:
-            return False
+            return all(self._loads_gone_module(fact, change) for fact in change.facts)
         if change.source.path in self._absorbed_patches:
             return True
         facts = telling(change.facts) or change.facts
         reasons = (self._names_gone_file, self._has_lapsed, self._is_regrouped, self._names_gone_option)
         return all(any(holds(fact, change) for holds in reasons) for fact in facts)
+
+    def _loads_gone_module(self, fact: Fact, change: Change) -> bool:
+        """An import for its effect alone, of a module that upstream has removed and not moved."""
+        trees, (path, _, language) = self._trees, change.source
+        homes = (
+            language.homes(fact.name, path, trees.base.entries) if fact.kind is Kind.IMPORT and not fact.slot else ()
+        )
+        gone = (x for x, _ in homes if x in trees.old and x not in trees.upstream and x not in trees.head)
+        return change.side.is_forks and any(not trees.moves(trees.old, trees.upstream).successor(x) for x in gone)
 
     def _names_gone_option(self, fact: Fact, change: Change) -> bool:
         found = _OPTION.search(fact.key) if change.side.is_forks and change.unit.track.head else None

@@ -304,3 +304,26 @@ def test_an_early_return_against_an_else(fork, is_forks, last, is_loss):
     old, base = forms if is_forks else forms[::-1]
     found = findings(fork, old, base, {"NOTES": "2"}, {})
     assert [severity for severity, *_ in found] == ["error"] * is_loss
+
+
+@pytest.mark.parametrize(("now", "is_lost"), [("@/icons/24/add.svg", False), ("@/icons/48/add.svg", True)])
+def test_an_import_whose_alias_the_sync_respelt(fork, now, is_lost):
+    view = "import Add from '{}';\n\nexport const view = () => draw(Add);\n".format
+    found = findings(fork, {"N": "1"}, {"own.js": view("app/../icons/24/add.svg")}, {"N": "2"}, {"own.js": view(now)})
+    assert found == [("error", "carry-lost", "")] * is_lost
+
+
+@pytest.mark.parametrize(("moved", "is_lost"), [({}, False), ({"lib/setup.js": "setup();\n"}, True)])
+def test_an_import_for_its_effect_goes_with_its_module(fork, moved, is_lost):
+    base, upstream = {"own.js": "import './setup';\nstart();\n"}, {"setup.js": None} | moved
+    found = findings(fork, {"setup.js": "setup();\n"}, base, upstream, {"own.js": "start();\n"})
+    assert found == [("error", "carry-lost", "")] * is_lost
+
+
+def test_a_pair_of_locals_in_upstreams_new_helper_is_not_what_the_fork_deleted(fork):
+    def run(*lines):
+        return "def run(a, b):\n    start()\n" + "".join(f"    {line}\n" for line in lines) + "    stop()\n"
+
+    line, helper = "show(a.form % (a, b))", "\n\ndef size(n, form):\n    m = scale(n)\n    return form % (n, m)\n"
+    trees = run(line), run(), run(line, "size(a, b)") + helper, run("size(a, b)") + helper
+    assert findings(fork, *({"a.py": each} for each in trees)) == []
