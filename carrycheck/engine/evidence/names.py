@@ -61,7 +61,17 @@ class Names:
                 is_used = fact.kind is Kind.DECLARATION or (fact.kind is Kind.FIELD and self._is_member(name))
                 if (is_set or is_used) and index.is_declared(trees.head, name) == bool(is_set):
                     found.add(name)
-        return sorted(found | _unbound(change) | self._unset_attributes(change)), set(filter(self._is_idle, left))
+        unused = {name for name in left if self._is_idle(name) and not self._is_replaced(name, change)}
+        return sorted(found | _unbound(change) | self._unset_attributes(change)), unused
+
+    def _is_replaced(self, name: str, change: Change) -> bool:
+        """The same call or assignment now has a name that the sync has declared anew."""
+        trees, index = self._trees, self._index
+        places = {(fact.kind, fact.name) for fact in change.facts if name in words_of([fact])}
+        new = words_of(fact for fact in change.written if (fact.kind, fact.name) in places)
+        return any(
+            not any(index.has(x, word) for x in trees.all[:3]) and index.is_declared(trees.head, word) for word in new
+        )
 
     def _unset_attributes(self, change: Change) -> set[str]:
         """The fork's own, which their file still reads. Other classes may have one of the same name."""

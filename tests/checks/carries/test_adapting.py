@@ -327,3 +327,14 @@ def test_a_pair_of_locals_in_upstreams_new_helper_is_not_what_the_fork_deleted(f
     line, helper = "show(a.form % (a, b))", "\n\ndef size(n, form):\n    m = scale(n)\n    return form % (n, m)\n"
     trees = run(line), run(), run(line, "size(a, b)") + helper, run("size(a, b)") + helper
     assert findings(fork, *({"a.py": each} for each in trees)) == []
+
+
+@pytest.mark.parametrize(("now", "severity"), [("wideHundred", "warning"), ("defaultScale", "error")])
+def test_a_constant_of_the_forks_gives_way_to_one_that_the_sync_declared(fork, now, severity):
+    def code(scale, *constants):
+        used = [f"report(total, limit, {scale})"] * bool(scale)
+        return go(*(f"var {each} = parse({len(each)})" for each in ("defaultScale", *constants)), func("run()", *used))
+
+    head = code(now, "smallHundred", *[now] * (severity == "warning"))
+    found = findings(fork, code(""), code("smallHundred", "smallHundred"), {"N": "2"}, head)
+    assert [each[0] for each in found if each[2] == "run"] == [severity]
