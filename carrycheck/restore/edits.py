@@ -93,8 +93,10 @@ class Editor:
             texts[home] = self._text(donor, path, home, unit, now, frozenset(wanted), frozenset(unwanted))
             donors[home].append(Site(donor, path))
         for path, text in texts.items():
-            if text != files.plain(was := head.read(path)):
+            is_edited = text != files.plain(was := head.read(path))
+            if is_edited or structure_of(path).is_imported:  # An import may be all that is lacking.
                 text = self._finished(text, Site(head, path), *donors[path])
+            if text != files.plain(was):
                 entries[path] = stored(trees.repo, Encoding.of(was).written([text]), entries[path])
         tree = Snapshot(trees.repo.objects, head.commit, lambda: entries, uncommitted=True)
         return Edited(

@@ -40,4 +40,6 @@ def findings(audit: Audit) -> Iterator[Finding]:
             places=(declared, *moved, *(Place("also used here", each.path, at) for each, at in others)),
             impact=impact,
             names=names,
+            lines=misfit.lines,
+            restorable=bool(misfit.lines),
         )

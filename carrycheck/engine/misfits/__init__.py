@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from carrycheck.engine import level
+from carrycheck.engine.changes import Change
 from carrycheck.engine.misfits import by_name, linking, unbound
 from carrycheck.engine.misfits.model import Misfit, Mismatch
 from carrycheck.engine.verdicts import Audit
@@ -12,23 +14,25 @@ from carrycheck.model.findings import Severity
 
 
 def misfits(audit: Audit) -> Iterator[Misfit]:
-    trees, told = audit.trees, set(_told(audit))
+    """But for those that an error about a change already tells of, in the same file or as a dangling name."""
+    trees, errors = audit.trees, [each for each in audit.verdicts if each.level is Severity.ERROR]
+    told = {each for error in errors for each in _told(error.change)}
+    dangling = {name for each in errors if each.row is level.ORPHANS for name in each.evidence.orphans}
     sure = [*unbound.misfits(trees, audit.files.contested, audit.units), *linking.misfits(trees, audit.index)]
     for each in sure:
-        name = each.name if each.name == each.cause.path else each.name.removesuffix(".__init__").rpartition(".")[2]
-        paths = (each.cause.path, *(user.path for user, _ in each.uses))
-        if each.kind is Mismatch.LOCAL or not any((path, name) in told for path in paths):
+        name = each.name.removesuffix(".__init__").rpartition(".")[2]
+        is_told = name in dangling or all((user.path, name) in told for user, _ in each.uses)
+        if each.kind is Mismatch.LOCAL or not is_told:
             yield each
     places = {(user.path, line) for each in sure for user, line in each.uses}
     yield from (x for x in by_name.misfits(audit) if places.isdisjoint((user.path, line) for user, line in x.uses))
 
 
-def _told(audit: Audit) -> Iterator[tuple[str, str]]:
-    """The files and names of which an error about a change tells. One cause has one finding."""
-    for change in (each.change for each in audit.verdicts if each.level is Severity.ERROR):
-        path, unit, _ = change.unit.track.latest
-        facts = [fact for fact in change.facts if fact.kind in (Kind.IMPORT, Kind.ARGUMENT)]
-        names = NAME.findall(" ".join(fact.slot if fact.kind is Kind.IMPORT else fact.name for fact in facts))
-        if change.is_whole or any(fact.name == SIGNATURE for fact in facts):
-            names += (path, *NAME.findall(unit.name))
-        yield from ((path, name) for name in names)
+def _told(change: Change) -> Iterator[tuple[str, str]]:
+    """The names whose import, arguments or declaration it is about, each with its file."""
+    path, unit, _ = change.unit.track.latest
+    facts = [fact for fact in change.facts if fact.kind in (Kind.IMPORT, Kind.ARGUMENT)]
+    names = NAME.findall(" ".join(fact.slot if fact.kind is Kind.IMPORT else fact.name for fact in facts))
+    if change.is_whole or any(fact.name == SIGNATURE for fact in facts):
+        names += NAME.findall(unit.name)
+    return ((path, name) for name in names)

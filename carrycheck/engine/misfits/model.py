@@ -8,6 +8,7 @@ from enum import Enum, auto
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
+from carrycheck.model.findings import Lines
 
 
 class Mismatch(Enum):
@@ -27,6 +28,7 @@ class Misfit:
     uses: tuple[tuple[Located, int], ...]  # In the head, with their lines.
     tree: Snapshot | None = None  # That has the cause, if the head does not.
     why: str = ""
+    lines: tuple[Lines, ...] = ()  # An import whose return would mend it.
 
 
 def place(trees: Trees, path: str, line: int) -> tuple[Located, int]:

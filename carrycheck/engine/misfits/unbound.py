@@ -17,6 +17,7 @@ from carrycheck.languages.registry import language_of
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import LOCAL, NAME
+from carrycheck.model.findings import Lines
 
 _FREE = re.compile(rf"(?<![\w.{LOCAL}])\w+")
 _BARE = re.compile(r"(?<![\w.])(?!(?:import|from|as|type)\b)\w++(?![.(])")
@@ -36,7 +37,12 @@ def misfits(trees: Trees, paths: Iterable[str], units: Iterable[Comparison]) -> 
         uses = [place(trees, path, at) for at, line in enumerate(lines, 1) if reads(line)] or [place(trees, path, 1)]
         free = [(user, at) for user, at in uses if name not in user.unit.locals]
         is_local = binder.unit.is_function and binder.unit.name != name
-        yield Misfit(Mismatch.LOCAL if is_local else Mismatch.UNBOUND, name, binder, tuple(free or uses), tree)
+        kind = Mismatch.LOCAL if is_local else Mismatch.UNBOUND
+        imports = tuple(
+            x.line for x in binder.unit.facts if x.slot == f"import {name}" and binder.address == (path, "")
+        )
+        lacking = (Lines("base" if tree is trees.base else "upstream", path, imports),) if imports else ()
+        yield Misfit(kind, name, binder, tuple(free or uses), tree, lines=lacking)
 
 
 def _unbound(trees: Trees, path: str, units: list[Comparison]) -> Iterator[tuple[str, str, Binder]]:

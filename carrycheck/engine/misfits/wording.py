@@ -22,7 +22,7 @@ _MESSAGES = {
 
 
 class Worded(NamedTuple):
-    misfit: Misfit  # The first, with the uses of all.
+    misfit: Misfit  # The first, with the uses and lines of all.
     names: tuple[str, ...]
     sentence: str
 
@@ -41,4 +41,5 @@ def worded(misfits: Iterable[Misfit]) -> Iterator[Worded]:
             files=count(number, "file") if number > 1 else "this file",
             why="; ".join(list(dict.fromkeys(each.why for each in group))[:2]),
         )
-        yield Worded(replace(group[0], uses=uses), names, sentence)
+        lines = tuple(dict.fromkeys(lines for each in group for lines in each.lines))
+        yield Worded(replace(group[0], uses=uses, lines=lines), names, sentence)

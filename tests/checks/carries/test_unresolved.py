@@ -125,6 +125,13 @@ def test_plan_foretells_what_sync_leaves(fork, name, is_forks_use):
     assert "`carrycheck sync` leaves 1 conflict in 1 file." in json.dumps(plan)
 
 
+@pytest.mark.parametrize("is_forks_use", [True, False])
+def test_restore_brings_the_import_back(fork, is_forks_use):
+    merged(fork, *BROKEN["an import"][:3], is_forks_use)
+    assert carrycheck("restore", "--apply", *fork.flags).returncode == 0
+    assert (fork.path / LIB).read_text().startswith("import hmac\n")
+
+
 SOUND = {
     "an optional parameter": (IMPORTED, {LIB: SIGN.replace("(key)", "(key: str, salt: dict[str, int] = None)")}),
     "a name that is passed on": (IMPORTED, {LIB: "from app.core import sign\n", "app/core.py": SIGN}),
