@@ -81,11 +81,13 @@ def is_at(finding, place):
     return finding["path"] == place["path"] and place["symbol"] in ("", finding["symbol"])
 
 
-def score(case, found):
+def score(case, found, ledger):
     """The counts, and a line for each place that was judged wrongly."""
     counts, wrong = Counter(), []
     for place in case["places"]:
-        here = [finding for finding in found if is_at(finding, place)]
+        # A helper is told of with the call that it went with, and a method with its file.
+        hosts = {line["finding"] for line in ledger if is_at(line, place) and not line["explanation"]}
+        here = [finding for finding in found if is_at(finding, place) or finding["id"] in hosts]
         is_error = any(finding["severity"] == "error" for finding in here)
         is_harmless = place["label"] == "harmless"
         must_find = place["label"] == "lost" and not place.get("test")
@@ -165,7 +167,7 @@ def main():
                 except RuntimeError as error:
                     print(f"{case['name']}: {error}", file=sys.stderr)
                     found, ledger, failed = [], [], True
-                more, wrong = score(case, found)
+                more, wrong = score(case, found, ledger)
                 counts += more
                 by_row.update(rows(case, found, ledger))
                 lines += wrong

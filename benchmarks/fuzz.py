@@ -83,6 +83,8 @@ def as_file(path: str, *, is_job: bool = False) -> Callable[[bytes], None]:
             with suppress(ParseError):
                 outline = language.outline(data)
                 language.declared_names(data, functions=False)
+                language.links(data), language.unbound(data), language.imported(source := decode(data))
+                language.withdrawn(path, source, source[::2])
                 for unit in outline.units.values():
                     _ = unit.shapes, unit.locals
         if is_job:
@@ -147,7 +149,9 @@ TARGETS = {
     "buildkite": Target(r"buildkite/.*ml$|workflows/", as_file(".buildkite/a.yml", is_job=True)),
     "tekton and prow": Target(r"tekton/|prow|ci-operator|workflows/", as_file(".tekton/a.yaml", is_job=True)),
     "kustomization": Target(r"kustomization\.yaml$", as_file("kustomization.yaml", is_job=True)),
-    "text": Target(r"\.(md|py|toml)$|ignore$", lambda data: [as_file(p)(data) for p in ("a.md", "a.py", ".gitignore")]),
+    "python": Target(r"\.py$", as_file("a.py")),
+    "typescript": Target(r"\.[jt]sx?$", as_file("a.tsx")),
+    "text": Target(r"\.(md|toml)$|ignore$", lambda data: [as_file(p)(data) for p in ("a.md", ".gitignore")]),
     "config": Target(r"carries-yaml\.md$", lambda data: config.parse("c", data), rb"(?s)(?<=```yaml\n).*?(?=```)"),
     "flows": Target(r"network\.md$", lambda data: document("f", data, FLOW_FILE), rb"(?s)(?<=```yaml\n).*?(?=```)"),
     "report": Target(r"^$", json_report.parse),

@@ -89,11 +89,11 @@ class Language:
         """Raises `ParseError`."""
         return Links()
 
-    def imported(self, data: bytes) -> set[str]:
+    def imported(self, source: str) -> set[str]:
         """A quick look at the last word of each module that a file may import. It is empty for `..` and the like."""
         return set()
 
-    def withdrawn(self, path: str, before: bytes, after: bytes) -> set[tuple[str, str]]:
+    def withdrawn(self, path: str, before: str, after: str) -> set[tuple[str, str]]:
         """A quick look at what code that used one version may miss in the next: a name, and its method or itself."""
         return set()
 

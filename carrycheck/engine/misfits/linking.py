@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from carrycheck.engine.misfits.model import Misfit, Mismatch, place
+from carrycheck.engine.misfits.model import Misfit, Mismatch, placer
 from carrycheck.engine.misfits.resolving import GONE, PACKAGE, Resolver, Target, stem
 from carrycheck.engine.word_index import WordIndex, is_script
 from carrycheck.git.snapshot import Snapshot
@@ -29,12 +29,12 @@ class _Broken(NamedTuple):
 
 def misfits(trees: Trees, index: WordIndex) -> Iterator[Misfit]:
     """One for each module that is gone, and for each name in another."""
-    found = defaultdict(list)
+    found, places = defaultdict(list), cache(partial(placer, trees))
     for each in _Linker(trees, index).broken():
         is_module = each.target.path not in trees.head and each.fault == GONE
         found[each.side, each.target.path, "" if is_module else each.target.name, each.fault == GONE].append(each)
     for (side, path, name, is_gone), broken in found.items():
-        uses = tuple(place(trees, each.path, each.line) for each in broken)
+        uses = tuple(places(each.path)(each.line) for each in broken)
         now = None if is_gone else trees.find(trees.head, path, name)
         cause = now or trees.find(side, path, name) or Located(path, Unit(name, 1, "", tuple), language_of(path))
         kind = Mismatch.GONE if is_gone else Mismatch.ARGUMENTS
@@ -44,7 +44,7 @@ def misfits(trees: Trees, index: WordIndex) -> Iterator[Misfit]:
 class _Linker:
     def __init__(self, trees: Trees, index: WordIndex) -> None:
         self._trees, self._index, self._resolver = trees, index, Resolver(trees, index)
-        self._imported = cache(lambda path: language_of(path).imported(trees.read(trees.head, path)))
+        self._imported = cache(lambda path: language_of(path).imported(trees.text(trees.head, path)))
 
     def broken(self) -> Iterator[_Broken]:
         head = self._trees.head
@@ -72,7 +72,7 @@ class _Linker:
         trees, found = self._trees, defaultdict(set)
         for side, other in ((trees.base, trees.upstream), (trees.upstream, trees.base)):
             for module in (path for path in trees.changed(side, trees.head) if path in side and is_script(path)):
-                names = language_of(module).withdrawn(module, trees.read(side, module), trees.read(trees.head, module))
+                names = language_of(module).withdrawn(module, trees.text(side, module), trees.text(trees.head, module))
                 for owner, name in names if module in trees.head else [*names, (_last_word(module),) * 2]:
                     for user in self._index.files(trees.head, owner):
                         if trees.head.oid(user) != other.oid(user) and self._may_use(user, module, owner, name):

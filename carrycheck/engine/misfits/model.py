@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -31,8 +33,16 @@ class Misfit:
     lines: tuple[Lines, ...] = ()  # An import whose return would mend it.
 
 
-def place(trees: Trees, path: str, line: int) -> tuple[Located, int]:
-    """A line of the head, with its unit."""
-    text, units = trees.lines(trees.head, path)[line - 1].strip(), list(trees.units(trees.head, [path]))
-    holders = (each for each in units if each.unit.line <= line and text in each.unit.source)
-    return max(holders, key=lambda each: each.unit.line, default=units[0]), line
+def placer(trees: Trees, path: str) -> Callable[[int], tuple[Located, int]]:
+    """Gives a line of the head's file with its unit."""
+    lines, units = trees.lines(trees.head, path), sorted(trees.units(trees.head, [path]), key=_line)
+
+    def place(line: int) -> tuple[Located, int]:
+        above = (units[at] for at in reversed(range(bisect_right(units, line, key=_line))))
+        return next((each for each in above if lines[line - 1].strip() in each.unit.source), units[0]), line
+
+    return place
+
+
+def _line(located: Located) -> int:
+    return located.unit.line

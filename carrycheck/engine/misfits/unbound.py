@@ -5,11 +5,10 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import chain
 
 from carrycheck.engine.comparison import Comparison, Side
-from carrycheck.engine.misfits.model import Misfit, Mismatch, place
+from carrycheck.engine.misfits.model import Misfit, Mismatch, placer
 from carrycheck.engine.word_index import is_script
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
@@ -20,6 +19,7 @@ from carrycheck.model.facts import LOCAL, NAME
 from carrycheck.model.findings import Lines
 
 _FREE = re.compile(rf"(?<![\w.{LOCAL}])\w+")
+_READ = re.compile(r"(?<![\w$])(?<![\w$)\]?]\.)\w++(?!=(?!=))")  # No member, and no keyword argument.
 _BARE = re.compile(r"(?<![\w.])(?!(?:import|from|as|type)\b)\w++(?![.(])")
 
 Binder = tuple[Snapshot, Located]
@@ -30,33 +30,38 @@ def misfits(trees: Trees, paths: Iterable[str], units: Iterable[Comparison]) -> 
     by_file = defaultdict(list)
     for unit in units:
         by_file[unit.track.latest.path].append(unit)
-    scripts = (each for each in paths if is_script(each) and each not in trees.conflicts)
-    for path, name, (tree, binder) in chain.from_iterable(_unbound(trees, x, by_file[x]) for x in scripts):
-        lines = binder.language.code_of(trees.text(trees.head, path)).split("\n")
-        reads = re.compile(rf"(?<![\w$])(?<![\w$)\]?]\.){re.escape(name)}\b(?!=(?!=))").search
-        uses = [place(trees, path, at) for at, line in enumerate(lines, 1) if reads(line)] or [place(trees, path, 1)]
-        free = [(user, at) for user, at in uses if name not in user.unit.locals]
-        is_local = binder.unit.is_function and binder.unit.name != name
-        kind = Mismatch.LOCAL if is_local else Mismatch.UNBOUND
-        imports = tuple(
-            x.line for x in binder.unit.facts if x.slot == f"import {name}" and binder.address == (path, "")
-        )
-        lacking = (Lines("base" if tree is trees.base else "upstream", path, imports),) if imports else ()
-        yield Misfit(kind, name, binder, tuple(free or uses), tree, lines=lacking)
+    for path in (each for each in paths if is_script(each) and each not in trees.conflicts):
+        if binders := _unbound(trees, path, by_file[path]):
+            uses, place = defaultdict(list), placer(trees, path)
+            for at, line in enumerate(language_of(path).code_of(trees.text(trees.head, path)).split("\n"), 1):
+                for name in binders.keys() & _READ.findall(line):
+                    uses[name].append(place(at))
+            yield from (_misfit(trees, x, *binders[x], uses[x] or [place(1)]) for x in binders)
 
 
-def _unbound(trees: Trees, path: str, units: list[Comparison]) -> Iterator[tuple[str, str, Binder]]:
+def _misfit(trees: Trees, name: str, tree: Snapshot, binder: Located, uses: list[tuple[Located, int]]) -> Misfit:
+    free, path = [(user, at) for user, at in uses if name not in user.unit.locals], uses[0][0].path
+    kind = Mismatch.LOCAL if binder.unit.is_function and binder.unit.name != name else Mismatch.UNBOUND
+    imports = tuple(x.line for x in binder.unit.facts if x.slot == f"import {name}" and binder.address == (path, ""))
+    lacking = (Lines("base" if tree is trees.base else "upstream", path, imports),) if imports else ()
+    return Misfit(kind, name, binder, tuple(free or uses), tree, lines=lacking)
+
+
+def _unbound(trees: Trees, path: str, units: list[Comparison]) -> dict[str, Binder]:
     """With where a side bound each. Few files have a suspect, and only those are parsed."""
     if trees.head.oid(path) in (None, trees.base.oid(path), trees.upstream.oid(path)):
-        return
+        return {}
     homes = {path, *(each.path for unit in units for each in unit.track.versions[1:3] if each)}
     sides = [(tree, home) for tree in (trees.base, trees.upstream) for home in sorted(homes) if home in tree]
     binders = dict(chain(_locals(trees, units), *(_unshared(trees, *side, path) for side in sides)))
-    if suspects := binders.keys() & NAME.findall(trees.text(trees.head, path)):
-        with suppress(Unreadable):  # A contested file that does not parse is listed as not checked.
-            names = suspects & trees.head.parsed(path, read := language_of(path).unbound)
-            names = names and names.difference(*(tree.parsed(home, read) for tree, home in sides))
-            yield from ((path, name, binders[name]) for name in sorted(names))
+    names, read = binders.keys() & NAME.findall(trees.text(trees.head, path)), language_of(path).unbound
+    try:
+        names = names and names & trees.head.parsed(path, read)
+        names = names and names.difference(*(tree.parsed(home, read) for tree, home in sides))
+    except Unreadable as error:
+        trees.skip(path, f"{error.reason}, so its names were not followed")
+        return {}
+    return {name: binders[name] for name in sorted(names)}
 
 
 def _locals(trees: Trees, units: list[Comparison]) -> Iterator[tuple[str, Binder]]:

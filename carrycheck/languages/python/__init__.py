@@ -88,7 +88,7 @@ class _Python(Scripted):
         found.uses += self.qualified(data, found.sources)
         return found
 
-    def withdrawn(self, path: str, before: bytes, after: bytes) -> set[tuple[str, str]]:
+    def withdrawn(self, path: str, before: str, after: str) -> set[tuple[str, str]]:
         from carrycheck.languages.python import offers
 
         return offers.withdrawn(before, after, is_package=_is_package(path))

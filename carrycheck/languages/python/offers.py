@@ -4,39 +4,37 @@ from __future__ import annotations
 
 import re
 
-from carrycheck.files import decode
 from carrycheck.model.facts import NAME
 
 _OFFER = re.compile(
-    rb"\n(?:class (\w+)|(\w++)(?= *[:=])|from \S+ import (\([^()]*+|.*)"
-    rb"|([ \t]*+)(?:async )?def (\w+)(\((?:[^()]++|\([^()]*+\))*+))"
+    r"\n(?:class (\w+)|(\w++)(?= *[:=])|from \S+ import (\([^()]*+|.*)"
+    r"|([ \t]*+)(?:async )?def (\w+)(\((?:[^()]++|\([^()]*+\))*+))"
 )
-_ASIDE = re.compile(rb"#.*|\[(?:[^][]++|\[(?:[^][]++|\[[^][]*+\])*+\])*+\]")
-_PARAMETER = re.compile(rb"[(,]\s*+([*\w]++)[^,=]*+(=?)")
+_ASIDE = re.compile(r"#.*|\[(?:[^][]++|\[(?:[^][]++|\[[^][]*+\])*+\])*+\]")
+_PARAMETER = re.compile(r"[(,]\s*+([*\w]++)[^,=]*+(=?)")
 
 
-def withdrawn(before: bytes, after: bytes, is_package: bool) -> set[tuple[str, str]]:
+def withdrawn(before: str, after: str, is_package: bool) -> set[tuple[str, str]]:
     was, now = (_offers(each, is_package) for each in (before, after))
-    changed = (name for name, heading in was.items() - now.items() if not _takes_all(now.get(name), heading))
-    return {(decode(owner), decode(name)) for owner, name in changed}
+    return {name for name, heading in was.items() - now.items() if not _takes_all(now.get(name), heading)}
 
 
-def _offers(data: bytes, is_package: bool) -> dict[tuple[bytes, bytes], bytes]:
+def _offers(source: str, is_package: bool) -> dict[tuple[str, str], str]:
     """With the parameters of each function. Only a package is taken to pass on what it imports."""
-    found, owner = {}, b""
-    for kind, value, imported, indent, function, heading in _OFFER.findall(b"\n" + data):
+    found, owner = {}, ""
+    for kind, value, imported, indent, function, heading in _OFFER.findall("\n" + source):
         if function:
             found[owner if indent else function, function] = heading
         elif not imported:
-            found[kind or value, kind or value], owner = b"", kind or owner
+            found[kind or value, kind or value], owner = "", kind or owner
         elif is_package:
-            found.update(((x.encode(), x.encode()), b"") for x in NAME.findall(decode(imported)) if x != "as")
+            found.update(((x, x), "") for x in NAME.findall(imported) if x != "as")
     return found
 
 
-def _takes_all(now: bytes | None, before: bytes) -> bool:
+def _takes_all(now: str | None, before: str) -> bool:
     """Only its annotations have changed, or it has more optional parameters at the end."""
     if now is None:
         return False
-    old, new = (_PARAMETER.findall(_ASIDE.sub(b"", each)) for each in (before, now))
-    return new[: len(old)] == old and all(default or name[:1] == b"*" for name, default in new[len(old) :])
+    old, new = (_PARAMETER.findall(_ASIDE.sub("", each)) for each in (before, now))
+    return new[: len(old)] == old and all(default or name[:1] == "*" for name, default in new[len(old) :])

@@ -51,9 +51,9 @@ class Scripted(Language):
         found = self.names(data)
         return frozenset(filter(found.is_unbound, found.used - self.builtins))
 
-    def imported(self, data: bytes) -> set[str]:
+    def imported(self, source: str) -> set[str]:
         """A member may be a module too."""
-        found = list(self.import_form.finditer(data))
+        found = list(self.import_form.finditer(source.encode()))
         steps = (WORD.findall(_ENDING.sub("", decode(each["module"])))[-1:] or [""] for each in found)
         return {*chain(*steps), *WORD.findall(decode(b" ".join(each["members"] or b"" for each in found)))}
 

@@ -7,7 +7,6 @@ import re
 from collections.abc import Collection
 from typing import TYPE_CHECKING
 
-from carrycheck.files import decode
 from carrycheck.languages.language import Outline
 from carrycheck.languages.links import Link, Links
 from carrycheck.languages.scripted import Scripted
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 _LAYOUT = re.compile(r"\n\s+")
 _ALIAS_OR_ENDING = re.compile(r"^[@~#]/?|\.[cm]?[jt]sx?$")
 _TITLE = rb"""[.\w]*\(\s*("[^"\n]*"|'[^'\n]*')"""
-_EXPORT = re.compile(rb"\nexport (?!default)(?:[a-z*]+ )*(\{[^{}]*+|[\w$]+)")
+_EXPORT = re.compile(r"\nexport (?!default)(?:[a-z*]+ )*(\{[^{}]*+|[\w$]+)")
 _PASSES_ON = re.compile(rb"export \* from|export =|\bexports\b")
 _TYPES = b"class interface type enum namespace"
 _VARIABLE = rb"\n(?:export )?(?:const|let|var) +([\w$]+)"
@@ -74,8 +73,8 @@ class _TypeScript(Scripted):
         uses += self.qualified(data, {each.name: each.module for each in found if each.node.type == "namespace_import"})
         return Links(uses, is_open=bool(_PASSES_ON.search(data)))
 
-    def withdrawn(self, path: str, before: bytes, after: bytes) -> set[tuple[str, str]]:
-        was, now = ({*NAME.findall(decode(b" ".join(_EXPORT.findall(b"\n" + each))))} for each in (before, after))
+    def withdrawn(self, path: str, before: str, after: str) -> set[tuple[str, str]]:
+        was, now = ({*NAME.findall(" ".join(_EXPORT.findall("\n" + each)))} for each in (before, after))
         return {(name, name) for name in was - now}
 
     def homes(self, source: str, importer: str, paths: Collection[str]) -> list[tuple[str, str]]:

@@ -132,6 +132,13 @@ def test_restore_brings_the_import_back(fork, is_forks_use):
     assert (fork.path / LIB).read_text().startswith("import hmac\n")
 
 
+@pytest.mark.parametrize("name", ["a new parameter", "an export"])
+def test_files_as_windows_saves_them(fork, name):
+    *trees, message = BROKEN[name]
+    saved = ({path: text.replace("\n", "\r\n").encode("utf-8-sig") for path, text in each.items()} for each in trees)
+    assert [each.message for each in errors(merged(fork, *saved, is_forks_use=True))] == [message]
+
+
 SOUND = {
     "an optional parameter": (IMPORTED, {LIB: SIGN.replace("(key)", "(key: str, salt: dict[str, int] = None)")}),
     "a name that is passed on": (IMPORTED, {LIB: "from app.core import sign\n", "app/core.py": SIGN}),
