@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from carrycheck.checks.references.facts import Excused
-from carrycheck.checks.references.paths import Paths
 from carrycheck.checks.references.survey import Observation, Survey
 from carrycheck.conventions.paths import ancestors
 from carrycheck.git.edits import DeletedFiles
+from carrycheck.git.ignoring import is_ignored
 
 
 class Outputs:
@@ -39,7 +39,7 @@ class Outputs:
             return True
         holder = self._paths.former_holder(path)
         if holder is None:
-            return not self._created.isdisjoint(nearby) or path in self._parents or self._paths.is_ignored(path)
+            return not self._created.isdisjoint(nearby) or path in self._parents or is_ignored(self._paths.tree, path)
         # A path that was tracked needs more: some other job that writes there may be stale itself.
-        tracked_despite_it = not isinstance(holder, DeletedFiles) and Paths(holder, ()).is_ignored(path)
-        return self._paths.is_ignored(path) and (path in self._created or not tracked_despite_it)
+        tracked_despite_it = not isinstance(holder, DeletedFiles) and is_ignored(holder, path)
+        return is_ignored(self._paths.tree, path) and (path in self._created or not tracked_despite_it)

@@ -4,25 +4,16 @@ from __future__ import annotations
 
 import fnmatch
 import posixpath
-import re
-import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache, cached_property
-from typing import Any
 
 from carrycheck.conventions.paths import ancestors, is_under, joined
 from carrycheck.conventions.roles import is_foreign
-from carrycheck.errors import Unreadable
-from carrycheck.files import decode
 from carrycheck.git import moves
 from carrycheck.git.edits import DeletedFiles
+from carrycheck.git.ignoring import is_modest
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.ci.jobs import ROOT, SOME_FOLDER, UNKNOWN, Mounts, fixed_part
-
-# Many stars or letters make a pattern slow to match, and no real one has them.
-_MOST_STARS = 6
-_LONGEST_PATTERN = 1000
 
 
 def imagined(path: str) -> str:
@@ -31,21 +22,6 @@ def imagined(path: str) -> str:
 
 def holds(tree: Snapshot, path: str) -> bool:
     return path in tree.entries or path in tree.folders
-
-
-def _is_modest(pattern: str) -> bool:
-    return pattern.count("*") <= _MOST_STARS and len(pattern) <= _LONGEST_PATTERN
-
-
-def _ignore_rules(data: bytes) -> Any:
-    from pathspec import GitIgnoreSpec
-
-    lines = list(filter(_is_modest, decode(data).split("\n")))
-    try:
-        with warnings.catch_warnings(action="ignore"):  # `re` warns of odd character classes.
-            return GitIgnoreSpec.from_lines(lines)
-    except (ValueError, re.error):
-        return GitIgnoreSpec.from_lines(line for line in lines if re.fullmatch(r"!?[\w.*/-]+", line))
 
 
 class Paths:
@@ -65,7 +41,7 @@ class Paths:
         """The files and folders that a shell's pattern names."""
         if fixed_part(pattern) == pattern:
             return [pattern] if holds(self.tree, pattern) else []
-        found = fnmatch.filter([*self.tree.entries, *self.tree.folders], pattern) if _is_modest(pattern) else []
+        found = fnmatch.filter([*self.tree.entries, *self.tree.folders], pattern) if is_modest(pattern) else []
         return sorted(path for path in found if path.count("/") == pattern.count("/"))
 
     def former_holder(self, path: str) -> Snapshot | None:
@@ -80,17 +56,6 @@ class Paths:
 
     def is_known(self, path: str) -> bool:
         return self.exists(path) or self.former_holder(path) is not None
-
-    def is_ignored(self, path: str) -> bool:
-        for folder in ancestors(path):
-            if (file := joined(folder, ".gitignore")) in self.tree:
-                inside = path[len(folder) :].lstrip("/")
-                with suppress(Unreadable):
-                    spec = self.tree.parsed(file, _ignore_rules)
-                    for name in (inside, f"{inside}/"):  # Whether it would be a folder is not known.
-                        if (verdict := spec.check_file(name).include) is not None:
-                            return bool(verdict)  # The nearest file that has an opinion decides.
-        return False
 
     def go_mod_of(self, folder: str) -> str | None:
         candidates = (joined(up, "go.mod") for up in (folder, *ancestors(folder)))

@@ -8,14 +8,17 @@ from inspect import Signature
 from posixpath import dirname, splitext
 from typing import NamedTuple
 
+from carrycheck.conventions.paths import ancestors
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.errors import Unreadable
+from carrycheck.git.ignoring import is_ignored
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.links import Link, Links
 from carrycheck.languages.registry import language_of
 from carrycheck.matching.trees import Trees
 
 PACKAGE = re.compile(r"/(?:index|__init__)\.\w+$")
+_OTHER_FORMS = (".pyi", ".pyx", ".d.ts", ".vue", ".svelte", ".json")
 GONE = "it is gone"
 _MOST_HOPS = 8  # Through modules that pass a name on, and from a class to its bases.
 
@@ -44,8 +47,7 @@ class Resolver:
                 if tree is self._trees.head and path in self._trees.conflicts:
                     return None
                 if (first := name.partition(".")[0]) and first not in self.words(tree, path):
-                    is_unknown = self.links(tree, path).is_open or self._has_module(tree, stem(path), first)
-                    return None if is_unknown else Target(path, name, fault=GONE)
+                    return None if self._may_give(tree, path, first) else Target(path, name, fault=GONE)
             if not (arguments and name):
                 return Target(path, name)
             links = self.links(tree, path)
@@ -64,9 +66,22 @@ class Resolver:
             gives = re.compile(rf"(?:def |\.(?={method} *[:=])|[\"']){method}\b")
             texts = (self._trees.text(tree, each) for each in self._index.files(tree, method))
             return "" if method.startswith("__") or any(map(gives.search, texts)) else GONE
-        language = language_of(path)
-        is_there = held.path in tree or (language.imports_folders and stem(held.path) in tree.folders)
-        return "" if is_there or language.homes(link.source, path, tree.entries) else GONE
+        is_there = held.path in tree or self._may_be_there(tree, held.path)
+        return "" if is_there or language_of(path).homes(link.source, path, tree.entries) else GONE
+
+    def _may_give(self, tree: Snapshot, module: str, name: str) -> bool:
+        """A name that it does not spell."""
+        inner = f"{stem(module)}/{name}{splitext(module)[1]}"
+        return bool(PACKAGE.search(module) and self._may_be_there(tree, inner)) or self.links(tree, module).is_open
+
+    def _may_be_there(self, tree: Snapshot, module: str) -> bool:
+        """Though its file is not: in a submodule, from the build, or in another language."""
+        is_built = is_ignored(tree, module) and not is_ignored(self._trees.old, module)
+        if is_built or any(folder in tree for folder in ancestors(module)):
+            return True
+        language, name = language_of(module), stem(module)
+        is_folder = language.imports_folders and name in tree.folders
+        return is_folder or any(f"{name}{ending}" in tree for ending in _OTHER_FORMS)
 
     def links(self, tree: Snapshot, path: str) -> Links:
         try:
@@ -75,11 +90,6 @@ class Resolver:
             if tree is self._trees.head:
                 self._trees.skip(path, f"{error.reason}, so its imports and calls were not followed")
             return Links(is_open=True)
-
-    def _has_module(self, tree: Snapshot, package: str, name: str) -> bool:
-        """As a folder, or in another language."""
-        files = self._trees.folder(tree, package)
-        return f"{package}/{name}" in tree.folders or any(each.startswith(f"{package}/{name}.") for each in files)
 
     def _words(self, tree: Snapshot, path: str) -> set[str]:
         return set(re.findall(r"[\w$]+", language_of(path).code_of(self._trees.text(tree, path))))

@@ -53,12 +53,15 @@ def parse(data: bytes) -> tuple[Node, Language]:
 
 
 def _mended(source: bytes, root: Node) -> bytes:
-    lines, pending = _TOO_NEW.sub(_blanked, source).split(b"\n"), [root]
+    lines, pending, rows = _TOO_NEW.sub(_blanked, source).split(b"\n"), [root], set[int]()
     while pending:
         node = pending.pop()
-        pending += [child for child in node.children if child.has_error]
-        for row in range(node.start_point[0], node.end_point[0] + 1) if node.is_error else ():
-            lines[row] = _AMPERSAND.sub(b"+", lines[row])
+        if node.is_error:
+            rows.update(range(node.start_point[0], node.end_point[0] + 1))
+        else:
+            pending += [child for child in node.children if child.has_error]
+    for row in rows:
+        lines[row] = _AMPERSAND.sub(b"+", lines[row])
     return b"\n".join(lines)
 
 

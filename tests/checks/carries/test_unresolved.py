@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support import carrycheck, shown
+from tests.support import Mode, carrycheck, shown
 
 RUN = "def run(cfg):\n    start(cfg.a)\n    middle({})\n    stop(cfg.b)\n"
 GAP = "\n\ndef idle():\n    pass\n\n\n"
@@ -145,6 +145,12 @@ SOUND = {
     "a star": (IMPORTED, {LIB: "from app.core import *\n", "app/core.py": SIGN}),
     "a module that makes up names": (IMPORTED, {LIB: "def __getattr__(name):\n    return load(name)\n"}),
     "a module that is a package now": (IMPORTED, {LIB: None, "app/lib/__init__.py": SIGN}),
+    "a module that the build writes now": (IMPORTED, {LIB: None, ".gitignore": "lib.py\n"}),
+    "a module that is compiled now": (user("from app import lib", "lib.sign(1)"), {LIB: None, "app/lib.pyx": SIGN}),
+    "a package that is a submodule now": (
+        {"own.py": IMPORTED[USER]},
+        {LIB: None, INIT: None, "app": Mode("160000", "1" * 40)},
+    ),
     "a decorator that may give an argument": (IMPORTED, {LIB: "@inject\n" + SIGN.replace("(key)", "(key, db)")}),
     "spread arguments": (user("from app.lib import sign", "sign(*cfg)"), {LIB: SIGN.replace("(key)", "(key, salt)")}),
     "an import that is only tried": (

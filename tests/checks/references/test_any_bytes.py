@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from carrycheck.checks.references.inspection import Inspection
 from carrycheck.checks.references.paths import Paths
+from carrycheck.git.ignoring import is_ignored
 from carrycheck.git.objects import Objects
 from carrycheck.git.snapshot import REGULAR, Entry, Snapshot
 
@@ -67,7 +68,7 @@ def faults_of(folder, data):
         fault
         for file in FILES
         for fault in inspection.faults(
-            file, inspection.survey.observe(file), lambda p, _: inspection.paths.is_ignored(p)
+            file, inspection.survey.observe(file), lambda p, _: is_ignored(inspection.paths.tree, p)
         )
     ]
     return faults, inspection.unreadable
