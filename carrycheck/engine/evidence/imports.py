@@ -26,10 +26,7 @@ def is_missed(imported: Fact, side: Side, unit: Comparison, trees: Trees, index:
         return False  # It follows a package that the other side moved.
     ours, theirs = (head.language.homes(each.name, head.path, trees.head.entries)[:1] for each in (imported, now))
     if not theirs:
-        is_written = head.language.nests_declarations and not (
-            unit.old.counts[now.key] or unit.other(side).counts[now.key]
-        )
-        return not (is_written and not ours and _tail(imported) == _tail(now) != [])
+        return bool(ours) or not _is_one_asset(imported, now, trees.head)
     was = head.language.homes(imported.name, unit.home(side).path, own.entries)
     is_upstreams = all(path in trees.old for path, _ in was) if was else imported.name.startswith(".")
     return not (ours == theirs or (is_upstreams and not ours) or _is_one_thing([*ours, *theirs], trees, index))
@@ -49,6 +46,7 @@ def _names_folder(imported: Fact, tree: Snapshot, unlike: Snapshot) -> bool:
     return any(each in tree.folders and each not in unlike.folders for each in endings)
 
 
-def _tail(imported: Fact) -> list[str]:
-    """Its folder and its file, which stay when only the alias before them changes."""
-    return imported.name.split("/")[1:][-2:] * (imported.name.count("/") > 1)
+def _is_one_asset(one: Fact, other: Fact, tree: Snapshot) -> bool:
+    """Both end in the folder and name of one file of the repository, and only the alias before that differs."""
+    first, second = ("/" + "/".join(each.name.partition("?")[0].split("/")[-2:]) for each in (one, other))
+    return first == second and sum(f"/{path}".endswith(first) for path in tree.entries) == 1

@@ -45,12 +45,12 @@ class Settings:
 
     def _loads_gone_module(self, fact: Fact, change: Change) -> bool:
         """An import for its effect alone, of a module that upstream has removed and not moved."""
+        if fact.kind is not Kind.IMPORT or fact.slot or not change.side.is_forks:
+            return False
         trees, (path, _, language) = self._trees, change.source
-        homes = (
-            language.homes(fact.name, path, trees.base.entries) if fact.kind is Kind.IMPORT and not fact.slot else ()
-        )
-        gone = (x for x, _ in homes if x in trees.old and x not in trees.upstream and x not in trees.head)
-        return change.side.is_forks and any(not trees.moves(trees.old, trees.upstream).successor(x) for x in gone)
+        homes = (home for home, _ in language.homes(fact.name, path, trees.base.entries))
+        gone = (x for x in homes if x in trees.old and x not in trees.upstream and x not in trees.head)
+        return any(not trees.moves(trees.old, trees.upstream).successor(x) for x in gone)
 
     def _names_gone_option(self, fact: Fact, change: Change) -> bool:
         found = _OPTION.search(fact.key) if change.side.is_forks and change.unit.track.head else None

@@ -58,20 +58,23 @@ class _Linker:
         if (now := resolver.target(trees.head, path, link)) and not now.fault:
             return
         for side, other in ((trees.base, trees.upstream), (trees.upstream, trees.base)):
-            if (held := resolver.target(side, path, link)) and not held.fault:
-                if fault := resolver.fault(trees.head, path, link, held):
-                    had = any(link == each for each, _ in resolver.links(other, path).uses)
-                    if not (had and resolver.fault(other, path, link, held)):  # Else it was broken before.
-                        is_all_gone = now and fault == GONE  # Not only the member that it is used for.
-                        name = held.name.partition(".")[0] if is_all_gone else held.name
-                        yield _Broken(path, line, fault, side, held._replace(name=name))
-                return
+            if not (held := resolver.target(side, path, link)) or held.fault:
+                continue
+            fault = resolver.fault(trees.head, path, link, held)
+            had = fault and any(link == each for each, _ in resolver.links(other, path).uses)
+            if fault and not (had and resolver.fault(other, path, link, held)):  # Else it was broken before.
+                is_all_gone = now and fault == GONE  # Not only the member that it is used for.
+                name = held.name.partition(".")[0] if is_all_gone else held.name
+                yield _Broken(path, line, fault, side, held._replace(name=name))
+            return
 
     def _suspects(self) -> dict[str, set[str]]:
         """The files with code of one side's that may use what the head no longer offers as that side did."""
         trees, found = self._trees, defaultdict(set)
         for side, other in ((trees.base, trees.upstream), (trees.upstream, trees.base)):
-            for module in (path for path in trees.changed(side, trees.head) if path in side and is_script(path)):
+            modules = [path for path in trees.changed(side, trees.head) if path in side and is_script(path)]
+            trees.repo.objects.expect(oid for path in modules for x in (side, trees.head) if (oid := x.oid(path)))
+            for module in modules:
                 names = language_of(module).withdrawn(module, trees.text(side, module), trees.text(trees.head, module))
                 for owner, name in names if module in trees.head else [*names, (_last_word(module),) * 2]:
                     for user in self._index.files(trees.head, owner):

@@ -35,6 +35,7 @@ class _TypeScript(Scripted):
     fallback = DIALECTS["braces"]
     endings = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
     anonymous = ("", "default", "logger", "log")
+    # Globals that projects also import, until their runtime or compiler gives them.
     builtins = frozenset(
         {"window", "document", "event", "location", "name", "history", "process", "module", "self", "fetch", "crypto"}
         | {"Buffer", "URL", "URLSearchParams", "Blob", "File", "FormData", "performance", "setTimeout", "React"}

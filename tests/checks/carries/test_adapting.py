@@ -306,10 +306,18 @@ def test_an_early_return_against_an_else(fork, is_forks, last, is_loss):
     assert [severity for severity, *_ in found] == ["error"] * is_loss
 
 
-@pytest.mark.parametrize(("now", "is_lost"), [("@/icons/24/add.svg", False), ("@/icons/48/add.svg", True)])
-def test_an_import_whose_alias_the_sync_respelt(fork, now, is_lost):
+@pytest.mark.parametrize(
+    ("was", "now", "is_lost"),
+    [
+        ("app/../icons/24/add.svg", "@/icons/24/add.svg", False),
+        ("app/../icons/24/add.svg", "@/icons/48/add.svg", True),
+        ("@ours/kit/lib/add", "@theirs/kit/lib/add", True),
+    ],
+)
+def test_an_import_whose_alias_the_sync_respelt(fork, was, now, is_lost):
     view = "import Add from '{}';\n\nexport const view = () => draw(Add);\n".format
-    found = findings(fork, {"N": "1"}, {"own.js": view("app/../icons/24/add.svg")}, {"N": "2"}, {"own.js": view(now)})
+    old = {"icons/24/add.svg": "<svg/>"}
+    found = findings(fork, old, {"own.js": view(was)}, {"N": "2"}, {"own.js": view(now)})
     assert found == [("error", "carry-lost", "")] * is_lost
 
 
