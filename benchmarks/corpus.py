@@ -140,14 +140,20 @@ def row(name, counts):
     return f"{name:42} {counts['places']:6}  {sound}  {found}  {counts['unlabelled']:10}"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def report_options(description):
+    """Those of a benchmark that reads the reports of `verify` on the corpus."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--clones", type=Path, required=True)
     parser.add_argument("--tool", default="carrycheck")
-    parser.add_argument("--only", default="", help="only cases with this text in their name or fork")
-    parser.add_argument("--part", choices=PARTS, help="only the forks of this part")
+    parser.add_argument("--only", default="", help="only cases with this text in their name")
     parser.add_argument("--reports", type=Path, help="keep the JSON reports here")
     parser.add_argument("--reuse", action="store_true", help="read a kept report in place of running the tool")
+    return parser
+
+
+def main():
+    parser = report_options(__doc__)
+    parser.add_argument("--part", choices=PARTS, help="only the forks of this part")
     parser.add_argument("-v", "--verbose", action="store_true", help="list each place that was judged wrongly")
     parser.add_argument("--rows", action="store_true", help="count the labels for each row of the table of levels")
     args = parser.parse_args()

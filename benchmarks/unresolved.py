@@ -6,7 +6,6 @@ A file of the product is broken if it has a fault that neither parent's version 
 import that leads nowhere, or a call of a module's function or class that does not fit. Every file that differs is read.
 """
 
-import argparse
 import ast
 import builtins
 import inspect
@@ -14,7 +13,6 @@ import symtable
 import warnings
 from collections import Counter
 from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks import corpus
@@ -123,13 +121,7 @@ def score(args, case):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--clones", type=Path, required=True)
-    parser.add_argument("--tool", default="carrycheck")
-    parser.add_argument("--only", default="", help="only cases with this text in their name")
-    parser.add_argument("--reports", type=Path, help="keep the JSON reports here")
-    parser.add_argument("--reuse", action="store_true", help="read a kept report in place of running the tool")
-    args = parser.parse_args()
+    args = corpus.report_options(__doc__).parse_args()
     total = sum((score(args, case) for case in corpus.load() if args.only in case["name"]), Counter())
     print("Errors borne out", corpus.share(total["confirmed"], total["errors"]))
     print("Broken files that an error names", corpus.share(total["found"], total["broken"]))

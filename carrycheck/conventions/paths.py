@@ -1,7 +1,10 @@
 """Paths within a tree, whose root is the empty path."""
 
+import re
 from collections.abc import Container, Iterable, Iterator
-from posixpath import join, normpath
+from posixpath import dirname, join, normpath, splitext
+
+PACKAGE = re.compile(r"/(?:index|__init__)\.\w+$")
 
 
 def ancestors(path: str) -> Iterator[str]:
@@ -18,6 +21,11 @@ def joined(folder: str, name: str) -> str:
 def resolved(folder: str, relative: str) -> str:
     path = normpath(join(folder, relative))
     return "" if path == "." else path
+
+
+def module_of(path: str) -> str:
+    """A file of Python or TypeScript as an import spells it."""
+    return dirname(path) if PACKAGE.search(path) else splitext(path)[0]
 
 
 def is_under(path: str, folder: str) -> bool:

@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
+from carrycheck.git.ignoring import is_modest
 from carrycheck.git.snapshot import Snapshot
 
 _SETTING = re.compile(r"([-!]?)linguist-generated(?:=(.*))?")
 _LINE = re.compile(r'\s*(?:"([^"]*)"|([^\s#!]\S*))(.*)')
-_MOST_STARS = 6  # More make a pattern slow to match, and no real one has them.
 
 
 def is_marked_generated(tree: Snapshot, path: str) -> bool:
@@ -30,7 +30,7 @@ def _marks(data: bytes) -> list[tuple[re.Pattern[str], bool]]:
     found = []
     for line in filter(None, map(_LINE.match, decode(data).split("\n"))):
         pattern, settings = line[1] or line[2] or "", list(filter(None, map(_SETTING.fullmatch, line[3].split())))
-        if settings and pattern.count("*") <= _MOST_STARS:
+        if settings and is_modest(pattern):
             with suppress(re.error):
                 found.append((_compiled(pattern), not settings[-1][1] and settings[-1][2] != "false"))
     return found

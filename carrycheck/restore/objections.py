@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cache
 from itertools import product
-from posixpath import dirname, splitext
+from posixpath import dirname
 
 from rapidfuzz.distance import Indel, Levenshtein
 from rapidfuzz.process import extractOne
 
+from carrycheck.conventions.paths import module_of
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
 from carrycheck.git.snapshot import Snapshot
@@ -151,7 +152,7 @@ def _importers(gone: Site, trees: Trees, donors: list[Site]) -> Iterator[Objecti
     """Of a file that the repair deletes. The donor does without it, so only what differs from the donor counts."""
     if not structure_of(gone.path).is_imported:
         return
-    stem = re.sub("/(?:index|__init__)$", "", splitext(gone.path)[0])
+    stem = module_of(gone.path)
     *_, folder, name = map(re.escape, ("", *stem.split("/")))
     far, near = rf"\b{folder}(?:[/.]| import .*\b){name}(?![\w-])", rf"""(?:["'<]|\./|from \.){name}(?![\w-])"""
     for path in trees.changed(trees.head, _tree_of(donors[0], trees)):

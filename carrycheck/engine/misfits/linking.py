@@ -8,8 +8,9 @@ from functools import cache, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from carrycheck.conventions.paths import PACKAGE, module_of
 from carrycheck.engine.misfits.model import Misfit, Mismatch, placer
-from carrycheck.engine.misfits.resolving import GONE, PACKAGE, Resolver, Target, stem
+from carrycheck.engine.misfits.resolving import GONE, Resolver, Target
 from carrycheck.engine.word_index import WordIndex, is_script
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.links import Link
@@ -98,4 +99,4 @@ class _Linker:
 
 
 def _last_word(module: str) -> str:
-    return "".join(WORD.findall(stem(module))[-1:])
+    return "".join(WORD.findall(module_of(module))[-1:])

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 from inspect import Signature
-from posixpath import dirname, splitext
+from posixpath import splitext
 from typing import NamedTuple
 
-from carrycheck.conventions.paths import ancestors
+from carrycheck.conventions.paths import PACKAGE, ancestors, module_of
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.errors import Unreadable
 from carrycheck.git.ignoring import is_ignored
@@ -17,7 +17,6 @@ from carrycheck.languages.links import Link, Links
 from carrycheck.languages.registry import language_of
 from carrycheck.matching.trees import Trees
 
-PACKAGE = re.compile(r"/(?:index|__init__)\.\w+$")
 _OTHER_FORMS = (".pyi", ".pyx", ".d.ts", ".vue", ".svelte", ".json")
 GONE = "it is gone"
 _MOST_HOPS = 8  # Through modules that pass a name on, and from a class to its bases.
@@ -71,7 +70,7 @@ class Resolver:
 
     def _may_give(self, tree: Snapshot, module: str, name: str) -> bool:
         """A name that it does not spell."""
-        inner = f"{stem(module)}/{name}{splitext(module)[1]}"
+        inner = f"{module_of(module)}/{name}{splitext(module)[1]}"
         return bool(PACKAGE.search(module) and self._may_be_there(tree, inner)) or self.links(tree, module).is_open
 
     def _may_be_there(self, tree: Snapshot, module: str) -> bool:
@@ -79,7 +78,7 @@ class Resolver:
         is_built = is_ignored(tree, module) and not is_ignored(self._trees.old, module)
         if is_built or any(folder in tree for folder in ancestors(module)):
             return True
-        language, name = language_of(module), stem(module)
+        language, name = language_of(module), module_of(module)
         is_folder = language.imports_folders and name in tree.folders
         return is_folder or any(f"{name}{ending}" in tree for ending in _OTHER_FORMS)
 
@@ -93,8 +92,3 @@ class Resolver:
 
     def _words(self, tree: Snapshot, path: str) -> set[str]:
         return set(re.findall(r"[\w$]+", language_of(path).code_of(self._trees.text(tree, path))))
-
-
-def stem(path: str) -> str:
-    """A module's path as an import spells it."""
-    return dirname(path) if PACKAGE.search(path) else splitext(path)[0]

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from posixpath import basename, dirname, join, splitext
+from posixpath import basename, dirname, join
 from typing import TYPE_CHECKING
 
+from carrycheck.conventions.paths import module_of
 from carrycheck.files import decode
 from carrycheck.languages.scripted import Scripted
 from carrycheck.languages.scripted.names import Import, source_of
@@ -44,8 +45,7 @@ def _folders(files: Files) -> set[str]:
 @lru_cache(maxsize=4)
 def _gone(old: Files, side: Files) -> set[str]:
     """The last step of each module and folder that is no longer there."""
-    paths = (splitext(each)[0] for each in old.entries.keys() - side.entries.keys())
-    steps = (re.sub(r"/(?:index|__init__)$", "", each) for each in paths)
+    steps = map(module_of, old.entries.keys() - side.entries.keys())
     return {word for each in (*steps, *_folders(old) - _folders(side)) for word in _STEP.findall(basename(each))[-1:]}
 
 
