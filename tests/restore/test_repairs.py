@@ -773,3 +773,24 @@ def test_a_package_does_not_stand_in_for_a_local_of_its_name(fork):
     )
     [repair], read = restored(fork, old, base, upstream, with_warnings=True)
     assert repair.status == "manual" and "c.Meter" not in read("a.go")
+
+
+@pytest.mark.parametrize(("number", "status"), [("0x7", "manual"), ("8", "restored")])
+@pytest.mark.parametrize(
+    ("holder", "entry"),
+    [
+        ("handlers := map[int]func(){{\n{}}}\nserve(handlers)", "\t{}: {},\n"),
+        ("switch c.Kind {{\n{}}}", "case {}:\n\t{}()\n"),
+    ],
+)
+def test_a_key_does_not_come_back_beside_another_constant_of_its_value(fork, holder, entry, number, status):
+    def app(*entries):
+        return {"a.go": go(holder.format("".join(entry.format(*each) for each in entries)), END)}
+
+    first, last = ("1", "ping"), ("99", "quit")
+    ours, theirs = {"own.go": "package app\n\nconst Audit = 7\n"}, {"new.go": f"package app\n\nconst Blob = {number}\n"}
+    upstream = app(first, last, ("Blob", "store")) | theirs
+    base = app(first, ("Audit", "record"), last) | ours
+    repairs, _ = restored(fork, app(first, last), base, upstream, upstream | ours)
+    assert [each.status for each in repairs] == [status]
+    assert ("the same key" in repairs[0].reason) == (status == "manual")

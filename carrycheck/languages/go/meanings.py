@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from carrycheck.languages.go.constants import Constant, Constants
 from carrycheck.languages.go.handing import HOLDERS, literal_type, plain, refusals, signature, struct
 from carrycheck.languages.go.imports import is_reference
 from carrycheck.languages.go.program import Declaration, Kind, Unit, members
@@ -44,6 +45,8 @@ def mentions(
         said = "".join(lines[line(node) - line(declaration)].partition(" //")[0].split())
         if kind in HOLDERS:
             yield from (Mention(said, each, "", is_refusal=True) for each in refusals(node, unit, resolver))
+        elif kind in ("literal_value", "expression_switch_statement"):
+            yield from (Mention(said, each, "", is_refusal=True) for each in _same_keys(node, unit, resolver))
         if kind == "return_statement" and (function := enclosing(node, *FUNCTIONS)):
             yield Mention(
                 said, "return", signature(function).partition(")")[2], declared=((unit.path, line(function)),)
@@ -85,6 +88,26 @@ def mentions(
                 words += "".join(_methods(resolver.underlying(resolver.named(each, meaning.unit))) for each in kinds)
             name, is_missing = "".join(text(node).split()), not meaning and _must_be_known(node, unit, resolver)
             yield Mention(said, name, words, is_missing, lines_of(meaning))
+
+
+def _same_keys(holder: Node, unit: Unit, resolver: Resolver) -> Iterator[str]:
+    """Each side may have given one number a name of its own."""
+    found = [bare(key) for each in children(holder) for key in keys_of(each)]
+    if found[1:] and not (holder.type == "literal_value" and struct(literal_type(holder, unit, resolver))):
+        constants, first = Constants(resolver), dict[Constant, Node]()
+        for key in found:
+            value = constants.value(key, unit)
+            if value is not None and not isinstance(value, bool) and first.setdefault(value, key) != key:
+                yield f"{text(first[value])} and {text(key)} would be the same key"
+
+
+def keys_of(member: Node) -> list[Node]:
+    """What must be unique among its neighbours."""
+    if member.type == "keyed_element":
+        return children(children(member)[0])[:1]
+    if member.type == "expression_case":
+        return children(member.child_by_field_name("value"))
+    return [each for each in member.children_by_field_name("name") if each.is_named]
 
 
 def _of_unnamed_struct(said: str, key: str, shape: Unnamed) -> Mention:

@@ -14,7 +14,7 @@ from tree_sitter import Node
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.languages.go import gomod, syntax
 from carrycheck.languages.go.imports import imported, is_reference, parsed, program_of
-from carrycheck.languages.go.meanings import Mention, describe, lines_of, mentions
+from carrycheck.languages.go.meanings import Mention, describe, keys_of, lines_of, mentions
 from carrycheck.languages.go.program import Declaration, Kind, Program, Unit, members
 from carrycheck.languages.go.resolve import Resolver
 from carrycheck.languages.go.scopes import FUNCTIONS, Local, Scopes, enclosing, result_types, returned, sides
@@ -108,7 +108,7 @@ def look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
         elif node.type in _KEYED:
             if {"keyed_element", "literal_element"} <= {each.type for each in children(node)} and _is_struct_like(node):
                 said["a literal would have fields with and without keys"] = ""
-            keys = Counter(text(key) for each in children(node) for key in _keys(each))
+            keys = Counter(text(key) for each in children(node) for key in keys_of(each))
             said |= {f"{key} would stand twice": "" for key, times in keys.items() if times > 1 and key != "_"}
         elif node.type == "return_statement" and (function := enclosing(node, *FUNCTIONS)):
             values = returned(node)
@@ -149,14 +149,6 @@ def _of_neighbours(first: Node, second: Node) -> Iterator[str]:
     sets_err = all(each.type in _ASSIGNS[:2] and "err" in map(text, sides(each)[0]) for each in (first, second))
     if sets_err and not re.search(r"\berr\b", text(second.child_by_field_name("right"))):
         yield f"the error of `{heading[:80]}` would be overwritten unread"
-
-
-def _keys(member: Node) -> list[Node]:
-    if member.type == "keyed_element":
-        return children(member)[:1]
-    if member.type == "expression_case":
-        return children(member.child_by_field_name("value"))
-    return [each for each in member.children_by_field_name("name") if each.is_named]
 
 
 def _is_target(name: Node) -> bool:
