@@ -4,6 +4,7 @@
 
 A file of the product is broken if it has a fault that neither parent's version has: a name that nothing binds, an
 import that leads nowhere, or a call of a module's function or class that does not fit. Every file that differs is read.
+Errors about attributes are left out.
 """
 
 import ast
@@ -111,6 +112,7 @@ def score(args, case):
     errors = [each for each in corpus.report_of(args, case)[0] if each["severity"] == "error"] if paths else []
     told = {place["path"] for each in errors for place in (each, *each.get("places", ()))}
     misfits = [each for each in errors if each["rule"] == "merge-misfit" and each["path"].endswith(".py")]
+    misfits = [each for each in misfits if "sets or defines" not in each["message"]]
     broken = [path for path, found in new.items() if found]
     for path in sorted(set(broken) - told):
         print(f"  {case['name']} {path} has no error: {sorted(new[path])[:3]}")

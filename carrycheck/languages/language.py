@@ -10,7 +10,7 @@ from functools import cached_property
 from carrycheck.conventions.versions import is_downgrade
 from carrycheck.errors import ParseError
 from carrycheck.files import is_binary
-from carrycheck.languages.links import Links
+from carrycheck.languages.links import Attributes, Links
 from carrycheck.languages.units import Unit, bare_name
 from carrycheck.model.facts import Fact, Kind
 
@@ -88,6 +88,14 @@ class Language:
     def links(self, data: bytes) -> Links:
         """Raises `ParseError`."""
         return Links()
+
+    def attributes(self, data: bytes) -> Attributes:
+        """Where no compiler follows them. Raises `ParseError`."""
+        return Attributes()
+
+    def may_set(self, lines: str, from_outside: bool = False) -> set[str]:
+        """A quick and generous look at the attributes that they give. From outside, a class's own do not count."""
+        return set()
 
     def imported(self, source: str) -> set[str]:
         """A quick look at the last word of each module that a file may import. It is empty for `..` and the like."""

@@ -46,3 +46,13 @@ class Links:
             dotted = f"{first}.__init__" if not rest else f"{self.bases[first] or '()'}.{rest}"
         first, _, rest = dotted.partition(".")
         return Link(self.sources[first], rest) if first in self.sources else Link("", dotted)
+
+
+@dataclass
+class Attributes:
+    """By class and name. The class is empty where the holder is not `self`."""
+
+    bases: dict[str, list[str]] = field(default_factory=dict)
+    given: dict[tuple[str, str], int] = field(default_factory=dict)  # With a line.
+    read: dict[tuple[str, str], dict[int, str]] = field(default_factory=dict)  # By line, the holder's first name.
+    quoted: set[str] = field(default_factory=set)  # Words in strings, by which a call may set one.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from carrycheck.checks.plan import rules
 from carrycheck.checks.plan.risks import Risk, Sign
-from carrycheck.engine.misfits import linking, unbound
+from carrycheck.engine.misfits import unresolved
 from carrycheck.engine.misfits.wording import worded
 from carrycheck.engine.word_index import WordIndex, is_script
 from carrycheck.matching.trees import Outlines, Trees
@@ -20,7 +20,7 @@ def risks(merge: Merge, sides: Trees, outlines: Outlines) -> Iterator[tuple[tupl
     trees = Trees(sides.repo, sides.old, sides.base, sides.upstream, merge.tree(), outlines)
     for path in (path for path, file in merge.files.items() if file.conflict and is_script(path)):
         trees.note_conflicts(path)
-    found = [*unbound.misfits(trees, scripts, ()), *linking.misfits(trees, WordIndex(trees))]
+    found = unresolved(trees, WordIndex(trees), scripts, ())
     for misfit, _, sentence in worded(each for each in found if not merge.file(each.uses[0][0].path).conflict):
         user, _ = misfit.uses[0]
         merge.take_back(merge.file(user.path), sentence)  # As `sync` will.

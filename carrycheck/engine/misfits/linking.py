@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, partial
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from carrycheck.conventions.paths import PACKAGE, module_of
 from carrycheck.engine.misfits.model import Misfit, Mismatch, placer
-from carrycheck.engine.misfits.resolving import GONE, Resolver, Target
+from carrycheck.engine.misfits.resolving import GONE, Resolver, Target, last_word
 from carrycheck.engine.word_index import WordIndex, is_script
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.links import Link
@@ -28,10 +26,10 @@ class _Broken(NamedTuple):
     target: Target  # There.
 
 
-def misfits(trees: Trees, index: WordIndex) -> Iterator[Misfit]:
+def misfits(trees: Trees, index: WordIndex, resolver: Resolver) -> Iterator[Misfit]:
     """One for each module that is gone, and for each name in another."""
     found, places = defaultdict(list), cache(partial(placer, trees))
-    for each in _Linker(trees, index).broken():
+    for each in _Linker(trees, index, resolver).broken():
         is_module = each.target.path not in trees.head and each.fault == GONE
         found[each.side, each.target.path, "" if is_module else each.target.name, each.fault == GONE].append(each)
     for (side, path, name, is_gone), broken in found.items():
@@ -43,9 +41,8 @@ def misfits(trees: Trees, index: WordIndex) -> Iterator[Misfit]:
 
 
 class _Linker:
-    def __init__(self, trees: Trees, index: WordIndex) -> None:
-        self._trees, self._index, self._resolver = trees, index, Resolver(trees, index)
-        self._imported = cache(lambda path: language_of(path).imported(trees.text(trees.head, path)))
+    def __init__(self, trees: Trees, index: WordIndex, resolver: Resolver) -> None:
+        self._trees, self._index, self._resolver = trees, index, resolver
 
     def broken(self) -> Iterator[_Broken]:
         head = self._trees.head
@@ -61,7 +58,7 @@ class _Linker:
         for side, other in ((trees.base, trees.upstream), (trees.upstream, trees.base)):
             if not (held := resolver.target(side, path, link)) or held.fault:
                 continue
-            fault = resolver.fault(trees.head, path, link, held)
+            fault = now.fault if now else resolver.absence(trees.head, path, link, held)
             had = fault and any(link == each for each, _ in resolver.links(other, path).uses)
             if fault and not (had and resolver.fault(other, path, link, held)):  # Else it was broken before.
                 is_all_gone = now and fault == GONE  # Not only the member that it is used for.
@@ -77,7 +74,7 @@ class _Linker:
             trees.repo.objects.expect(oid for path in modules for x in (side, trees.head) if (oid := x.oid(path)))
             for module in modules:
                 names = language_of(module).withdrawn(module, trees.text(side, module), trees.text(trees.head, module))
-                for owner, name in names if module in trees.head else [*names, (_last_word(module),) * 2]:
+                for owner, name in names if module in trees.head else [*names, (last_word(module),) * 2]:
                     for user in self._index.files(trees.head, owner):
                         if trees.head.oid(user) != other.oid(user) and self._may_use(user, module, owner, name):
                             found[user].add(owner if name == "__init__" else name)
@@ -90,13 +87,4 @@ class _Linker:
             return False
         if name not in (owner, "__init__") and f".{name}(".encode() not in trees.read(head, user):
             return False
-        words = self._imported(user)
-        if user == module or _last_word(module) in words or ("" in words and PACKAGE.search(module)):
-            return True
-        above = (str(folder) for folder in PurePosixPath(module).parents if folder.name in words or "" in words)
-        packages = (path for folder in above for path in trees.folder(head, folder) if PACKAGE.search(path))
-        return any(owner in self._resolver.words(head, path) for path in packages)
-
-
-def _last_word(module: str) -> str:
-    return "".join(WORD.findall(module_of(module))[-1:])
+        return self._resolver.may_import(user, module, owner)

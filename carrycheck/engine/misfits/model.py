@@ -20,6 +20,7 @@ class Mismatch(Enum):
     UNBOUND = auto()  # A file reads a name that it neither imports nor declares.
     GONE = auto()  # A module, or a name in one.
     ARGUMENTS = auto()
+    ATTRIBUTE = auto()  # Nothing sets it any more.
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,10 @@ class Misfit:
     lines: tuple[Lines, ...] = ()  # An import whose return would mend it.
 
 
-def placer(trees: Trees, path: str) -> Callable[[int], tuple[Located, int]]:
-    """Gives a line of the head's file with its unit."""
-    lines, units = trees.lines(trees.head, path), sorted(trees.units(trees.head, [path]), key=_line)
+def placer(trees: Trees, path: str, tree: Snapshot | None = None) -> Callable[[int], tuple[Located, int]]:
+    """Gives a line of the file with its unit. The tree is the head, unless one is given."""
+    tree = tree or trees.head
+    lines, units = trees.lines(tree, path), sorted(trees.units(tree, [path]), key=_line)
 
     def place(line: int) -> tuple[Located, int]:
         above = (units[at] for at in reversed(range(bisect_right(units, line, key=_line))))

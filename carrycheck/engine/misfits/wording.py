@@ -17,6 +17,7 @@ _MESSAGES = {
     Mismatch.LOCAL: "The code in {users} reads {name}, for which the merge has left it no parameter or local.",
     Mismatch.UNBOUND: "The code in {users} reads {name}, which its file no longer imports or declares.",
     Mismatch.GONE: "Code in {files} still needs {name}, which the merged tree no longer has.",
+    Mismatch.ATTRIBUTE: "The code in {users} uses {name}, which nothing in the merged tree sets or defines any more.",
     Mismatch.ARGUMENTS: "The call of {name} in {users} no longer fits its parameters: {why}.",
 }
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from carrycheck.errors import ParseError
 from carrycheck.languages.language import Outline
-from carrycheck.languages.links import Links
+from carrycheck.languages.links import Attributes, Links
 from carrycheck.languages.scripted import Scripted
 from carrycheck.languages.text.dialects import DIALECTS
 from carrycheck.model.facts import Fact, Kind
@@ -87,6 +87,16 @@ class _Python(Scripted):
         found = links.of(data)
         found.uses += self.qualified(data, found.sources)
         return found
+
+    def attributes(self, data: bytes) -> Attributes:
+        from carrycheck.languages.python import attributes
+
+        return attributes.of(data)
+
+    def may_set(self, lines: str, from_outside: bool = False) -> set[str]:
+        from carrycheck.languages.python import attributes
+
+        return attributes.may_set(lines, from_outside)
 
     def withdrawn(self, path: str, before: str, after: str) -> set[tuple[str, str]]:
         from carrycheck.languages.python import offers

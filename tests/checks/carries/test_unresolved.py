@@ -28,6 +28,11 @@ def merged(fork, old, using, changing, is_forks_use):
 
 
 IMPORTED = user("from app.lib import sign", "sign(cfg.key)")
+READER = user("import os", "cfg.max_size")
+OPTIONS = "class Options:\n    name: str\n    max_size: int = 1\n"
+CLIENT = "class Client:\n" + "\n".join(
+    f"    def {name}(self):\n        {body}\n" for name, body in (("__init__", "{}"), ("idle", "pass"), ("send", "{}"))
+)
 BROKEN = {
     "an import": (
         {LIB: "import hmac\n" + GAP + RUN.format("hmac")},
@@ -82,7 +87,25 @@ BROKEN = {
         {LIB: STORE},
         {USER: SUB.format("seal", "self.put(1)")},
         {LIB: STORE.replace("put", "write")},
-        "Code in this file still needs Store.put, which the merged tree no longer has.",
+        "The code in Vault.seal uses Store.put, which nothing in the merged tree sets or defines any more.",
+    ),
+    "an attribute of its own class, which another class still has": (
+        {LIB: CLIENT.format("self.timeout = 1", "pass"), "app/pool.py": CLIENT.format("self.timeout = 2", "pass")},
+        {LIB: CLIENT.format("self.timeout = 1", "wait(self.timeout)")},
+        {LIB: CLIENT.format("pass", "pass")},
+        "The code in Client.send uses Client.timeout, which nothing in the merged tree sets or defines any more.",
+    ),
+    "a field of another object": (
+        {LIB: OPTIONS},
+        READER,
+        {LIB: OPTIONS.replace("max_size", "size_limit")},
+        "The code in guard uses max_size, which nothing in the merged tree sets or defines any more.",
+    ),
+    "a flag": (
+        {LIB: "parser.add_argument('--max-size')\n"},
+        READER,
+        {LIB: "parser.add_argument('--size')\n"},
+        "The code in guard uses max_size, which nothing in the merged tree sets or defines any more.",
     ),
     "a class": (
         {LIB: STORE},
@@ -113,7 +136,7 @@ def test_one_side_uses_what_the_other_changed(fork, old, using, changing, messag
 
 
 @pytest.mark.parametrize("is_forks_use", [True, False])
-@pytest.mark.parametrize("name", ["an import", "a new parameter", "a base's constructor"])
+@pytest.mark.parametrize("name", ["an import", "a new parameter", "a base's constructor", "a field of another object"])
 def test_plan_foretells_what_sync_leaves(fork, name, is_forks_use):
     old, using, changing, _ = BROKEN[name]
     fork.sync({INIT: ""} | old, *((using, changing) if is_forks_use else (changing, using)))
@@ -132,7 +155,7 @@ def test_restore_brings_the_import_back(fork, is_forks_use):
     assert (fork.path / LIB).read_text().startswith("import hmac\n")
 
 
-@pytest.mark.parametrize("name", ["a new parameter", "an export"])
+@pytest.mark.parametrize("name", ["a new parameter", "an export", "a flag"])
 def test_files_as_windows_saves_them(fork, name):
     *trees, message = BROKEN[name]
     saved = ({path: text.replace("\n", "\r\n").encode("utf-8-sig") for path, text in each.items()} for each in trees)
@@ -165,6 +188,31 @@ SOUND = {
 @pytest.mark.parametrize(("using", "changing"), SOUND.values(), ids=SOUND)
 def test_what_still_runs(fork, using, changing):
     assert errors(merged(fork, {LIB: SIGN}, using, changing, is_forks_use=True)) == []
+
+
+WITHOUT = OPTIONS.replace("    max_size: int = 1\n", "")
+HEIR = {
+    USER: "from app.lib import Options\n\n\nclass Own(Options):\n    def run(self):\n        return self.max_size\n"
+}
+STILL_SET = {
+    "a property": (READER, {LIB: WITHOUT + "    @property\n    def max_size(self): ...\n"}),
+    "another class": (READER, {LIB: WITHOUT, "app/new.py": OPTIONS.replace("Options", "Limits")}),
+    "a flag": (READER, {LIB: WITHOUT, "app/cli.py": "parser.add_argument('--max-size')\n"}),
+    "a library's object": (READER, {LIB: WITHOUT + "\n\ndef size():\n    return load().max_size\n"}),
+    "a library's module": (user("import zlib", "zlib.max_size"), {LIB: WITHOUT}),
+    "a read that is only tried": (user("import os", "hasattr(cfg, 'max_size') and cfg.max_size"), {LIB: WITHOUT}),
+    "a new base": (HEIR, {LIB: "from ext import Sized\n" + WITHOUT.replace("Options", "Options(Sized)")}),
+    "a second base": (HEIR, {LIB: OPTIONS.replace("Options", "B") + WITHOUT.replace("Options", "Options(A, B)")}),
+    "other code": (HEIR, {LIB: WITHOUT + "\n\ndef fill(it):\n    it.max_size = 1\n"}),
+    "a call with its name": (HEIR, {LIB: WITHOUT + "    def __init__(self):\n        self.register('max_size')\n"}),
+    "a class that makes up names": (HEIR, {LIB: WITHOUT + "    def __getattr__(self, name): ...\n"}),
+    "a class that is built on it": ({USER: HEIR[USER] + OPTIONS.replace("Options", "Big(Own)")}, {LIB: WITHOUT}),
+}
+
+
+@pytest.mark.parametrize(("using", "changing"), STILL_SET.values(), ids=STILL_SET)
+def test_an_attribute_that_may_still_be_there(fork, using, changing):
+    assert errors(merged(fork, {LIB: OPTIONS}, using, changing, is_forks_use=True)) == []
 
 
 def test_the_finding_says_where_the_name_is_now(fork):
