@@ -5,6 +5,7 @@ from functools import lru_cache
 
 # Of several words. Unrelated code shares a plain word by chance, and such a name hardly.
 is_compound = re.compile(r"[^_]_+[^_]|[a-z][A-Z]").search
+_NO_NUMBER = re.compile(r"\b(?!v?\d)\w+")
 
 
 @lru_cache(maxsize=50_000)
@@ -14,3 +15,9 @@ def name_words(name: str) -> frozenset[str]:
 
 def closeness(path: str, other: str) -> int:
     return len(name_words(path) & name_words(other)) - len(name_words(path) ^ name_words(other))
+
+
+def is_taken_back(old: str, edited: str, later: str) -> bool:
+    """The later text has the words that the edit replaced, and none that it brought. Its numbers may have gone on."""
+    before, between, after = (set(_NO_NUMBER.findall(each)) for each in (old, edited, later))
+    return bool(before - between) and before - between <= after and after.isdisjoint(between - before)

@@ -1,9 +1,10 @@
-"""A line that neither side wrote is a guess. It stands only if its names fit the merged tree."""
+"""A line that neither side wrote in its folder is a guess. It stands only if its names fit the merged tree."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from posixpath import dirname
 
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
@@ -34,10 +35,9 @@ def misfits(files: Collection[File], merged: Snapshot, trees: Trees) -> Iterator
 
 
 def _new(file: File, trees: Trees) -> list[int]:
-    if file.result in (file.ours, file.theirs):
-        return []
-    texts = (content(trees.repo, each) for each in (file.ours, file.theirs))
-    known = {line.strip() for text in (*texts, *(e.donor.data for e in file.arrivals)) for line in text.split(b"\n")}
+    # In another folder, the same line may mean something else.
+    near = (Site(tree, path) for tree in trees.all[1:3] for path in file.paths if dirname(path) == dirname(file.path))
+    known = {line.strip() for each in near for line in each.data.split(b"\n")}
     lines = content(trees.repo, file.result).split(b"\n")
     return [number for number, line in enumerate(lines, 1) if line.strip() not in known]
 

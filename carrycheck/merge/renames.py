@@ -70,8 +70,12 @@ def import_words(path: str) -> list[str]:
     return WORD.findall(splitext(namespace)[0] if namespace == path else namespace)
 
 
+def added_lines(old: bytes, new: bytes) -> Counter[bytes]:
+    return Counter(new.split(b"\n")) - Counter(old.split(b"\n"))
+
+
 def new_words(old: bytes, new: bytes) -> set[str]:
-    return set(NAME.findall(decode(b"\n".join(Counter(new.split(b"\n")) - Counter(old.split(b"\n"))))))
+    return set(NAME.findall(decode(b"\n".join(added_lines(old, new)))))
 
 
 class Renames:

@@ -76,7 +76,7 @@ def settle(file: File, trees: Trees, past: Past) -> None:
     )
     chosen, reasons = (pieces, []) if is_clean else succession.settled(pieces, old, past)
     merged, objection = _finished(file, trees, _with_arrivals(file, chosen), raw[1:])
-    file.notes += [] if objection else reasons
+    file.notes += [] if objection else ["elsewhere " * bool(conflicts_in(chosen)) + each for each in reasons]
     if is_clean:
         tokens = structure_of(file.path).tokens
         is_doubtful = objection or conflicts_in(merged)

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from carrycheck.conventions import versions
+from carrycheck.conventions.names import is_taken_back
+from carrycheck.files import decode
 from carrycheck.merge.conflicts import Conflict, Piece, by_lines, conflicts_in, joined
 from carrycheck.merge.pairing import common
 
@@ -54,6 +56,8 @@ def _is_within(line: bytes, other: bytes) -> bool:
 
 def _went_on(history: Sequence[bytes], conflict: Conflict, frame: tuple[bytes, bytes]) -> bool:
     """Upstream came to have our text, and only later its own. If it took ours back, the fork may still want it."""
+    if is_taken_back(*map(decode, (conflict.old, conflict.ours, conflict.theirs))):
+        return False
     ours, old, theirs = (_counts(history, each, frame) for each in conflict[:3])
     had = [at for at, times in enumerate(ours) if times > ours[0]]
     if not had or max(theirs[: had[0] + 1]) > theirs[0] or ours[-1] > ours[0]:

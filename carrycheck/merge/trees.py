@@ -25,7 +25,7 @@ from carrycheck.merge.conflicts import Conflict, conflicts_in, unmarked
 from carrycheck.merge.moves import Arrival
 from carrycheck.merge.namesakes import Namesakes, namesakes
 from carrycheck.merge.plain import Versions, by_git, content, stored
-from carrycheck.merge.renames import Renames
+from carrycheck.merge.renames import Renames, added_lines
 from carrycheck.merge.results import File, settle
 from carrycheck.model.findings import NotChecked
 
@@ -228,7 +228,7 @@ class Merge:
         texts, path = file.versions(self._trees.repo), file.path if file.path in self._trees.all[at] else file.origin
         old, new = self._renames[at].followed(path, file.path, texts[0], texts[at])
         # The other side has respelt the old lines itself.
-        is_respelt = new != texts[at] and _own_lines(old, new) != _own_lines(texts[0], texts[at])
+        is_respelt = new != texts[at] and added_lines(old, new) != added_lines(texts[0], texts[at])
         if is_respelt or (file.conflict and file.is_text):
             texts[0], texts[at] = old, new
             self._edit(file, texts, "it follows upstream's new names" if at == 1 else "it follows the fork's names")
@@ -245,7 +245,7 @@ class Merge:
             e for e in self.files.values() if names and not e.conflict and e.git and e.git.conflict and e.is_text
         ):
             merged, sides = self.read(file.result), self.read(file.ours) + self.read(file.theirs)
-            if found := call.search(b"\n".join(sorted(_own_lines(sides, merged)))):
+            if found := call.search(b"\n".join(sorted({*merged.split(b"\n")} - {*sides.split(b"\n")}))):
                 self.take_back(file, f"Both sides changed a call of {decode(found[1])}, which is in conflict itself.")
 
     def _undecided(self, file: File) -> Iterator[str]:
@@ -270,10 +270,6 @@ class Merge:
 
 def _has_names(path: str) -> bool:
     return language_of(path).is_code and not is_vendored(path)
-
-
-def _own_lines(old: bytes, new: bytes) -> set[bytes]:
-    return {*new.split(b"\n")} - {*old.split(b"\n")}
 
 
 def _heading(function: Located) -> str:

@@ -424,3 +424,36 @@ def test_a_commit_that_the_fork_picked_gives_way_to_upstreams_later_form(fork):
     assert (told.status, told.how) == ("resolved", "Upstream had the fork's lines, and has changed them since.")
     assert (fork.path / "a.go").read_text() == version("max(1, min(size, 4096))")["a.go"]
     builds(fork.path)
+
+
+def test_an_image_that_upstream_had_by_mistake_is_not_given_up(fork):
+    def version(image):
+        return {"pod.yaml": f"kind: Pod\nmetadata:\n  name: app\nspec:\n  containers:\n  - image: {image}\n"}
+
+    old = fork.commit("Release 1.0", version("ghcr.io/community/app:4.22"), ref="refs/tags/v1.0.0")
+    base = fork.commit("Use our image", version("quay.io/product/app:5.0"), old, ref="refs/heads/main")
+    mistake = fork.commit("Bump", version("quay.io/product/app:5.0"), old)
+    upstream = fork.commit("Use our image", version("ghcr.io/community/app:5.0"), mistake, ref="refs/tags/v1.1.0")
+    fork.git("checkout", "--quiet", "--force", "main")
+    (told,) = audit.sync(audit.Scope(fork.path, {"upstream": "v1.1.0", "old_upstream": "v1.0.0"})).files
+    assert told.status == "conflict"
+    head = fork.commit("Merge upstream", {}, base, upstream, tree_of=upstream)
+    report = fork.verify("carries", old_upstream=old, base=base, upstream=upstream, head=head)
+    assert [(each.severity, each.rule) for each in report.findings] == [("error", "carry-lost")]
+
+
+def test_a_file_that_moved_beside_a_namesake_of_a_type_goes_on_naming_the_original(fork):
+    def cases(prefix, *sizes):
+        listed = "".join(f"\t&{prefix}Machine{{\n\t\tSize: {each},\n\t}},\n" for each in sizes)
+        return f"\nvar Cases = []*{prefix}Machine{{\n{listed}}}\n" + FETCH + HELPERS
+
+    old = MODULE | {"api/types.go": package("\ntype Machine struct{ Size int }\n", "api")}
+    moved = {
+        "api/cases.go": None,
+        "hooks/cases.go": package('\nimport "example.com/app/api"\n' + cases("api.", 1, 2), "hooks"),
+        "hooks/hook.go": package("\ntype Machine struct{}\n", "hooks"),
+    }
+    before, carried = ({"api/cases.go": package(cases("", *each), "api")} for each in ((1, 2), (1, 2, 3)))
+    _, read = synced(fork, old | before, carried, moved)
+    assert cases("api.", 1, 2, 3) in read("hooks/cases.go")
+    builds(fork.path)

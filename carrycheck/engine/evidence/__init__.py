@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from carrycheck.conventions.commit_marks import is_marked_to_drop
 from carrycheck.conventions.concerns import is_about_security
+from carrycheck.conventions.names import is_taken_back
 from carrycheck.conventions.roles import impact_of, is_source
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Comparison, Side
@@ -189,6 +191,10 @@ class Evidence:
 
     @cached_property
     def taken_by(self) -> Commit | None:
+        """The other side's commit that had it too, unless that side has gone back to what it replaced."""
+        pairs = product(self.change.edit.removed, self.change.successors.items())
+        if any(was.slot == x.slot and is_taken_back(was.key, x.key, now.key) for was, (x, now) in pairs):
+            return None
         return self.copy_of or self.sources.other_side.once_had(self.change, verbatim=False)
 
     @cached_property

@@ -164,6 +164,7 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
     prefixes |= {folder: name for name, path in bound.items() if (folder := after.folder_of(path, own)) is not None}
     prefixes = {folder: name.strip(".") for folder, name in prefixes.items() if name not in ("", "_")}
     prefixes |= {own: ""} if is_inside else {}
+    qualified = set(_QUALIFIED.findall(target.data.decode("utf-8", "replace")) if own != dirname(donor.path) else ())
 
     @cache
     def spelling(qualifier: str, name: str) -> str:
@@ -173,7 +174,9 @@ def requalified(data: bytes, donor: Site, target: Site, old: Files, homes: Colle
         prefix = aliases.get(then.get(qualifier, ""), qualifier)
         is_imported = folder is not None and qualifier and not (is_inside and folder == own)
         has_stayed = folder is not None and is_imported and name in after.top_names(folder)
-        has_stayed = has_stayed or (not qualifier and name in after.top_names(own))
+        # In a file that went to another package, the target's own spelling tells a namesake there from the original.
+        is_qualified = (prefixes.get(dirname(donor.path)), name) in qualified
+        has_stayed = has_stayed or (not qualifier and name in after.top_names(own) and not is_qualified)
         was = before.member(folder, name) if folder is not None and not has_stayed else None
         if was and folder is not None:
             # What the target never had has not moved there: many packages have a `New` or a `Config`.

@@ -214,3 +214,10 @@ def test_a_replace_of_one_version(fork, replace, is_error):
     old, new, line = REQUIRES("a"), "require a v1.1.0\n", f"replace {replace}\n"
     found = synced(fork, *({"go.mod": text} for text in (old, old + line, new, new + line)))
     assert [(each.severity, each.symbol, each.line) for each in found] == [("error", "a", 2)] * is_error
+
+
+def test_a_manifest_with_conflict_markers_is_not_held_against_its_lock_file(fork):
+    old = {"go.mod": REQUIRES("a"), "vendor/modules.txt": "# a v1.0.0\n## explicit\n"}
+    marked = "require (\n<<<<<<< HEAD\n\ta v1.0.0\n=======\n\ta v1.1.0\n>>>>>>> v1.1.0\n)\n"
+    report = fork.sync(old, {"OWN": "1"}, {"NEWS": "1.1"}, {"go.mod": marked}).verify("references")
+    assert (report.findings, [each.path for each in report.not_checked]) == ((), ["go.mod"])

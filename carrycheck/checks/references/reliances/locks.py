@@ -11,11 +11,13 @@ from typing import NamedTuple
 from carrycheck.checks.references import rules
 from carrycheck.conventions import roles
 from carrycheck.conventions.paths import ancestors, is_under, joined
+from carrycheck.errors import Unreadable
 from carrycheck.findings import Finding, Impact, Place
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.data import yaml
 from carrycheck.languages.data.yaml import Node
 from carrycheck.languages.go import gomod
+from carrycheck.matching import markers
 from carrycheck.prose import listed
 
 _LOCAL = ("workspace:", "file:", "link:", "portal:")
@@ -111,6 +113,8 @@ def faults(tree: Snapshot, base: Snapshot, file: str) -> Iterator[Finding]:
         entries = [x for old, _, new in parts for x in (old, f"{old} => {new}", f"{old.partition(' ')[0]} => {new}")]
     locked = set(map(_plain, entries))
     for manifest in _manifests(tree, base, file, folder, lock):
+        if undecided := next((path for path in (manifest, file) if markers.read(tree.read(path)).regions), None):
+            raise Unreadable(undecided, "it has conflict markers")
         wanted = tree.parsed(manifest, lock.wanted)
         lacking = [each for each in dict.fromkeys(wanted) if each and _plain(each) not in locked]
         explicit = re.findall(r"(?m)^# (\S+) (\S+).*\n## explicit", source) if lock.wanted is _vendored else []
