@@ -116,12 +116,10 @@ class Renames:
         versions = [structure.following_imports(each, *sites, self._other, self._folder) for each in versions]
         if homes or language.namespace(path) != language.namespace(place):
             versions = [structure.adapted(each, donor, sites[1], trees.old, homes) for each in versions]
-        for was, now in (
+        for was, own, now in (
             self._functions(path, place, words) if self._side.oid(place) not in (None, trees.old.oid(path)) else ()
         ):
-            if (own := trees.find(self._other, *was.address)) and (
-                names := new_locals(structure, was.unit, own.unit, now.unit)
-            ):
+            if names := new_locals(structure, was.unit, own.unit, now.unit):
                 versions = [
                     _in_unit(structure, text, unit, names)
                     for text, unit in zip(versions, (was.unit, own.unit), strict=True)
@@ -141,12 +139,16 @@ class Renames:
         qualifiers = re.findall(rf"(?<![\w.])(\w+)\.{name}\b", self._trees.text(self._other, path))
         return set(qualifiers).isdisjoint(imported)
 
-    def _functions(self, path: str, place: str, words: set[str]) -> Iterator[tuple[Located, Located]]:
-        """Those from which the side has taken a word that the other's new lines have."""
-        for was in self._trees.units(self._trees.old, [path]):
-            now = self._trees.find(self._side, place, was.unit.name) if was.unit.is_function else None
+    def _functions(self, path: str, place: str, words: set[str]) -> Iterator[tuple[Located, Located, Located]]:
+        """Old, the other's and the side's, where the side has taken out a word that the other's new lines have."""
+        trees = self._trees
+        for was in (each for each in trees.units(trees.old, [path]) if each.unit.is_function):
+            own = trees.find(self._other, *was.address)
+            if not own or own.unit.source == was.unit.source:
+                continue
+            now = trees.find(self._side, place, was.unit.name) or successor(trees, was, self._side)
             if now and now.unit.source != was.unit.source and words & was.unit.words - now.unit.words:
-                yield was, now
+                yield was, own, now
 
     def _folder(self, folder: str) -> str | None:
         return self._trees.moves(self._trees.old, self._side).proved(folder)
@@ -192,7 +194,7 @@ def new_locals(structure: Structure, old: Unit, other: Unit, side: Unit) -> dict
     # Words come first, since to know the locals takes the facts.
     if not any(NAME.fullmatch(decode(new)) for new in _respelt(structure, old, other, side, gone).values()):
         return {}
-    found = _respelt(structure, old, other, side, gone & old.locals)
+    found = _respelt(structure, old, other, side, gone & {*old.locals, old.name.partition(".")[0]})  # Or its type.
     return {name: new for name, new in found.items() if decode(new) in side.locals}
 
 

@@ -457,3 +457,17 @@ def test_a_file_that_moved_beside_a_namesake_of_a_type_goes_on_naming_the_origin
     _, read = synced(fork, old | before, carried, moved)
     assert cases("api.", 1, 2, 3) in read("hooks/cases.go")
     builds(fork.path)
+
+
+@pytest.mark.parametrize(("body", "status"), [("", "resolved"), ("\tm := 1\n\tnote(string(rune(m)))\n", "conflict")])
+def test_a_carry_in_a_method_whose_type_and_receiver_have_new_names(fork, body, status):
+    def version(receiver, kind, carry=""):
+        steps = "".join(f"\tnote({receiver}.name + {each})\n" for each in ('"a"', '"b"', '"c"'))
+        method = f"\nfunc ({receiver} *{kind}) prepare() {{\n{steps}{carry}}}\n"
+        return {"a.go": package(f"\ntype {kind} struct{{ name string }}\n" + method + HELPERS)}
+
+    carry = body + "\tget(w.name)\n"
+    told, read = synced(fork, MODULE | version("w", "worker"), version("w", "worker", carry), version("m", "Miner"))
+    assert told == {"a.go": status}
+    if status == "resolved":
+        assert read("a.go") == version("m", "Miner", "\tget(m.name)\n")["a.go"]

@@ -20,6 +20,7 @@ from carrycheck.languages.go.resolve import Resolver
 from carrycheck.languages.go.scopes import FUNCTIONS, Local, Scopes, enclosing, result_types, returned, sides
 from carrycheck.languages.go.syntax import GoFile, children, text, walk
 from carrycheck.languages.structure import Misfit, Objection, Site
+from carrycheck.languages.units import bare_name
 
 _ASSIGNS = ("short_var_declaration", "assignment_statement", "var_spec", "range_clause")
 _OPTIONS = re.compile(r",?\.\.\.[^(),]*\)")  # A last parameter that no call needs to give.
@@ -75,10 +76,13 @@ def _slips(merged: GoFile, versions: Sequence[GoFile]) -> Iterator[tuple[str, st
     for node in (each for each in _declarations(merged) if each.text not in known):
         complaints, uses, _ = look_at(node)
         free = {each.rstrip(".") for each in uses}
-        said = b"\n".join(each.text or b"" for each in by_name[_name(node)]).decode("utf-8", "replace")
+        # A method's type may have another name on one side.
+        kin = by_name[_name(node)]
+        kin = kin if kin[1:] else [x for k, v in by_name.items() if bare_name(k) == bare_name(_name(node)) for x in v]
+        said = b"\n".join(each.text or b"" for each in kin).decode("utf-8", "replace")
         if not complaints and free.isdisjoint(_may_be_local(said)) and uses.isdisjoint(merged.imports):
             continue
-        earlier = [look_at(each) for each in by_name[_name(node)]]
+        earlier = [look_at(each) for each in kin]
         known_uses = {name for each in earlier for name in each[1]}
         lost = free.intersection(name for each in earlier for name in each[2]) - {x.rstrip(".") for x in known_uses}
         lost |= uses.intersection(merged.imports) - known_uses
