@@ -59,14 +59,14 @@ class Fork:
         assert not check or done.returncode == 0, done.stderr.decode()
         return done.stdout.decode(errors="surrogateescape").strip()
 
-    def commit(self, message, changes, *parents, tree_of=None, ref=None):
+    def commit(self, message, changes, *parents, tree_of=None, ref=None, by="Fork maintainers"):
         """A commit whose tree is that of `tree_of` (by default the first parent) with the changes applied."""
         start = tree_of or (parents[0] if parents else None)
         files = {path: file for path, file in (self.files.get(start, {}) | changes).items() if file is not None}
         stamp = f"{1_700_000_000 + 60 * len(self.files)} +0000"
         script = [
             b"commit refs/building\nmark :1\n",
-            f"committer Fork maintainers <maintainers@example.com> {stamp}\n".encode(),
+            f"committer {by} <maintainers@example.com> {stamp}\n".encode(),
             _data(message.encode()),
             *(f"{'merge' if n else 'from'} {parent}\n".encode() for n, parent in enumerate(parents)),
             b"deleteall\n",

@@ -3,25 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
-from itertools import islice
 
-from carrycheck.git import history, unfetched
+from carrycheck.git import history, past_syncs, unfetched
+from carrycheck.git.past_syncs import LONGEST_GAP, MOST_CANDIDATES
 from carrycheck.git.refs import OWN_UPSTREAM, Ref, Refs
-from carrycheck.git.repository import Commit, Repository
+from carrycheck.git.repository import Repository
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.unfetched import CARRY_SUBJECT
 
-_SYNC_SUBJECT = re.compile(r"(?i)upstream|\bsync|rebase|merge tag|\bv?\d+\.\d+")
-_PULL_REQUEST = re.compile(r"Merge pull request #\d+ from [^/\s]+/(\S+)")
 _PLAIN_VERSION = re.compile(r"(?:^|[/-])v?\d+(?:\.\d+)+(?:-(?:alpha|beta|rc)[.\d]*)?$")
 _TAGS = "refs/tags/"
-# Each candidate costs one comparison of two trees.
-_MOST_CANDIDATES = 20
-# Among the commits that a rebase replayed stand a few new ones, but not this many in a row.
-_LONGEST_GAP = 10
 
 
 @dataclass(frozen=True)
@@ -51,10 +44,11 @@ def find(
     seeds, source = _by_remote(repo, refs, url, base)
     has_remote = bool(seeds)
     later = _unfetched(repo, [*seeds, *known], tips, forks) if has_remote and not is_fresh else []
-    if not seeds and (seeds := list(_by_history(repo, refs, tips, forks))):
+    if not seeds and (seeds := list(past_syncs.latest(repo, refs, tips, forks))):
         source = "by history, with no upstream remote"
     seeds += [*known, *later]
-    is_settled = has_remote or (repo.not_in(base.commit, seeds[:_MOST_CANDIDATES]) if base else seeds)
+    seeds += past_syncs.earlier(repo, seeds, forks) if base and seeds and not has_remote else []
+    is_settled = has_remote or (repo.not_in(base.commit, seeds[:MOST_CANDIDATES]) if base else seeds)
     if not is_settled and (tags := _foreign_tags(refs, forks)):
         seeds, source = seeds + tags, "by tags, with no upstream remote"
     if not seeds:
@@ -89,82 +83,17 @@ def _unfetched(repo: Repository, seeds: Sequence[str], tips: Sequence[str], fork
         # After a rebase, what lies between the carries and an upstream commit that the base has too.
         if line and line[-1].parents and repo.is_ancestor(line[-1].parents[0], base):
             own = repo.commits("--no-merges", base, f"^{tips[0]}")
-            beneath = _beneath_carries(line, {each.subject for each in own})
+            beneath = past_syncs.beneath_carries(line, {each.subject for each in own})
             is_upstreams = not repo.commits("-1", line[-1].parents[0], "--stdin", stdin=[f"^{each}" for each in seeds])
             found += unfetched.newer(repo, seeds, [each for each in line if is_upstreams and each.sha in beneath])
-    if not found:
-        return []
-    # A branch that has half of the fork's own files is the fork's, wherever it started.
-    found = found[-_MOST_CANDIDATES:]
-    lacking = _lacking(repo, [seeds[0], *found], forks)
-    return [each for each in found if not lacking[seeds[0]] or 2 * len(lacking[each]) > len(lacking[seeds[0]])]
+    return past_syncs.without_own_files(repo, seeds[0], found, forks)
 
 
 def _is_copy(repo: Repository, refs: Refs, prefix: str, base: Snapshot, by_name: bool) -> bool:
     """A remote that has the target branch is the fork. One with another name must have no recent commit of it."""
-    recent = repo.commits("--first-parent", f"--max-count={1 if by_name else _LONGEST_GAP}", base.commit)
+    recent = repo.commits("--first-parent", f"--max-count={1 if by_name else LONGEST_GAP}", base.commit)
     carries = [each for each in recent[1:] if len(each.parents) > 1 or CARRY_SUBJECT.match(each.subject)]
     return bool(refs.containing((carries or recent[:1])[-1].sha, prefix))
-
-
-def _by_history(repo: Repository, refs: Refs, tips: Sequence[str], forks: Sequence[Snapshot]) -> Iterator[str]:
-    """What was merged in as upstream, or what the carries were replayed onto."""
-    base = forks[1].commit if len(forks) > 1 else None
-    new = repo.commits("--topo-order", "--max-count=20000", *tips, *([f"^{base}"] if base else []))
-    versions = {ref.sha for ref in refs.all if ref.is_version}
-    merged = [parent for each in new for parent in each.parents[1:] if parent in versions]
-    merged += islice(_merged_as_syncs(repo, new, base), _MOST_CANDIDATES)
-    merged += [each.sha for each in new if each.subject.startswith("Squashed '")]  # By `git subtree`.
-    line = history.first_parents(new, tips[0])
-    is_rebase = not base or not any(repo.is_ancestor(base, tip) for tip in tips)
-    replayed = {each.subject for each in repo.commits("--no-merges", base, f"^{tips[0]}")} if base else set()
-    beneath = [*_beneath_carries(line, replayed), *(each.sha for each in line[1:] if each.sha in versions)][:3]
-    candidates = list(dict.fromkeys([*tips[1:], *(beneath if is_rebase else ()), *merged]))[:_MOST_CANDIDATES]
-    candidates = [each for each in candidates if not base or not repo.is_ancestor(base, each)]
-    # A branch of the fork has the fork's own files. Upstream is what lacks the most of those that the oldest lacks.
-    lacking = _lacking(repo, candidates, forks)
-    common = set.intersection(*filter(None, lacking.values())) if any(lacking.values()) else set()
-    best = max(map(len, lacking.values()), default=0)
-    for each in candidates:
-        if not common or 2 * len(lacking[each]) >= best or (base is None and each in versions and lacking[each]):
-            yield each
-
-
-def _merged_as_syncs(repo: Repository, commits: list[Commit], base: str | None) -> Iterator[str]:
-    """A pull request's subject holds only a branch name, in which "upstream" or a version proves little.
-
-    So its history must agree: a branch of the fork leaves the target's own line, and upstream has been merged before.
-    """
-    own_line = cache(lambda: set(repo.git("rev-list", "--first-parent", base or "", "--").split()))
-    for each in (each for each in commits if each.parents[1:]):
-        sounds_so = _SYNC_SUBJECT.search(each.subject)
-        if base and (request := _PULL_REQUEST.match(each.subject)):
-            if (sounds_so or request[1] in ("main", "master")) and repo.merge_base(
-                each.parents[1], base
-            ) not in own_line():
-                yield each.parents[1]
-        elif sounds_so:
-            yield from each.parents[1:]
-
-
-def _beneath_carries(line: list[Commit], replayed: set[str]) -> list[str]:
-    last = None
-    for position, commit in enumerate(line):
-        if commit.subject in replayed or CARRY_SUBJECT.match(commit.subject):
-            last = position
-        elif position - (last or 0) > _LONGEST_GAP:
-            break
-    return [] if last is None else list(line[last].parents[:1])
-
-
-def _lacking(repo: Repository, commits: Sequence[str], forks: Sequence[Snapshot]) -> dict[str, set[str]]:
-    """For each commit, the files that the base and the head both have and it has not, vendored ones aside."""
-    edges = [(forks[-1].commit, commit) for commit in commits]
-    answers = history.unvendored_changes(repo, edges, forks[-1], only_added=True)
-    return {
-        commit: {path for path in changed if all(path in fork for fork in forks)}
-        for commit, changed in zip(commits, answers, strict=True)
-    }
 
 
 def _foreign_tags(refs: Refs, forks: Sequence[Snapshot]) -> list[str]:
@@ -181,8 +110,8 @@ def _upstream_tags(repo: Repository, refs: Refs, seeds: Sequence[str], forks: Se
         own = repo.commits("--first-parent", fork.commit, "--stdin", stdin=[f"^{seed}" for seed in seeds])
         if own:
             suspects.update(refs.containing(own[-1].sha, _TAGS))
-    plain = [ref for ref in tags if ref in suspects and _PLAIN_VERSION.search(ref.name)][:_MOST_CANDIDATES]
-    lacking = _lacking(repo, [seeds[0], *(ref.sha for ref in plain)], forks) if plain else {}
+    plain = [ref for ref in tags if ref in suspects and _PLAIN_VERSION.search(ref.name)][:MOST_CANDIDATES]
+    lacking = past_syncs.lacking_files(repo, [seeds[0], *(ref.sha for ref in plain)], forks) if plain else {}
     if own_files := lacking.get(seeds[0]):
         suspects -= {ref for ref in plain if own_files <= lacking[ref.sha]}
     return [ref.sha for ref in tags if ref not in suspects]

@@ -23,14 +23,19 @@ def merged(repo: Repository, known: Sequence[str], tips: Sequence[str], base: st
     joins = [each.parents for each in unknown if each.parents[1:]] + [tuple(tips)] * (len(tips) > 1)
     if not joins:
         return []
-    own_line = {each.sha for each in history.first_parents(unknown, base or tips[0])}
-    listed = {each.sha for each in unknown}
-    pure: dict[str, Commit] = {}
-    for each in unknown:
-        if each.sha not in own_line and each.parents and all(p in pure or p not in listed for p in each.parents):
-            pure[each.sha] = each
-    found = [pure[p] for parents in joins if not pure.keys() >= {*parents} & listed for p in parents if p in pure]
+    listed, apart = {each.sha for each in unknown}, pure(unknown, base or tips[0])
+    found = [apart[p] for parents in joins if not apart.keys() >= {*parents} & listed for p in parents if p in apart]
     return newer(repo, known, found)
+
+
+def pure(unknown: Sequence[Commit], tip: str) -> dict[str, Commit]:
+    """Those that grew from upstream's commits alone, off the fork's own line to `tip`. The oldest come first."""
+    own_line, listed = {each.sha for each in history.first_parents(unknown, tip)}, {each.sha for each in unknown}
+    found: dict[str, Commit] = {}
+    for each in unknown:
+        if each.sha not in own_line and each.parents and all(p in found or p not in listed for p in each.parents):
+            found[each.sha] = each
+    return found
 
 
 def newer(repo: Repository, known: Sequence[str], commits: Sequence[Commit]) -> list[str]:

@@ -284,3 +284,35 @@ def test_a_project_that_was_once_merged_in_is_no_upstream(fork):
     head = fork.commit("Merge upstream docs", {}, base, other)
     report = verify(fork.path, base=base, head=head)
     assert (list(chosen(report)), len(report.not_checked)) == (["base", "head"], 1)
+
+
+def merged_in(fork, style, base, upstream, own):
+    """A sync as a pull request, whose branch has the fork's files `own` on top of upstream's."""
+    if style == "upstream into the fork":
+        tip = fork.commit("Merge branch 'project:main' into sync", own, base, upstream, tree_of=upstream)
+    elif style == "the fork into upstream":
+        tip = fork.commit("UPSTREAM: <carry>: Authenticate", own, fork.commit("Merge main", {}, upstream, base))
+    else:
+        tip = fork.commit("Merge main", {}, fork.commit("UPSTREAM: <carry>: Authenticate", own, upstream), base)
+    return fork.commit("Merge pull request #1 from team/rebase", {}, base, tip, tree_of=tip)
+
+
+@pytest.mark.parametrize("style", ["upstream into the fork", "the fork into upstream", "after a rebase"])
+def test_without_a_remote_an_earlier_release_branch_is_upstreams(fork, style):
+    world, by = World(fork, remote=False, tags=False), {"by": "Upstream maintainers"}
+    old = fork.commit("Work around a bug", {"f3.sh": "step 3\nretry\n"}, world.upstream, **by)
+    tools = fork.commit("Squashed 'tools/' content", {"tools.sh": "1\n"}, **by)
+    trunk = fork.commit("Merge the tools v1.0", {"tools/tools.sh": "1\n"}, world.releases[2], tools, **by)
+    new = fork.commit("Prepare a release", {"NEWS": "1.2\n"}, trunk, **by)
+    base = merged_in(fork, style, world.base, old, {"ours.sh": "ours\n"})
+    head = merged_in(fork, style, base, new, {"ours.sh": "ours\n"})
+    report = verify(fork.path, base=base, head=head)
+    assert (chosen(report), shown(report)) == ({"old_upstream": old, "base": base, "upstream": new, "head": head}, [])
+
+
+def test_without_a_remote_a_fix_made_on_upstreams_branch_is_a_carry(fork):
+    world = World(fork, remote=False, tags=False)
+    fixed = fork.commit("Retry", {"f3.sh": "step 3\nretry\n"}, world.upstream)
+    base = merged_in(fork, "upstream into the fork", world.base, fixed, {"ours.sh": "ours\n"})
+    head = merged_in(fork, "upstream into the fork", base, world.releases[2], {"ours.sh": "ours\n"})
+    assert shown(verify(fork.path, base=base, head=head)) == [("error", "carry-lost", "f3.sh", "")]
