@@ -13,8 +13,8 @@ from carrycheck.git.repository import Commit, Repository
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.unfetched import CARRY_SUBJECT
 
-# With `owner:branch`, it is from GitHub's button that syncs a fork.
-_SYNC_SUBJECT = re.compile(r"(?i)upstream|\bsync|rebase|merge (?:tag|branch '[\w-]+:)|\bv?\d+\.\d+")
+# An address or `owner:branch` names another repository, as GitHub's button for syncing a fork does.
+_SYNC_SUBJECT = re.compile(r"(?i)upstream|\bsync|rebase|merge (?:tag|https?:|branch '[\w-]+:)|\bv?\d+\.\d+")
 _PULL_REQUEST = re.compile(r"Merge pull request #\d+ from [^/\s]+/(\S+)")
 _TRUNKS = ("main", "master")
 # Each candidate costs one comparison of two trees.
@@ -64,10 +64,10 @@ def _merged_as_syncs(repo: Repository, commits: list[Commit], line: list[Commit]
         first, second, *_ = merge.parents
         if base and _PULL_REQUEST.match(merge.subject):
             return (second,) * (merge.sha in on_line and _sounds_like_sync(merge) and is_apart(second))
-        if second not in own_line():
-            return merge.parents[1:] * _sounds_like_sync(merge)
-        # The target was merged into upstream's branch.
-        return (first,) * ((_sounds_like_sync(merge) or is_announced) and is_apart(first))
+        if second in own_line():  # The target was merged into upstream's branch.
+            return (first,) * ((_sounds_like_sync(merge) or is_announced) and is_apart(first))
+        is_direct = is_announced and first in own_line() and is_apart(second)
+        return merge.parents[1:] * (is_direct or _sounds_like_sync(merge))
 
     theirs = set[str]()  # Upstream's own merges are no syncs.
     for commit in commits:

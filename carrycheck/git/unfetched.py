@@ -13,6 +13,7 @@ _VERB = r"\b(?:merg(?:e|es|ed|ing)|sync\w*|rebas\w+|updat\w+|upgrad\w+|bump\w*|p
 _ANNOUNCES_SYNC = re.compile(
     rf"(?i){_VERB}.*\bupstream\b(?!'s)|\bupstream\W+(?:sync|merge|rebase|v?\d+\.\d+)"
     r"|^(?:merge|sync|rebase)\W+(?:(?:to|with|onto|on|tag|release)\W+)*v?\d+\.\d+|^(?:sync|rebase)$"
+    r"|^Merge pull request #\d+ from \S*\b(?:sync|rebase)(?:$|\W+v?\d)"
 )
 
 

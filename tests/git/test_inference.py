@@ -316,3 +316,11 @@ def test_without_a_remote_a_fix_made_on_upstreams_branch_is_a_carry(fork):
     base = merged_in(fork, "upstream into the fork", world.base, fixed, {"ours.sh": "ours\n"})
     head = merged_in(fork, "upstream into the fork", base, world.releases[2], {"ours.sh": "ours\n"})
     assert shown(verify(fork.path, base=base, head=head)) == [("error", "carry-lost", "f3.sh", "")]
+
+
+@pytest.mark.parametrize(("branch", "gaps"), [("rebase-1.2", 1), ("sync", 1), ("fix-sync-loop", 0)])
+def test_a_pull_request_that_is_named_for_a_sync_is_not_passed_on_a_guess(fork, branch, gaps):
+    world = World(fork, remote=False, tags=False)
+    work = fork.commit("Update", {"f3.sh": "step 3\nmore\n"}, world.base)
+    head = fork.commit(f"Merge pull request #2 from team/{branch}", {}, world.base, work, tree_of=work)
+    assert len(verify(fork.path, base=world.base, head=head, upstream=world.old).not_checked) == gaps
