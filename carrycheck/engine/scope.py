@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import lru_cache
+from posixpath import dirname
 
 from carrycheck.conventions.roles import is_bulky, is_generated, is_lock_file, vendored_root
 from carrycheck.engine import vendored
@@ -39,7 +40,8 @@ def survey(trees: Trees) -> Scope:
         if root[:-1] in trees.head.folders:
             trees.unpatched.update(vendored.patches(trees, root))
         elif root[:-1] in trees.base.folders and root[:-1] not in trees.old.folders:
-            scope.lost_vendor.append(root)
+            module = dirname(root[:-1])  # It may have gone with all that it served.
+            scope.lost_vendor += [root] * (not module or module in trees.head.folders)
 
     paths = {*trees.changed(trees.old, trees.base), *trees.changed(trees.upstream, trees.head), *trees.unpatched}
     unsettled = []

@@ -73,7 +73,7 @@ def judge(sync: Sync, trees: Trees, progress: Progress = lambda *_: None, may_fo
         spelling = Spelling(tracks, trees, index)
         sources = Sources(
             trees,
-            NewCode((each for each in units if each.track.latest.path not in trees.set_aside), spelling.plain),
+            NewCode((each for each in units if each.track.latest.path not in trees.set_aside), spelling.portable),
             Names(trees, index),
             Settings(trees),
             Ground(units, trees, index),

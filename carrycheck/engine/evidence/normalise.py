@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -20,6 +21,7 @@ Pair = tuple[Fact, Fact]
 _PLACED = (Kind.EXIT, Kind.ENTRY, Kind.VALUE, Kind.LINE, Kind.PERMISSION)
 # Under which condition these stand is all that they say.
 _VERDICTS = ("return true", "return false")
+_EMPTY_RESULTS = re.compile(r'(?<=^return )(?:(?:nil|false|0|""|[^\s,]+\{\}), )+')
 # In a table that was written anew, each of thousands of entries looks like every other. The unpaired stay open.
 _MOST_REFUSALS = 100_000
 
@@ -38,6 +40,10 @@ class Spelling:
     def plain(self, fact: Fact) -> str:
         """Its shape, with each declaration under the name that it has in the head."""
         return _replaced(fact.shape, self.renamed) if self.renamed else fact.shape
+
+    def portable(self, fact: Fact) -> str:
+        """The same without the empty results before the last, which follow from the function that it stands in."""
+        return _EMPTY_RESULTS.sub("", self.plain(fact)) if fact.kind is Kind.EXIT else self.plain(fact)
 
     def folded(self, fact: Fact) -> str:
         """The same with the value of each constant in place of its name."""

@@ -346,3 +346,27 @@ def test_a_constant_of_the_forks_gives_way_to_one_that_the_sync_declared(fork, n
     head = code(now, "smallHundred", *[now] * (severity == "warning"))
     found = findings(fork, code(""), code("smallHundred", "smallHundred"), {"N": "2"}, head)
     assert [each[0] for each in found if each[2] == "run"] == [severity]
+
+
+@pytest.mark.parametrize(("failure", "is_lost"), [("return nil, wrap(err, name)", False), ("note(err)", True)])
+def test_an_exit_that_was_ported_to_a_function_with_other_results(fork, failure, is_lost):
+    def steps(carry=None):
+        guard = ["allowed, err := admit(name)", f"if err != nil {{\n\t\t{carry}\n\t}}", "note(allowed)"]
+        return "pod := build(name)", *(guard if carry else ()), "label(pod, name)", "mount(pod, name)"
+
+    def inline(*carry):
+        return go(func("run(name string) (Result, error)", *steps(*carry), "return apply(pod)"))
+
+    def extracted(*carry):
+        caller = func("run(name string) (Result, error)", "pod, _ := prepare(name)", "return apply(pod)")
+        return go(caller, func("prepare(name string) (*Pod, error)", *steps(*carry), "return pod, nil"))
+
+    found = findings(fork, inline(), inline("return Result{}, wrap(err, name)"), extracted(), extracted(failure))
+    assert bool(found) == is_lost
+
+
+@pytest.mark.parametrize(("upstream", "expected"), [({"NEWS": "1"}, ["error"]), ({"tools/go.mod": None}, [])])
+def test_a_vendored_folder_of_the_forks_goes_only_with_its_module(fork, upstream, expected):
+    vendored = {"tools/vendor/modules.txt": "# a v1.0.0\n", "tools/vendor/a/a.go": "package a\n"}
+    old = {"README": "app\n", "tools/go.mod": "module tools\n"}
+    assert [severity for severity, _, _ in findings(fork, old, vendored, upstream, {})] == expected
