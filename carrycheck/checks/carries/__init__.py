@@ -68,7 +68,7 @@ def run(context: Context) -> Iterator[Result]:
         *doubled,
         *twice.findings(units, trees, {each.path for each in doubled}),
         *damage.broken(trees, files.contested),
-        *generated.findings(trees, files.generated),
+        *generated.findings(trees, audit.index, files.generated),
         *(() if sync.awaits_merge or sync.replayed_to or not sync.upstream else pending.findings(trees, sync.base)),
         *(rules.LOST.finding(root, "The sync lost the whole vendored folder.") for root in files.lost_vendor),
     ]

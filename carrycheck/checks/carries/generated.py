@@ -7,8 +7,10 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from carrycheck.checks.carries import quoting, rules
+from carrycheck.conventions.names import is_compound
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.phrases import listing
+from carrycheck.engine.word_index import WordIndex
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
 from carrycheck.git.snapshot import Snapshot
@@ -23,7 +25,7 @@ def _words(data: bytes) -> set[str]:
     return set(_WORD.findall(decode(b" ".join(set(data.split())))))  # They repeat themselves.
 
 
-def findings(trees: Trees, generated: Iterable[str]) -> Iterator[Finding]:
+def findings(trees: Trees, index: WordIndex, generated: Iterable[str]) -> Iterator[Finding]:
     @cache
     def brought(path: str) -> set[str]:
         return words(trees.base, path) - words(trees.old, path)
@@ -37,18 +39,21 @@ def findings(trees: Trees, generated: Iterable[str]) -> Iterator[Finding]:
     skipped = list(generated)
     sources = [p for p in trees.changed(trees.old, trees.base) if p not in skipped and impact_of(p) <= Impact.BUILD]
     for path in (path for path in skipped if trees.is_carried(path) and path in trees.base and path in trees.head):
-        if trees.head.oid(path) not in (trees.upstream.oid(path), trees.old.oid(path)):
-            continue  # It was generated anew.
-        if not (lost := brought(path) - words(trees.head, path)):
+        is_taken = trees.head.oid(path) in (trees.upstream.oid(path), trees.old.oid(path))
+        lost = brought(path) - words(trees.head, path)
+        # A generator that ran again may word things otherwise, but keeps the names that the fork coined.
+        if not (lost := {x for x in lost if is_taken or (is_compound(x) and not index.has(trees.old, x))}):
             continue
         kept = (each for each in sources if 2 * len(lost & brought(each) & words(trees.head, each)) > len(lost))
-        source = next(kept, None)
+        if not ((source := next(kept, None)) or is_taken):
+            continue
         lines = dict.fromkeys(map(str.strip, trees.lines(trees.base, path)))
         shown = [("-", each) for each in lines if not lost.isdisjoint(_WORD.findall(each))]
         why = f"Its source {source} still has that, so it is out of date." if source else "It is a generated file."
+        start = "The sync took upstream's generated file, which" if is_taken else "The merged generated file"
         yield rules.LOST.finding(
             path,
-            f"The sync took upstream's generated file, which lacks the fork's {listing(sorted(lost))}.",
+            f"{start} lacks the fork's {listing(sorted(lost))}.",
             severity=None if source and impact_of(path) <= Impact.DEPLOYMENT else Severity.WARNING,
             evidence=[why, *quoting.shorten(shown)],
             remedy="Run its generator again, once its sources have the carry.",

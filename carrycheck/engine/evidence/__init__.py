@@ -10,6 +10,7 @@ from carrycheck.conventions.commit_marks import is_marked_to_drop
 from carrycheck.conventions.concerns import is_about_security
 from carrycheck.conventions.names import is_taken_back
 from carrycheck.conventions.roles import impact_of, is_source
+from carrycheck.conventions.versions import without_versions
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Comparison, Side
 from carrycheck.engine.evidence.ground import Ground
@@ -85,10 +86,22 @@ class Evidence:
         language, forms = self.change.source.language, self.change.successors.items()
         return self.side.is_forks and any(language.is_minimum(x) and language.is_downgrade(x, now) for x, now in forms)
 
+    @property
+    def _is_older(self) -> bool:
+        """The head has the fork's settings with earlier versions, as after a rebase from a stale branch."""
+        language, forms = self.change.source.language, self.change.successors
+        older = (
+            x
+            for x, now in forms.items()
+            if without_versions(x.key) == without_versions(now.key) and language.is_downgrade(x, now)
+        )
+        is_settings = self.side.is_forks and not language.is_code and self.cause.origin is Origin.SYNC
+        return is_settings and set(older).issuperset(self.change.facts)
+
     @cached_property
     def is_hand_edit(self) -> bool:
         """In its place the head has text that neither side has."""
-        if self.is_downgrade:
+        if self.is_downgrade or self._is_older:
             return False
         if all(
             fact.kind is Kind.IMPORT and self.change.successors.get(fact) in self.change.written

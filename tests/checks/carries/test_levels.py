@@ -439,3 +439,10 @@ def test_an_import_of_the_forks_own_package_points_elsewhere(fork):
 
     fork.sync({"N": "1"}, user("product"), {"N": "2"}, user("plain"))
     assert shown(fork.verify("carries")) == [("error", "carry-lost", "own.go", "")]
+
+
+@pytest.mark.parametrize(("tag", "levels"), [("4.13", ["error"]), ("4.15", [])])
+def test_a_base_image_of_the_forks_that_the_sync_wrote_anew(fork, tag, levels):
+    ours, head = ({"Dockerfile.own": f"FROM registry.example/base:{each}\nCOPY app /\n"} for each in ("4.14", tag))
+    fork.sync({"NEWS": "1.0"}, ours, {"NEWS": "1.1"}, head)
+    assert [severity for severity, *_ in shown(fork.verify("carries"))] == levels

@@ -149,3 +149,14 @@ FOLLOWED = {
 def test_a_fork_that_follows_upstreams_removal_has_lost_nothing(fork, old, upstream, path, base, head, is_gone):
     fork.merged(old, {path: base}, upstream if is_gone else {"N": "2"}, then={path: head})
     assert fork.verify("carries").failed is not is_gone
+
+
+@pytest.mark.parametrize(("kept", "expected"), [(["AuditLog"], [("error", "z.go")]), (["AuditLog", "RateLimit"], [])])
+def test_a_generated_file_that_was_merged_by_hand(fork, kept, expected):
+    def generated(*names):
+        return {"z.go": PLUGINS.format("".join(f'\t_ "example.com/{each}"\n' for each in names))}
+
+    source = {"plugins.cfg": "AuditLog\nRateLimit\nlog\n"}
+    trees = {"plugins.cfg": "log\n"} | generated(), source | generated("AuditLog", "RateLimit"), generated("quic")
+    fork.sync(*trees, source | generated(*kept, "quic"))
+    assert [(severity, path) for severity, _, path, _ in shown(fork.verify("carries"))] == expected
