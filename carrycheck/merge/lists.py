@@ -15,6 +15,7 @@ from carrycheck.merge import series
 from carrycheck.merge.pairing import ALIKE, Pairs, common, likeness, paired
 
 _FLAG = re.compile(rb"""["']?--?([A-Za-z][\w.-]*)""")
+_NUMBERED = re.compile(rb"\d\w*")  # As in `v1beta2`.
 _WORD = re.compile(rb"\w\w")
 _MOST_GONE = 500  # Each is looked for in every changed child.
 _FEWEST_WORDS = 5  # Two sides may well add the same shorter statement, each for a reason of its own.
@@ -160,12 +161,14 @@ class Lists:
                 yield from slots(node, is_ours)
 
     def _has_two_heirs(self, origin: Collection[Node]) -> bool:
-        """Each side has put one setting under a key of its own. To keep both would keep it twice."""
+        """Each side has put one setting, or one version of a package, under a key of its own. Only one may stay."""
         gone = [each for i, each in enumerate(self.old) if i not in self._ours and i not in self._theirs]
-        if not (gone and gone[0].structure.is_data):
-            return False
         known = {*origin, *(node for pair in self._twins.items() if pair[0].tokens == pair[1].tokens for node in pair)}
-        sides = [[{*each.words} for each in side if each not in known] for side in (self.ours, self.theirs)]
+        added = [[each for each in side if each not in known] for side in (self.ours, self.theirs)] if gone else []
+        if not (gone and gone[0].structure.is_data):
+            stems = ({_NUMBERED.sub(b"", each.key) for each in run if each.key} for run in (gone, *added))
+            return bool(gone and set.intersection(*stems))
+        sides = [[{*each.words} for each in side] for side in added]
         return any(
             all(any(2 * len(new & {*old.words}) >= len({*old.words}) for new in side) for side in sides) for old in gone
         )

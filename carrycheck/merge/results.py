@@ -76,6 +76,8 @@ def settle(file: File, trees: Trees, past: Past) -> None:
     )
     chosen, reasons = (pieces, []) if is_clean else succession.settled(pieces, old, past)
     merged, objection = _finished(file, trees, _with_arrivals(file, chosen), raw[1:])
+    if reasons and not objection and _is_back(pieces, chosen, merged):
+        merged, reasons = _with_arrivals(file, pieces), []
     file.notes += [] if objection else ["elsewhere " * bool(conflicts_in(chosen)) + each for each in reasons]
     if is_clean:
         tokens = structure_of(file.path).tokens
@@ -109,6 +111,12 @@ def settle(file: File, trees: Trees, past: Past) -> None:
             if file.notes
             else ["upstream has the fork's changes" if is_absorbed else "both sides' changes fit together"]
         )
+
+
+def _is_back(contested: list[Piece], chosen: list[Piece], finished: list[Piece]) -> bool:
+    """The rest of the file needs a line that was given up, such as an import."""
+    ours, kept, now = ({*side(each, "ours").split(b"\n")} for each in (contested, chosen, finished))
+    return not now.isdisjoint(ours - kept)
 
 
 def _with_arrivals(file: File, pieces: list[Piece], is_doubted: bool = False) -> list[Piece]:

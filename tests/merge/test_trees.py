@@ -471,3 +471,32 @@ def test_a_carry_in_a_method_whose_type_and_receiver_have_new_names(fork, body, 
     assert told == {"a.go": status}
     if status == "resolved":
         assert read("a.go") == version("m", "Miner", "\tget(m.name)\n")["a.go"]
+
+
+@pytest.mark.parametrize("upstreams", [["v5"], ["v4", "v5"]])
+def test_an_import_that_each_side_raised_to_another_version(fork, upstreams):
+    def version(name, release):
+        return {"a.go": package(f'\nimport {name} "example.org/machines/api/{release}"\n\nvar Own {name}.Machine\n')}
+
+    tip = fork.commit("Release 1.0", MODULE | version("types", "v1"), ref="refs/tags/v1.0.0")
+    fork.commit("Pick the new API", version("api4", "v4"), tip, ref="refs/heads/main")
+    for each in upstreams:
+        tip = fork.commit("Update", version("api4" if each == "v4" else "types", each), tip, ref="refs/tags/v1.1.0")
+    fork.git("checkout", "--quiet", "--force", "main")
+    (told,) = audit.sync(audit.Scope(fork.path, {"upstream": "v1.1.0", "old_upstream": "v1.0.0"})).files
+    assert (told.status, "api/v5" in (fork.path / "a.go").read_text()) == ("conflict", True)
+
+
+def test_a_carried_error_does_not_fit_a_function_with_a_new_result(fork):
+    def version(results, end, carry=""):
+        return {
+            "a.go": package(
+                f'\nimport "errors"\n\nvar _ = errors.New\n\nfunc Stop(x int) {results} {{\n{carry}\t{end}\n}}\n'
+            )
+        }
+
+    carried = version("error", "return nil", '\tif x < 0 {\n\t\treturn errors.New("negative")\n\t}\n')
+    told, _ = synced(
+        fork, MODULE | version("error", "return nil"), carried, version("(bool, error)", "return true, nil")
+    )
+    assert told == {"a.go": "conflict"}

@@ -24,6 +24,7 @@ from carrycheck.languages.units import bare_name
 
 _ASSIGNS = ("short_var_declaration", "assignment_statement", "var_spec", "range_clause")
 _OPTIONS = re.compile(r",?\.\.\.[^(),]*\)")  # A last parameter that no call needs to give.
+_AN_ERROR = re.compile(r"(?:fmt\.Errorf|errors\.\w+)\(")  # Another call may give any number of results.
 _DECLARES = re.compile(r"(?<![\w.])\w++(?:,\s*\w++)*+(?= *:=| +[\w*\[(.<]| += )")
 _KEYED = ("literal_value", "expression_switch_statement", "field_declaration_list", "interface_type", "parameter_list")
 _IMPLEMENTS = 0.9  # The share of an interface's methods. The sync may have lost others too.
@@ -116,7 +117,8 @@ def look_at(declaration: Node) -> tuple[dict[str, str], set[str], set[str]]:
             said |= {f"{key} would stand twice": "" for key, times in keys.items() if times > 1 and key != "_"}
         elif node.type == "return_statement" and (function := enclosing(node, *FUNCTIONS)):
             values = returned(node)
-            if values and values[0].type != "call_expression" and len(values) != len(result_types(function)):
+            is_open = len(values) == 1 and values[0].type == "call_expression" and not _AN_ERROR.match(text(values[0]))
+            if values and not is_open and len(values) != len(result_types(function)):
                 said[f"`{' '.join(text(node).split())[:80]}` does not fit the function's results"] = ""
         elif node.type in FUNCTIONS and result_types(node) and (body := children(node.child_by_field_name("body"))):
             if body[-1].type in _ASSIGNS or (body[-1].type == "if_statement" and b"else" not in (body[-1].text or b"")):
