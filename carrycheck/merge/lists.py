@@ -163,11 +163,14 @@ class Lists:
     def _has_two_heirs(self, origin: Collection[Node]) -> bool:
         """Each side has put one setting, or one version of a package, under a key of its own. Only one may stay."""
         gone = [each for i, each in enumerate(self.old) if i not in self._ours and i not in self._theirs]
+        if not gone:
+            return False
         known = {*origin, *(node for pair in self._twins.items() if pair[0].tokens == pair[1].tokens for node in pair)}
-        added = [[each for each in side if each not in known] for side in (self.ours, self.theirs)] if gone else []
-        if not (gone and gone[0].structure.is_data):
-            stems = ({_NUMBERED.sub(b"", each.key) for each in run if each.key} for run in (gone, *added))
-            return bool(gone and set.intersection(*stems))
+        added = [[each for each in side if each not in known] for side in (self.ours, self.theirs)]
+        if not gone[0].structure.is_data:
+            was, ours, theirs = ({each.key for each in run if each.key and each.is_item} for run in (gone, *added))
+            stems = ({_NUMBERED.sub(b"", key) for key in keys} for keys in (was, ours - theirs, theirs - ours))
+            return bool(set.intersection(*stems))
         sides = [[{*each.words} for each in side] for side in added]
         return any(
             all(any(2 * len(new & {*old.words}) >= len({*old.words}) for new in side) for side in sides) for old in gone
