@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache, partial
+from itertools import chain
 
 from carrycheck.conventions.names import is_compound
 from carrycheck.engine.misfits.model import Misfit, Mismatch, placer
 from carrycheck.engine.misfits.resolving import Resolver
 from carrycheck.engine.word_index import WordIndex, is_script
+from carrycheck.files import decode
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import Language, language_of
 from carrycheck.matching.trees import Trees
@@ -31,36 +33,34 @@ class _Search:
         self._reads = cache(lambda tree, path: set(_READ.findall(trees.text(tree, path))))
 
     def misfits(self) -> Iterator[Misfit]:
-        trees, seen = self._trees, set()
-        for module in (
-            each for each in trees.changed(self._side, trees.head) if each in self._side and is_script(each)
-        ):
-            was, now = (set(trees.text(tree, module).split("\n")) for tree in (self._side, trees.head))
-            gone, new = (language_of(module).may_set("\n".join(lines)) for lines in (was - now, now - was))
-            for name in sorted(each for each in gone - new if not each.startswith("__")):
+        trees, side, seen = self._trees, self._side, set()
+        for module in (each for each in trees.changed(side, trees.head) if each in side and is_script(each)):
+            was, now = (set(trees.text(tree, module).split("\n")) for tree in (side, trees.head))
+            gone = language_of(module).may_set("\n".join(was - now))
+            for name in sorted(each for each in gone if not each.startswith("__")):
                 for user in (each for each in self._users(module, name) if (each, name) not in seen):
                     for misfit in self._judged(module, name, user):
                         seen.add((user, name))
                         yield misfit
 
     def _users(self, module: str, name: str) -> Iterator[str]:
-        """By their text. While something still sets it, only a class of the module, or below it, can lack it."""
-        trees, head = self._trees, self._trees.head
-        for user in self._index.files(head, name):
-            is_sides = user in self._side and head.oid(user) != self._other.oid(user)
-            if not (is_sides and language_of(user) is language_of(module) and name in self._reads(head, user)):
-                continue
+        """By their text. While other code still sets it, only a class of the module, or below it, can lack it."""
+        trees, head, language = self._trees, self._trees.head, language_of(module)
+        users = (x for x in self._index.files(head, name) if x in self._side and head.oid(x) != self._other.oid(x))
+        readers = [x for x in users if language_of(x) is language and name in self._reads(head, x)]
+        for user in readers if readers and not self._sets(head, module, name) else ():
             is_own = f"self.{name}".encode() in trees.read(head, user) and self._resolver.may_import(user, module)
-            if user not in trees.conflicts and (
-                is_own or (is_compound(name) and not self._is_set(head, name, language_of(user)))
-            ):
+            if user in trees.conflicts or self._sets(head, user, name):
+                continue
+            if is_own or (is_compound(name) and not self._is_set(head, name, language)):
                 yield user
 
     def _judged(self, module: str, name: str, user: str) -> Iterator[Misfit]:
         trees, resolver, side = self._trees, self._resolver, self._side
         givers = {owner: at for (owner, x), at in resolver.attributes(side, module).given.items() if x == name}
-        for (owner, _), reads in (x for x in resolver.attributes(trees.head, user).read.items() if x[0][1] == name):
-            if not givers or (owner, name) not in resolver.attributes(side, user).read:
+        read = resolver.attributes(trees.head, user).read if givers else {}
+        for (owner, _), reads in (each for each in read.items() if each[0][1] == name):
+            if (owner, name) not in resolver.attributes(side, user).read:
                 continue
             lineage = resolver.lineage(side, user, owner) if owner else [(module, each) for each in givers]
             giver = next((each for path, each in lineage if path == module and each in givers), None)
@@ -73,12 +73,11 @@ class _Search:
         """If the other side reads it though it sets it nowhere, a library does, or it was broken before."""
         resolver, head, other = self._resolver, self._trees.head, self._other
         if owner:
-            unknown, known = (
-                {x for x in resolver.lineage(tree, user, owner) if not x[0]} for tree in (head, self._side)
-            )
+            now, before = (resolver.lineage(tree, user, owner) for tree in (head, self._side))
+            has_unknown_base = any(not each[0] and each not in before for each in now)
             is_read = (owner, name) in resolver.attributes(other, user).read
             is_broken = is_read and not self._has(other, user, owner, name)
-            return unknown <= known and not (self._has(head, user, owner, name) or is_broken)
+            return not (has_unknown_base or is_broken or self._has(head, user, owner, name))
         is_read = any(name in self._reads(other, path) for path in self._index.files(other, name))
         is_broken = is_read and not self._is_set(other, name, language_of(user))
         return bool(is_compound(name)) and not (self._is_set(head, name, language_of(user)) or is_broken)
@@ -98,12 +97,14 @@ class _Search:
         return any(inherits(*heir) for heir in heirs if (path, owner) in resolver.lineage(tree, *heir))
 
     def _is_set_anywhere(self, tree: Snapshot, name: str, language: Language, from_outside: bool = False) -> bool:
-        """A flag spells it with hyphens. The files that the sync has changed are the likeliest, and at hand."""
-        words = name, name.replace("_", "-")
+        """The files that the sync has changed are the likeliest, and at hand."""
+        paths = chain(self._index.files(tree, name), filter(is_script, tree.files(*language.endings)))
+        return any(self._sets(tree, path, name, from_outside) for path in paths)
 
-        def sets(path: str) -> bool:
-            text = self._trees.text(tree, path) if is_script(path) else ""
-            lines = (line for word in words if word in text for line in text.split("\n") if word in line)
-            return name in language.may_set("\n".join(lines), from_outside)
-
-        return any(map(sets, self._index.files(tree, name))) or any(map(sets, tree.files(*language.endings)))
+    def _sets(self, tree: Snapshot, path: str, name: str, from_outside: bool = False) -> bool:
+        """A flag spells it with hyphens."""
+        data, lines = self._trees.read(tree, path), []
+        for word in {name.encode(), name.replace("_", "-").encode()}:
+            for found in re.finditer(re.escape(word) + rb"\b.*", data) if word in data else ():
+                lines.append(data[data.rfind(b"\n", 0, found.start()) + 1 : found.end()])
+        return bool(lines) and name in language_of(path).may_set(decode(b"\n".join(lines)), from_outside)

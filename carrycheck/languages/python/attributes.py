@@ -16,7 +16,10 @@ from carrycheck.languages.scripted.cutting import captured
 from carrycheck.model.facts import NAME
 
 _NODES = "(class_definition) @it (attribute) @it"
-_TARGETS = ("pattern_list", "tuple_pattern", "list_pattern", "as_pattern_target")
+_TARGETS = "(assignment left: (attribute) @it)" + "".join(
+    f" ({each} (attribute) @it)" for each in ("pattern_list", "tuple_pattern", "list_pattern", "as_pattern_target")
+)
+_FIRST_NAME = re.compile(rb"\w*")  # To take a holder's whole text is quadratic in a long chain.
 _QUOTED = re.compile(r"""(?P<flag>dest=|(?=.--))?["']-*+(?P<word>[\w-]++)["']""")
 _COMMENT = re.compile(r"(?<!\S)#.*")
 _STORE = r"\.(\w++)(?=(?:, *+[\w.]++){1,9} = | *+(?::[^=\n]{1,200}+)?=(?!=))"
@@ -34,7 +37,9 @@ def may_set(lines: str, from_outside: bool) -> set[str]:
 def of(data: bytes) -> Attributes:
     """Raises `ParseError`."""
     found, around = Attributes(), list[tuple[int, str]]()
-    for node in captured(syntax.query(_NODES), syntax.parse(data)):
+    root, source = syntax.parse(data), decode(data).encode()
+    targets = set(captured(syntax.query(_TARGETS), root))
+    for node in captured(syntax.query(_NODES), root):
         around, line = [each for each in around if each[0] > node.start_byte], node.start_point[0] + 1
         if node.type == "class_definition":
             around.append((node.end_byte, owner := text(node.child_by_field_name("name"))))
@@ -43,12 +48,13 @@ def of(data: bytes) -> Attributes:
             for member in parts(node.child_by_field_name("body")):
                 found.given |= {(owner, name): member.start_point[0] + 1 for name in _bound(member)}
             continue
-        holder, name = (text(node.child_by_field_name(each)) for each in ("object", "attribute"))
-        key, parent = (around[-1][1] if around and holder == "self" else "", name), node.parent or node
-        if parent.type in _TARGETS or (parent.type == "assignment" and parent.child_by_field_name("left") == node):
+        first = next(_FIRST_NAME.finditer(source, node.start_byte))[0].decode()
+        is_own = around and first == "self" and node.children[0].type == "identifier"
+        key = around[-1][1] if is_own else "", text(node.child_by_field_name("attribute"))
+        if node in targets:
             found.given.setdefault(key, line)
         else:
-            found.read.setdefault(key, {})[line] = holder.partition(".")[0]
+            found.read.setdefault(key, {})[line] = first
     for line, row in enumerate(decode(data).split("\n"), 1):
         for each in _QUOTED.finditer(row):
             found.quoted.add(each["word"])
