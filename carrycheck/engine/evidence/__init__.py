@@ -89,14 +89,11 @@ class Evidence:
     @property
     def _is_older(self) -> bool:
         """The head has the fork's settings with earlier versions, as after a rebase from a stale branch."""
-        language, forms = self.change.source.language, self.change.successors
-        older = (
-            x
-            for x, now in forms.items()
-            if without_versions(x.key) == without_versions(now.key) and language.is_downgrade(x, now)
-        )
-        is_settings = self.side.is_forks and not language.is_code and self.cause.origin is Origin.SYNC
-        return is_settings and set(older).issuperset(self.change.facts)
+        language, forms = self.change.source.language, self.change.successors.items()
+        if not self.side.is_forks or language.is_code or self.cause.origin is not Origin.SYNC:
+            return False
+        alike = ((x, now) for x, now in forms if without_versions(x.key) == without_versions(now.key))
+        return {x for x, now in alike if language.is_downgrade(x, now)}.issuperset(self.change.facts)
 
     @cached_property
     def is_hand_edit(self) -> bool:
@@ -205,10 +202,10 @@ class Evidence:
     @cached_property
     def taken_by(self) -> Commit | None:
         """The other side's commit that had it too, unless that side has gone back to what it replaced."""
-        pairs = product(self.change.edit.removed, self.change.successors.items())
-        if any(was.slot == x.slot and is_taken_back(was.key, x.key, now.key) for was, (x, now) in pairs):
-            return None
-        return self.copy_of or self.sources.other_side.once_had(self.change, verbatim=False)
+        commit = self.copy_of or self.sources.other_side.once_had(self.change, verbatim=False)
+        pairs = product(self.change.edit.removed, self.change.successors.items()) if commit else ()
+        is_back = any(was.slot == x.slot and is_taken_back(was.key, x.key, now.key) for was, (x, now) in pairs)
+        return None if is_back else commit
 
     @cached_property
     def copy_of(self) -> Commit | None:

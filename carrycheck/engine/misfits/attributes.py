@@ -16,6 +16,7 @@ from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import Language, language_of
 from carrycheck.matching.trees import Trees
 
+_OWN = ("self", "cls", "super()")
 _READ = re.compile(r"\.(\w+)")
 
 
@@ -49,9 +50,10 @@ class _Search:
         users = (x for x in self._index.files(head, name) if x in self._side and head.oid(x) != self._other.oid(x))
         readers = [x for x in users if language_of(x) is language and name in self._reads(head, x)]
         for user in readers if readers and not self._sets(head, module, name) else ():
-            is_own = f"self.{name}".encode() in trees.read(head, user) and self._resolver.may_import(user, module)
             if user in trees.conflicts or self._sets(head, user, name):
                 continue
+            data = trees.read(head, user)
+            is_own = any(f"{x}.{name}".encode() in data for x in _OWN) and self._resolver.may_import(user, module)
             if is_own or (is_compound(name) and not self._is_set(head, name, language)):
                 yield user
 

@@ -19,6 +19,7 @@ _NODES = "(class_definition) @it (attribute) @it"
 _TARGETS = "(assignment left: (attribute) @it)" + "".join(
     f" ({each} (attribute) @it)" for each in ("pattern_list", "tuple_pattern", "list_pattern", "as_pattern_target")
 )
+_OWN = (("self", "identifier"), ("cls", "identifier"), ("super", "call"))
 _FIRST_NAME = re.compile(rb"\w*")  # To take a holder's whole text is quadratic in a long chain.
 _QUOTED = re.compile(r"""(?P<flag>dest=|(?=.--))?["']-*+(?P<word>[\w-]++)["']""")
 _COMMENT = re.compile(r"(?<!\S)#.*")
@@ -49,7 +50,7 @@ def of(data: bytes) -> Attributes:
                 found.given |= {(owner, name): member.start_point[0] + 1 for name in _bound(member)}
             continue
         first = next(_FIRST_NAME.finditer(source, node.start_byte))[0].decode()
-        is_own = around and first == "self" and node.children[0].type == "identifier"
+        is_own = around and (first, node.children[0].type) in _OWN
         key = around[-1][1] if is_own else "", text(node.child_by_field_name("attribute"))
         if node in targets:
             found.given.setdefault(key, line)

@@ -89,6 +89,12 @@ BROKEN = {
         {LIB: STORE.replace("put", "write")},
         "The code in Vault.seal uses Store.put, which nothing in the merged tree sets or defines any more.",
     ),
+    "a base's method": (
+        {LIB: STORE},
+        {USER: SUB.format("seal", "super().put(1)")},
+        {LIB: STORE.replace("put", "write")},
+        "The code in Vault.seal uses Store.put, which nothing in the merged tree sets or defines any more.",
+    ),
     "an attribute of its own class, which another class still has": (
         {LIB: CLIENT.format("self.timeout = 1", "pass"), "app/pool.py": CLIENT.format("self.timeout = 2", "pass")},
         {LIB: CLIENT.format("self.timeout = 1", "wait(self.timeout)")},
