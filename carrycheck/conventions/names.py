@@ -20,4 +20,5 @@ def closeness(path: str, other: str) -> int:
 def is_taken_back(old: str, edited: str, later: str) -> bool:
     """The later text has the words that the edit replaced, and none that it brought. Its numbers may have gone on."""
     before, between, after = (set(_NO_NUMBER.findall(each)) for each in (old, edited, later))
-    return bool(before - between) and before - between <= after and after.isdisjoint(between - before)
+    replaced, brought = before - between, between - before
+    return bool(replaced and brought) and replaced <= after and after.isdisjoint(brought)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from posixpath import dirname
 
 from carrycheck.checks.carries import quoting, rules
 from carrycheck.conventions.names import is_compound
@@ -44,7 +45,10 @@ def findings(trees: Trees, index: WordIndex, generated: Iterable[str]) -> Iterat
         # A generator that ran again may word things otherwise, but keeps the names that the fork coined.
         if not (lost := {x for x in lost if is_taken or (is_compound(x) and not index.has(trees.old, x))}):
             continue
-        kept = (each for each in sources if 2 * len(lost & brought(each) & words(trees.head, each)) > len(lost))
+        near = (
+            each for each in sources if is_taken or dirname(each) == dirname(path)
+        )  # Others may only use the names.
+        kept = (each for each in near if 2 * len(lost & brought(each) & words(trees.head, each)) > len(lost))
         if not ((source := next(kept, None)) or is_taken):
             continue
         lines = dict.fromkeys(map(str.strip, trees.lines(trees.base, path)))
