@@ -34,10 +34,11 @@ def latest(repo: Repository, refs: Refs, tips: Sequence[str], forks: Sequence[Sn
     # By `git subtree`, which upstream may use too.
     squashed = [each.sha for each in new if each.subject.startswith("Squashed '")]
     merged = [each for each in merged if each not in squashed] or squashed
-    is_rebase = not base or not any(repo.is_ancestor(base, tip) for tip in tips)
-    replayed = {each.subject for each in repo.commits("--no-merges", base, f"^{tips[0]}")} if base else set()
-    beneath = [*beneath_carries(line, replayed), *(each.sha for each in line[1:] if each.sha in versions)][:3]
-    candidates = list(dict.fromkeys([*tips[1:], *(beneath if is_rebase else ()), *merged]))[:MOST_CANDIDATES]
+    beneath = list[str]()
+    if not base or not any(repo.is_ancestor(base, tip) for tip in tips):  # A rebase.
+        replayed = {each.subject for each in repo.commits("--no-merges", base, f"^{tips[0]}")} if base else set()
+        beneath = [*beneath_carries(line, replayed), *(each.sha for each in line[1:] if each.sha in versions)][:3]
+    candidates = list(dict.fromkeys([*tips[1:], *beneath, *merged]))[:MOST_CANDIDATES]
     candidates = [each for each in candidates if not base or not repo.is_ancestor(base, each)]
     # A branch of the fork has the fork's own files. Upstream is what lacks the most of those that the oldest lacks.
     lacking = lacking_files(repo, candidates, forks)
@@ -87,7 +88,7 @@ def _brought(repo: Repository, commits: list[Commit], merge: Commit, parent: str
 
 def _sounds_like_sync(merge: Commit) -> bool:
     request = _PULL_REQUEST.match(merge.subject)
-    return bool(merge.parents[1:] and (_SYNC_SUBJECT.search(merge.subject) or (request and request[1] in _TRUNKS)))
+    return bool(_SYNC_SUBJECT.search(merge.subject) or (request and request[1] in _TRUNKS))
 
 
 def earlier(repo: Repository, seeds: Sequence[str], forks: Sequence[Snapshot]) -> list[str]:

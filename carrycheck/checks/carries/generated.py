@@ -45,9 +45,8 @@ def findings(trees: Trees, index: WordIndex, generated: Iterable[str]) -> Iterat
         # A generator that ran again may word things otherwise, but keeps the names that the fork coined.
         if not (lost := {x for x in lost if is_taken or (is_compound(x) and not index.has(trees.old, x))}):
             continue
-        near = (
-            each for each in sources if is_taken or dirname(each) == dirname(path)
-        )  # Others may only use the names.
+        # A file in another folder may only use the names.
+        near = (each for each in sources if is_taken or dirname(each) == dirname(path))
         kept = (each for each in near if 2 * len(lost & brought(each) & words(trees.head, each)) > len(lost))
         if not ((source := next(kept, None)) or is_taken):
             continue

@@ -36,7 +36,7 @@ class _Search:
     def misfits(self) -> Iterator[Misfit]:
         trees, side, seen = self._trees, self._side, set()
         for module in (each for each in trees.changed(side, trees.head) if each in side and is_script(each)):
-            was, now = (set(trees.text(tree, module).split("\n")) for tree in (side, trees.head))
+            was, now = (set(trees.lines(tree, module)) for tree in (side, trees.head))
             gone = language_of(module).may_set("\n".join(was - now))
             for name in sorted(each for each in gone if not each.startswith("__")):
                 for user in (each for each in self._users(module, name) if (each, name) not in seen):
@@ -80,9 +80,10 @@ class _Search:
             is_read = (owner, name) in resolver.attributes(other, user).read
             is_broken = is_read and not self._has(other, user, owner, name)
             return not (has_unknown_base or is_broken or self._has(head, user, owner, name))
+        if not is_compound(name) or self._is_set(head, name, language_of(user)):
+            return False
         is_read = any(name in self._reads(other, path) for path in self._index.files(other, name))
-        is_broken = is_read and not self._is_set(other, name, language_of(user))
-        return bool(is_compound(name)) and not (self._is_set(head, name, language_of(user)) or is_broken)
+        return not is_read or self._is_set(other, name, language_of(user))
 
     def _has(self, tree: Snapshot, path: str, owner: str, name: str) -> bool:
         """From its class, a base, a class that is built on it, or other code."""

@@ -51,7 +51,7 @@ def mentions(
             yield Mention(
                 said, "return", signature(function).partition(")")[2], declared=((unit.path, line(function)),)
             )
-        elif kind == "keyed_element" and (key := children(children(node)[0])) and key[0].type == "identifier":
+        elif kind == "keyed_element" and (key := keys_of(node)) and key[0].type == "identifier":
             shape = literal_type(parent, unit, resolver)
             if owner := struct(shape):
                 found = resolver.own_member(owner, text(key[0]))

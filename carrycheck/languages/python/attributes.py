@@ -38,7 +38,8 @@ def may_set(lines: str, from_outside: bool) -> set[str]:
 def of(data: bytes) -> Attributes:
     """Raises `ParseError`."""
     found, around = Attributes(), list[tuple[int, str]]()
-    root, source = syntax.parse(data), decode(data).encode()
+    root, source = syntax.parse(data), decode(data)
+    parsed = source.encode()  # What the nodes' offsets refer to.
     targets = set(captured(syntax.query(_TARGETS), root))
     for node in captured(syntax.query(_NODES), root):
         around, line = [each for each in around if each[0] > node.start_byte], node.start_point[0] + 1
@@ -49,14 +50,14 @@ def of(data: bytes) -> Attributes:
             for member in parts(node.child_by_field_name("body")):
                 found.given |= {(owner, name): member.start_point[0] + 1 for name in _bound(member)}
             continue
-        first = next(_FIRST_NAME.finditer(source, node.start_byte))[0].decode()
+        first = next(_FIRST_NAME.finditer(parsed, node.start_byte))[0].decode()
         is_own = around and (first, node.children[0].type) in _OWN
         key = around[-1][1] if is_own else "", text(node.child_by_field_name("attribute"))
         if node in targets:
             found.given.setdefault(key, line)
         else:
             found.read.setdefault(key, {})[line] = first
-    for line, row in enumerate(decode(data).split("\n"), 1):
+    for line, row in enumerate(source.split("\n"), 1):
         for each in _QUOTED.finditer(row):
             found.quoted.add(each["word"])
             if each["flag"] is not None:  # `argparse` sets it.

@@ -113,7 +113,7 @@ def faults(tree: Snapshot, base: Snapshot, file: str) -> Iterator[Finding]:
         entries = [x for old, _, new in parts for x in (old, f"{old} => {new}", f"{old.partition(' ')[0]} => {new}")]
     locked = set(map(_plain, entries))
     for manifest in _manifests(tree, base, file, folder, lock):
-        if undecided := next((path for path in (manifest, file) if markers.read(tree.read(path)).regions), None):
+        if undecided := next((path for path in (manifest, file) if tree.parsed(path, _has_markers)), None):
             raise Unreadable(undecided, "it has conflict markers")
         wanted = tree.parsed(manifest, lock.wanted)
         lacking = [each for each in dict.fromkeys(wanted) if each and _plain(each) not in locked]
@@ -131,6 +131,10 @@ def faults(tree: Snapshot, base: Snapshot, file: str) -> Iterator[Finding]:
                 remedy=f"Run `{lock.command}`, and commit the result.",
                 impact=Impact.BUILD,
             )
+
+
+def _has_markers(data: bytes) -> bool:
+    return b"<<<<<<<" in data and bool(markers.read(data).regions)
 
 
 def merged(findings: list[Finding]) -> Finding:
