@@ -1,4 +1,4 @@
-"""Functions that hold a carry and are still defined, but that nothing uses any more."""
+"""Declarations that hold a carry and are still defined, but that nothing uses any more."""
 
 from __future__ import annotations
 
@@ -20,14 +20,14 @@ from carrycheck.model.facts import NAME, Kind, telling
 class Unwired:
     function: Located  # In the head.
     caller: Located  # In the base.
-    is_spare: bool  # Upstream has it too, calls it nowhere, and has put no new function in its place.
+    is_spare: bool  # Upstream knew the name, uses it nowhere now, and has put nothing new in its place.
 
 
 def unwired(audit: Audit) -> Iterator[Unwired]:
     trees, index = audit.trees, audit.index
-    for function in dict.fromkeys(_suspects(audit)):
-        name, unit = bare_name(function.unit.name), function.unit
-        if not unit.is_function or unit.is_registered or name in function.language.entry_points:
+    for function in {each.address: each for each in _suspects(audit)}.values():
+        name, unit, language = bare_name(function.unit.name), function.unit, function.language
+        if unit.is_registered or name in (*language.entry_points, *language.anonymous):
             continue
         # From the cheapest search to the dearest, which only a function that is about to be reported needs.
         others = any(path != function.path for path in index.files(trees.head, name))
@@ -38,8 +38,10 @@ def unwired(audit: Audit) -> Iterator[Unwired]:
             elsewhere = index.reach(function) if trees.find(trees.old, *function.address) else []
             if not _user(audit, trees.head, function, elsewhere):
                 theirs = trees.find(trees.upstream, *function.address)
-                is_idle = theirs and not _user(audit, trees.upstream, theirs, index.files(trees.upstream, name))
-                yield Unwired(function, caller, bool(is_idle) and not _calls_new_code(audit, caller))
+                users = index.files(trees.upstream, name)
+                is_idle = not _user(audit, trees.upstream, theirs, users) if theirs else index.has(trees.old, name)
+                is_called = unit.is_function and caller.unit.is_function
+                yield Unwired(function, caller, is_idle and not _uses_new_code(audit, caller, is_called))
 
 
 def _suspects(audit: Audit) -> Iterator[Located]:
@@ -57,19 +59,19 @@ def _suspects(audit: Audit) -> Iterator[Located]:
     for each in trees.units(trees.head, filter(audit.index.left_alone().__contains__, untouched) if untouched else ()):
         theirs = trees.find(trees.upstream, *each.address)
         is_override = "." in each.unit.name and audit.index.has(trees.old, bare_name(each.unit.name))
-        if theirs.unit.source != each.unit.source if theirs else is_override and each.language.nests_declarations:
+        if theirs.unit.source != each.unit.source if theirs else is_override:
             yield each
     missing = (fact for x in audit.units if is_program(x.track.latest.path) for fact in x.differing[Side.MISSING])
     for name in sorted(words_of(missing)):
         if not audit.index.has(trees.upstream, name):
-            yield from audit.index.declarations(trees.head, name)
+            yield from (each for each in audit.index.declarations(trees.head, name) if each.unit.is_function)
 
 
-def _calls_new_code(audit: Audit, caller: Located) -> bool:
+def _uses_new_code(audit: Audit, caller: Located, is_called: bool) -> bool:
     trees = audit.trees
     now = facts_of(trees.find(trees.head, *caller.address))
-    called = {bare_name(fact.name) for fact in now if fact.kind is Kind.CALL} - caller.unit.words
-    return not all(audit.index.has(trees.old, each) for each in called)
+    used = {bare_name(fact.name) for fact in now if fact.kind is Kind.CALL} if is_called else words_of(now)
+    return not all(audit.index.has(trees.old, each) for each in used - caller.unit.words)
 
 
 def _only_imports(user: Located, name: str) -> bool:
@@ -83,7 +85,9 @@ def _holds_carry(audit: Audit, function: Located) -> bool:
     theirs = trees.find(trees.upstream, *function.address)
     if not theirs and trees.find(trees.old, *function.address):
         return False  # Upstream has removed it with its callers, and it only lies about.
-    return not theirs or any(not theirs.unit.shapes[f.shape] for f in telling(function.unit.facts) if not f.noise)
+    if not theirs:
+        return function.unit.is_function  # A value of the fork's own does nothing by itself.
+    return any(not theirs.unit.shapes[f.shape] for f in telling(function.unit.facts) if not f.noise)
 
 
 def _user(audit: Audit, tree: Snapshot, function: Located, paths: Iterable[str]) -> Located | None:

@@ -18,6 +18,7 @@ from carrycheck.git.snapshot import Entry, Snapshot
 from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.languages.structure import Site
 from carrycheck.languages.structures import structure_of
+from carrycheck.matching.neighbours import gone_neighbours, new_folder
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.merge import files, generated, inventions, moves
@@ -46,7 +47,9 @@ class Merge:
         self.by_git = by_git(trees.repo, self._old, self._ours, self._theirs)
         self.files = {path: File(**vars(each), git=each) for path, each in self.by_git.items()}
         for path in trees.changed(self._old, self._theirs):
-            if path not in self._old and self._has_left(dirname(path), self._ours):
+            if path not in self._old and (
+                self._has_left(dirname(path), self._ours) or gone_neighbours(trees, path, self._ours)
+            ):
                 self.file(path)
         for file in list(self.files.values()):
             self._leave_to_its_tool(file)
@@ -127,7 +130,8 @@ class Merge:
     def _follow_folder(self, file: File, mover: Snapshot) -> None:
         """One side added the file to a folder that the other has moved."""
         was = dirname(file.path)
-        folder = self._trees.moves(self._old, mover).proved(was) if self._has_left(was, mover) else None
+        is_whole, moves = self._has_left(was, mover), self._trees.moves(self._old, mover)
+        folder = moves.proved(was) if is_whole else new_folder(self._trees, file.path, mover)
         place = f"{folder}/{basename(file.path)}"
         if folder and place not in self._theirs and place not in self._ours and place not in self.files:
             self._move(file, replace(file, path=place, git=None, notes=[]))

@@ -19,6 +19,7 @@ from carrycheck.checks.carries import (
     patch_files,
     pending,
     rules,
+    stranded,
     twice,
 )
 from carrycheck.checks.carries.drafts import Draft, Drafter
@@ -68,6 +69,7 @@ def run(context: Context) -> Iterator[Result]:
         *doubled,
         *twice.findings(units, trees, {each.path for each in doubled}),
         *damage.broken(trees, files.contested),
+        *stranded.findings(trees, {each.function.path for each in idle}),
         *generated.findings(trees, audit.index, files.generated),
         *(() if sync.awaits_merge or sync.replayed_to or not sync.upstream else pending.findings(trees, sync.base)),
         *(rules.LOST.finding(root, "The sync lost the whole vendored folder.") for root in files.lost_vendor),

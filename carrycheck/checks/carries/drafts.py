@@ -162,9 +162,10 @@ class Drafter:
         function, caller = unwired.function, unwired.caller
         # What upstream exports and does not call itself, it keeps for other projects or for reflection.
         is_doubtful = unwired.is_spare and function.language.is_exported(bare_name(function.unit.name))
+        verb = "calls" if function.unit.is_function else "uses"
         return rules.UNWIRED.finding(
             function.path,
-            f"{function.unit.name} holds a carry and is still defined, but nothing calls it any more.",
+            f"{function.unit.name} holds a carry and is still defined, but nothing {verb} it any more.",
             symbol=function.unit.name,
             severity=Severity.WARNING if is_doubtful else None,
             evidence=[f"In the base, {caller.unit.name} in {caller.path} used it."],

@@ -14,8 +14,15 @@ UNWIRED = Rule(
     "carry-unwired",
     "carries",
     Severity.ERROR,
-    "A function that holds a carry is still defined, but the sync removed its last caller.",
-    "Call it again from where upstream now does that work, or move the carry there.",
+    "A function or a value that holds a carry is still defined, but the sync removed its last use.",
+    "Use it again where upstream now does that work, or move the carry there.",
+)
+STRANDED = Rule(
+    "carry-stranded",
+    "carries",
+    Severity.ERROR,
+    "A file that holds a carry is still there, but upstream has left its folder or loads another in its place.",
+    "Move the carry to where upstream now has that code.",
 )
 OVERTAKEN = Rule(
     "carry-overtaken",
@@ -133,6 +140,7 @@ BROKEN = Rule(
 RULES = (
     LOST,
     UNWIRED,
+    STRANDED,
     OVERTAKEN,
     RESURRECTED,
     DOUBLED,
@@ -157,6 +165,7 @@ UNDOABLE = (LOST, RESURRECTED, UPSTREAM_LOST)  # By `restore`.
 FATES = {
     LOST.id: Fate.LOST,
     UNWIRED.id: Fate.UNWIRED,
+    STRANDED.id: Fate.UNWIRED,
     RESURRECTED.id: Fate.RESURRECTED,
     DOUBLED.id: Fate.DOUBLED,
     TWICE.id: Fate.DOUBLED,

@@ -39,7 +39,7 @@ def results(context: Context) -> Iterator[Result]:
     found = [replace(each, weight=10_000) if each.rule == rules.CONFLICTED.id else each for each in found]
     found += _without_carries(forecast, trees, set(sync.unmerged), {path for path, _ in at_risk})
     found += [*_deleted([path for path in forecast.deleted if path not in sync.unmerged], trees), *_absorbed(forecast)]
-    found += [rules.MISFIT.finding(path, f"{x.clause}.", impact=impact_of(path)) for path, x in forecast.stray.items()]
+    found += [x.rule.finding(path, f"{x.clause}.", impact=impact_of(path)) for path, x in forecast.stray.items()]
     found += _patch_files(Trees(sync.repo, *trees.all[:3], sync.head))
     for path, command in forecast.derived.items():
         how = f" with `{command}`" * bool(command)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from posixpath import dirname
 
 from carrycheck.checks.plan import misfits, needs, risks, rules
 from carrycheck.checks.plan.risks import Carried, Risk, Sign
@@ -54,8 +55,10 @@ class Forecast:
             self.risks[each] += [risk] * (
                 risk.rule not in (known.rule for known in self.risks[each]) or risk.rule is rules.NEED_CHANGED
             )
-        self.stray: dict[str, Risk] = {}  # Misfits in files with no carried unit, such as one that the fork deleted.
-        for address, risk in misfits.risks(self.merge, trees, outlines):
+        self.stray: dict[
+            str, Risk
+        ] = {}  # In files with no carried unit that was read, such as one that the fork deleted.
+        for address, risk in (*self._to_new_files(), *misfits.risks(self.merge, trees, outlines)):
             self._add_misfit(address, risk)
 
     def _add_misfit(self, address: tuple[str, str], risk: Risk) -> None:
@@ -145,6 +148,12 @@ class Forecast:
                 if any(need.is_used_by(fact, user) for fact in carried.added) and (risk := need.risk()):
                     told.add(need.name)
                     yield carried, risk
+
+    def _to_new_files(self) -> Iterator[tuple[tuple[str, str], Risk]]:
+        for origin, file in self.files.items():
+            if origin != file.path and origin in self._trees.base and origin not in self._trees.old:
+                clause = f"Upstream moved the files beside it to {dirname(file.path)}"
+                yield (origin, ""), Risk(rules.MOVED, clause, Sign.NONE)
 
     def _to_patches(self) -> Iterator[tuple[Carried, Risk]]:
         trees = self._trees

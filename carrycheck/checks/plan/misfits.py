@@ -1,4 +1,4 @@
-"""Python and TypeScript that will merge without a conflict, and then fail when it runs."""
+"""What will merge without a conflict, and then fail when it runs or not be loaded at all."""
 
 from __future__ import annotations
 
@@ -8,16 +8,29 @@ from carrycheck.checks.plan import rules
 from carrycheck.checks.plan.risks import Risk, Sign
 from carrycheck.engine.misfits import unresolved
 from carrycheck.engine.misfits.wording import worded
+from carrycheck.engine.stranded import stranded
 from carrycheck.engine.word_index import WordIndex, is_script
 from carrycheck.matching.trees import Outlines, Trees
 from carrycheck.merge.trees import Merge
 
+Risks = Iterator[tuple[tuple[str, str], Risk]]
 
-def risks(merge: Merge, sides: Trees, outlines: Outlines) -> Iterator[tuple[tuple[str, str], Risk]]:
-    """Each at the fork's side of the matter: its use, or else the declaration that it changed."""
-    if not (scripts := [path for path in sides.changed(sides.old, sides.base) if is_script(path)]):
-        return
+
+def risks(merge: Merge, sides: Trees, outlines: Outlines) -> Risks:
     trees = Trees(sides.repo, sides.old, sides.base, sides.upstream, merge.tree(), outlines)
+    if scripts := [path for path in sides.changed(sides.old, sides.base) if is_script(path)]:
+        yield from _unresolved(merge, trees, scripts)
+    for each in stranded(trees):
+        risk = Risk(rules.UNUSED, f"After the merge nothing loads this file: {each.cause}", Sign.NONE)
+        for path in (path for path in each.paths if not merge.file(path).conflict):
+            if each.successor is not None:
+                merge.take_back(merge.file(path), f"{risk.clause}.")  # As `sync` will.
+            yield (path, ""), risk
+    sides.not_checked.update(trees.not_checked)
+
+
+def _unresolved(merge: Merge, trees: Trees, scripts: list[str]) -> Risks:
+    """Each at the fork's side of the matter: its use, or else the declaration that it changed."""
     for path in (path for path, file in merge.files.items() if file.conflict and is_script(path)):
         trees.note_conflicts(path)
     found = unresolved(trees, WordIndex(trees), scripts, ())
@@ -28,4 +41,3 @@ def risks(merge: Merge, sides: Trees, outlines: Outlines) -> Iterator[tuple[tupl
         where = "" if is_own else f", in {user.path}"
         risk = Risk(rules.MISFIT, f"After the merge{where}, {sentence[0].lower()}{sentence[1:-1]}", Sign.NONE)
         yield (user if is_own else misfit.cause).address, risk
-    sides.not_checked.update(trees.not_checked)

@@ -34,8 +34,8 @@ MISFIT = _risk(
 )
 UNUSED = _risk(
     id="plan-unused",
-    summary="Upstream no longer calls the function that holds a carry.",
-    remedy="Move the carry to what upstream calls now.",
+    summary="Upstream no longer calls the function, or loads the file, that holds a carry.",
+    remedy="Move the carry to what upstream uses now.",
 )
 REWRITTEN = _risk(
     id="plan-rewritten",

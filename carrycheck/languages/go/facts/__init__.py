@@ -19,6 +19,7 @@ from carrycheck.model.facts import SIGNATURE, Fact, Kind
 
 _VALUE = re.compile(rb"\n(?:type |var |const |\t(?=\w+ +(?:[\w.]+ +)?= ))(\w+)")
 _CONSTANT = re.compile(rb'\n(?:const |var |\t)(\w+) +(?:[\w.]+ +)?= ("[^"\n]*")(?= *(?://|\r?\n))')
+_IMPORTED = re.compile(r'(?m)^(?:import|\t)[ \w.]*+"\S*?(\w+)"\s*(?://.*)?$')
 _DEFINITION = re.compile(r"(?m)^[ \t]*+(?:var )?(\w++) \W{0,2}= (.*)")
 # Some forks run a linter of their own, which adds blank lines to most functions.
 _LAYOUT = re.compile(r"\n\s+")
@@ -65,6 +66,9 @@ class _Go(Language):
 
     def is_private(self, name: str) -> bool:
         return bool(_PRIVATE.fullmatch(name))
+
+    def imported(self, source: str) -> set[str]:
+        return set(_IMPORTED.findall(source))
 
     def required_parameters(self, function: Unit) -> int:
         signature = [fact for fact in function.facts if fact.name == SIGNATURE and fact.key.startswith("parameters ")]

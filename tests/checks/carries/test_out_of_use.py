@@ -1,0 +1,149 @@
+"""Carries that the head keeps word for word, and that no longer take effect."""
+
+import json
+
+import pytest
+
+from tests.support import carrycheck, shown
+
+MODULE = {"go.mod": "module example.com/app\n\ngo 1.22\n"}
+SERVE = 'package web\n\nfunc Serve() {\n\tlisten("0.0.0.0:8080")\n\taccept("every request")\n}\n'
+GUARDED = SERVE.replace("\taccept", "\trequireLogin()\n\taccept")
+HOOK = 'package web\n\nfunc init() {\n\thooks.Add("login")\n}\n'
+MAIN = 'package main\n\nimport "example.com/app/{}"\n\nfunc main() {{\n\tweb.Serve()\n}}\n'
+GO = MODULE | {"pkg/web/a.go": SERVE, "main.go": MAIN.format("pkg/web")}
+MOVED = {"pkg/web/a.go": None, "internal/web/a.go": SERVE, "main.go": MAIN.format("internal/web")}
+SECOND = {"pkg/v2/web/a.go": SERVE, "main.go": MAIN.format("pkg/v2/web")}
+ACCOUNT = "apiVersion: v1\nkind: ServiceAccount\nmetadata:\n  name: {}\n"
+CHART = {"Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n", "templates/app.yaml": ACCOUNT.format("app")}
+IMAGE = "FROM golang:1.22 AS build\nRUN go build -o /app .\nFROM {}\nCOPY --from=build /app /app\n"
+PY = "def serve():\n{}    listen()\n"
+
+
+def under(folder, files):
+    return {f"{folder}/{path}": text for path, text in files.items()}
+
+
+def found(fork, old, base, upstream, more=None):
+    return shown(fork.sync(old, base, upstream, base | (more or {})).verify("carries"))
+
+
+# The old upstream, the fork's one file, upstream's change, and what it has in that file's place.
+STRANDED = {
+    "a package moves": (GO, {"pkg/web/hook.go": HOOK}, MOVED, "internal/web"),
+    "a package moves, and a folder in it stays": (
+        GO | {"pkg/web/util/u.go": "package util\n"},
+        {"pkg/web/hook.go": HOOK},
+        MOVED,
+        "internal/web",
+    ),
+    "the program moves out of the root": (
+        GO,
+        {"fips.go": 'package main\n\nimport _ "crypto/tls/fipsonly"\n'},
+        {"main.go": None, "cmd/main.go": GO["main.go"]},
+        "cmd",
+    ),
+    "a chart moves": (
+        under("chart", CHART),
+        {"chart/templates/proxy.yaml": ACCOUNT.format("proxy")},
+        dict.fromkeys(under("chart", CHART)) | under("charts/app", CHART),
+        "charts/app/templates",
+    ),
+    "a package gets a second version": (GO, {"pkg/web/a.go": GUARDED}, SECOND, "pkg/v2/web"),
+    "a module gets one": (
+        {
+            "app/main.py": "def main():\n    from app import server\n\n    server.serve()\n",
+            "app/server.py": PY.format(""),
+        },
+        {"app/server.py": PY.format("    require_login()\n")},
+        {"app/main.py": "def main():\n    from app import fast\n\n    fast.serve()\n", "app/fast.py": PY.format("")},
+        "app/fast.py",
+    ),
+    "a kustomization lists another file": (
+        {"config/kustomization.yaml": "resources:\n- app.yaml\n", "config/app.yaml": ACCOUNT.format("app")},
+        {"config/app.yaml": ACCOUNT.format("app") + "automountServiceAccountToken: false\n"},
+        {"config/kustomization.yaml": "resources:\n- sa.yaml\n", "config/sa.yaml": ACCOUNT.format("app")},
+        "config/sa.yaml",
+    ),
+    "the build takes another Dockerfile": (
+        {"Dockerfile": IMAGE.format("scratch"), "Makefile": "image:\n\tdocker build -f Dockerfile .\n"},
+        {"Dockerfile": IMAGE.format("ubi9")},
+        {"images/Dockerfile": IMAGE.format("scratch"), "Makefile": "image:\n\tdocker build -f images/Dockerfile .\n"},
+        "images/Dockerfile",
+    ),
+}
+
+
+@pytest.mark.parametrize(("old", "base", "upstream", "successor"), STRANDED.values(), ids=STRANDED)
+def test_a_file_that_nothing_loads(fork, old, base, upstream, successor):
+    [finding] = fork.sync(old, base, upstream, base).verify("carries").findings
+    assert (finding.severity, finding.rule, finding.path) == ("error", "carry-stranded", *base)
+    assert finding.message.endswith(f" {successor}.")
+
+
+STILL_LOADED = {
+    "the fork imports what stayed": (
+        {"pkg/web/hook.go": HOOK, "own.go": 'package main\n\nimport _ "example.com/app/pkg/web"\n'},
+        MOVED,
+        {},
+    ),
+    "the sync ported it": ({"pkg/web/a.go": GUARDED}, SECOND, {"pkg/v2/web/a.go": GUARDED}),
+    "it is only a comment": ({"pkg/web/a.go": SERVE + "\n// Serve never returns.\n"}, SECOND, {}),
+    "it is a test": ({"pkg/web/hook_test.go": HOOK}, MOVED, {}),
+}
+
+
+@pytest.mark.parametrize(("base", "upstream", "more"), STILL_LOADED.values(), ids=STILL_LOADED)
+def test_what_is_not_stranded(fork, base, upstream, more):
+    assert [each for each in found(fork, GO, base, upstream, more) if each[1] == "carry-stranded"] == []
+
+
+def test_a_file_that_no_tree_changed_still_imports_it(fork):
+    assert found(fork, GO | {"cmd/old/main.go": GO["main.go"]}, {"pkg/web/a.go": GUARDED}, SECOND) == []
+
+
+def test_with_no_successor_it_is_a_warning(fork):
+    upstream = {"pkg/web/a.go": None, "main.go": "package main\n\nfunc main() {}\n"}
+    assert found(fork, GO, {"pkg/web/hook.go": HOOK}, upstream) == [
+        ("warning", "carry-stranded", "pkg/web/hook.go", "")
+    ]
+
+
+@pytest.mark.parametrize("name", ["a package moves, and a folder in it stays", "a chart moves"])
+def test_sync_takes_the_file_along(fork, name):
+    old, base, upstream, successor = STRANDED[name]
+    fork.sync(old, base, upstream).git("checkout", "--quiet", "--force", "main")
+    assert (
+        f"Upstream moved the files beside it to {successor}."
+        in carrycheck("plan", "v1.1.0", "--repo", fork.path, "--format", "json").stdout
+    )
+    assert carrycheck("sync", "v1.1.0", "--repo", fork.path).returncode == 0
+    [(path, text)] = base.items()
+    assert (fork.path / successor / path.rpartition("/")[2]).read_text() == text and not (fork.path / path).exists()
+
+
+def test_plan_and_sync_tell_of_a_second_version(fork):
+    fork.sync(*STRANDED["a package gets a second version"][:3])
+    flags = ("v1.1.0", "--repo", fork.path, "--base", "main", "--format", "json")
+    plan, done = (carrycheck(*each, *flags) for each in (["plan"], ["sync", "--dry-run"]))
+    warnings = [each for each in json.loads(plan.stdout)["findings"] if each["severity"] == "warning"]
+    assert [each["path"] for each in warnings] == ["pkg/web/a.go"] and "pkg/v2/web" in warnings[0]["message"]
+    assert done.returncode == 1 and "now loads pkg/v2/web" in done.stdout
+
+
+def test_a_constant_that_upstream_no_longer_reads(fork):
+    text = 'package web\n\nconst Image = "{}/app:1"\n\n// Start runs it.\nfunc Start() {{\n\trun({})\n}}\n'
+    upstream = {
+        "a.go": text.format("up.io", "images.App"),
+        "images/i.go": 'package images\n\nconst App = "up.io/app:2"\n',
+    }
+    fork.merged({"a.go": text.format("up.io", "Image")}, {"a.go": text.format("fork.io", "Image")}, upstream)
+    assert shown(fork.verify("carries")) == [("error", "carry-unwired", "a.go", "Image")]
+
+
+def test_a_go_method_that_overrides_one_which_upstream_renamed(fork):
+    text = "package web\n\ntype Base struct{}\n\nfunc (Base) MayRead() bool { return true }\n\n"
+    text += "func Serve(h interface{ MayRead() bool }) bool { return h.MayRead() }\n"
+    own = {"sso.go": "package web\n\ntype SSO struct{ Base }\n\nfunc (SSO) MayRead() bool { return isKnown() }\n"}
+    upstream = {"a.go": text.replace("MayRead", "Allows")}
+    assert found(fork, {"a.go": text}, own, upstream) == [("error", "carry-unwired", "sso.go", "SSO.MayRead")]
