@@ -105,6 +105,10 @@ class Language:
         """A quick look at what code that used one version may miss in the next: a name, and its method or itself."""
         return set()
 
+    def changed_methods(self, before: str, after: str) -> set[tuple[str, str]]:
+        """A quick look at those with other parameters, each behind its class, where no compiler checks overrides."""
+        return set()
+
     def required_parameters(self, function: Unit) -> int:
         """How many a call must give."""
         return 0

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from carrycheck.engine import level
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Comparison
-from carrycheck.engine.misfits import attributes, by_name, linking, unbound
+from carrycheck.engine.misfits import attributes, by_name, linking, overrides, unbound
 from carrycheck.engine.misfits.model import Misfit, Mismatch
 from carrycheck.engine.misfits.resolving import Resolver
 from carrycheck.engine.verdicts import Audit
@@ -36,6 +36,7 @@ def unresolved(trees: Trees, index: WordIndex, paths: Iterable[str], units: Iter
     """What would fail when it runs. The attributes of what is gone are not told of again."""
     resolver = Resolver(trees)
     found = [*unbound.misfits(trees, paths, units), *linking.misfits(trees, index, resolver)]
+    found += overrides.misfits(trees, index, resolver)
     gone = {(user.path, x.cause.path) for x in found if x.kind is Mismatch.GONE for user, _ in x.uses}
     lacking = attributes.misfits(trees, index, resolver)
     return found + [each for each in lacking if (each.uses[0][0].path, each.cause.path) not in gone]

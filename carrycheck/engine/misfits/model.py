@@ -20,6 +20,7 @@ class Mismatch(Enum):
     UNBOUND = auto()  # A file reads a name that it neither imports nor declares.
     GONE = auto()  # A module, or a name in one.
     ARGUMENTS = auto()
+    OVERRIDE = auto()  # A method does not take what callers now give to the one that it overrides.
     ATTRIBUTE = auto()  # Nothing sets it any more.
 
 

@@ -103,6 +103,11 @@ class _Python(Scripted):
 
         return offers.withdrawn(before, after, is_package=_is_package(path))
 
+    def changed_methods(self, before: str, after: str) -> set[tuple[str, str]]:
+        from carrycheck.languages.python import offers
+
+        return offers.changed_methods(before, after)
+
     def homes(self, source: str, importer: str, paths: Collection[str]) -> list[tuple[str, str]]:
         """An absolute import may start at a folder above the importer that is no package, or at a `src` beside one."""
         dots, steps = len(source) - len(source.lstrip(".")), source.lstrip(".").split(".")

@@ -19,6 +19,16 @@ def withdrawn(before: str, after: str, is_package: bool) -> set[tuple[str, str]]
     return {name for name, heading in was.items() - now.items() if not _takes_all(now.get(name), heading)}
 
 
+def changed_methods(before: str, after: str) -> set[tuple[str, str]]:
+    was, now = (_offers(each, is_package=False) for each in (before, after))
+    changed = (
+        key
+        for key, heading in was.items() - now.items()
+        if key in now and _parameters(heading) != _parameters(now[key])
+    )
+    return {(owner, name) for owner, name in changed if name not in (owner, "__init__")}
+
+
 def _offers(source: str, is_package: bool) -> dict[tuple[str, str], str]:
     """With the parameters of each function. Only a package is taken to pass on what it imports."""
     found, owner = {}, ""
@@ -32,9 +42,13 @@ def _offers(source: str, is_package: bool) -> dict[tuple[str, str], str]:
     return found
 
 
+def _parameters(heading: str) -> list[tuple[str, str]]:
+    return _PARAMETER.findall(_ASIDE.sub("", heading))
+
+
 def _takes_all(now: str | None, before: str) -> bool:
     """Only its annotations have changed, or it has more optional parameters at the end."""
     if now is None:
         return False
-    old, new = (_PARAMETER.findall(_ASIDE.sub("", each)) for each in (before, now))
+    old, new = map(_parameters, (before, now))
     return new[: len(old)] == old and all(default or name[:1] == "*" for name, default in new[len(old) :])

@@ -251,3 +251,21 @@ def test_a_lost_function_is_one_finding(fork):
 def test_a_user_that_does_not_parse_is_not_checked(fork):
     report = merged(fork, {LIB: SIGN}, {USER: "from app.lib import sign\ndef (:\n"}, {LIB: ""}, True).verify("carries")
     assert [each.path for each in report.not_checked] == [USER]
+
+
+BASE = "class Store:\n    def put(self, key{}):\n        pass\n\n\ndef save(store):\n    store.put(1{})\n"
+OVERRIDES = {
+    "a required parameter": (", ttl", ", 5", "", "too many positional arguments"),
+    "an optional one that a call gives": (", ttl=0", ", ttl=5", "", "got an unexpected keyword argument 'ttl'"),
+    "an optional one that none gives": (", ttl=0", "", "", None),
+    "an override that takes anything": (", ttl", ", 5", ", *more", None),
+}
+
+
+@pytest.mark.parametrize("is_forks_use", [True, False])
+@pytest.mark.parametrize(("parameter", "argument", "own", "why"), OVERRIDES.values(), ids=OVERRIDES)
+def test_an_override_of_a_method_with_a_new_parameter(fork, parameter, argument, own, why, is_forks_use):
+    using = {USER: SUB.format("put", "seal(key)").replace("(self)", f"(self, key{own})")}
+    merged(fork, {LIB: BASE.format("", "")}, using, {LIB: BASE.format(parameter, argument)}, is_forks_use)
+    message = f"The override in Vault.put does not take the new parameters of Store.put: {why}."
+    assert [each.message for each in errors(fork)] == [message] * bool(why)
