@@ -122,9 +122,13 @@ class Sorter:
         if sides[side] and (gained := unit.other(side).gained):
             yield from self._pair(unit, side, pairs(sides[side], gained, spelling.plain, is_taken), Found.OTHER_SIDE)
         others = (*self._free(unit, side), *sides[undone])
-        if unit.track.head and telling(sides[side]) and unit.track.head.language.is_code:
-            found = pairs(sides[side], others, spelling.folded, lambda fact, other: fact.shape != other.shape)
+        is_code = unit.track.head and unit.track.head.language.is_code
+        if is_code and any(not x.weak or x.kind is Kind.ARGUMENT for x in sides[side]):
+            found = pairs(
+                sides[side], others, partial(spelling.folded, unit), lambda fact, other: fact.shape != other.shape
+            )
             yield from self._pair(unit, side, found, Found.RESPELT)
+        if is_code and telling(sides[side]):
             found = pairs(sides[side], self._free(unit, side), skeleton, partial(spelling.follows_rename, side))
             yield from self._pair(unit, side, found, Found.RESPELT)
             respelt = {fact.line for fact in without(unit.differing[side], sides[side])}

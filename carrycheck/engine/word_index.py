@@ -119,12 +119,17 @@ class WordIndex:
         return any(total >= times for total in accumulate(self.mentions(tree, x, name) for x in self.files(tree, name)))
 
     def _is_declared(self, tree: Snapshot, name: str) -> bool:
+        return self.declares(tree, name, self.files(tree, name))
+
+    def declares(self, tree: Snapshot, name: str, among: Iterable[str]) -> bool:
         """As a unit, or as a field of one."""
         trees, unqualified = self._trees, re.compile(rf"{re.escape(name)}\b(?<![.\w]{re.escape(name)})").search
-        paths = [path for path in self.files(tree, name) if unqualified(trees.text(tree, path))]
+        paths = [path for path in among if unqualified(trees.text(tree, path))]
         contents = ((trees.read(tree, path), path) for path in paths)
         # A large generated file declares what it names, and is dear to parse.
-        if any(is_bulky(data) and is_generated(data, path) for data, path in contents) or self.declarations(tree, name):
+        if any(is_bulky(data) and is_generated(data, path) for data, path in contents):
+            return True
+        if any(each.path in paths for each in self.declarations(tree, name)):
             return True
         types = (x.unit for x in trees.units(tree, paths) if not x.unit.is_function and unqualified(x.unit.source))
         return any(fact.kind is Kind.FIELD and fact.name == name for unit in types for fact in unit.facts)

@@ -7,6 +7,7 @@ import re
 from functools import cache, lru_cache
 from itertools import chain, permutations
 
+from carrycheck.conventions.names import closeness
 from carrycheck.conventions.roles import is_governance
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Side
@@ -15,6 +16,7 @@ from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.matching.likeness import likeness
+from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, SIGNATURE, Fact, Kind, telling
 
@@ -119,15 +121,32 @@ class Names:
         return is_inner and not is_mentioned(trees.head, bare_name(name), 1)
 
     def gone(self, change: Change) -> list[str]:
-        """The names that it uses, and that the other side has removed or given other parameters."""
+        """The names that it uses, and that the other side has removed."""
         if not change.source.language.is_code:
             return []
         trees, index = self._trees, self._index
         other = trees.upstream if change.side.is_forks else trees.base
         owner = change.source.unit.name.split(".")[:-1] if change.is_whole else []
-        words = (word for word in (*words_of(change.facts), *owner) if not index.has(trees.head, word))
-        found = {word for word in words if not index.has(other, word) and self._was_declared(word)}
-        return sorted(found)
+        words = {*words_of(change.facts), *owner}
+        absent = {word for word in words if not (index.has(trees.head, word) or index.has(other, word))}
+        nearby = (word for word in words - absent if self._has_left(word, change.unit.track.latest, other))
+        return sorted([*filter(self._was_declared, absent), *nearby])
+
+    def _has_left(self, name: str, user: Located, side: Snapshot) -> bool:
+        """The side has removed it from the user's package, and not moved it. Other packages may have a namesake."""
+        trees, index, namespace = self._trees, self._index, user.language.namespace
+
+        def near(tree: Snapshot) -> list[str]:
+            return [path for path in index.files(tree, name) if namespace(path) == namespace(user.path)]
+
+        if namespace(user.path) == user.path or not (before := near(trees.old)):
+            return False
+        if any(index.mentions(tree, path, name) for tree in (side, trees.head) for path in near(tree)):
+            return False
+        arrived = set(index.files(side, name)).difference(index.files(trees.old, name))
+        return index.declares(trees.old, name, before) and arrived.isdisjoint(
+            x.path for x in index.declarations(side, name)
+        )
 
     def changed_callees(self, change: Change) -> list[str]:
         """If it only passes to functions, or tests what they give: those, if their signatures differ in the head."""
@@ -151,12 +170,11 @@ class Names:
         )
         if not all(0 < len(each) <= _MOST_NAMESAKES for each in (before, after)):
             return False
-        was, now = (
-            {x.unit.name: [f.shape for f in x.unit.facts if f.name == SIGNATURE] for x in xs} for xs in (before, after)
-        )
-        return any(
-            len(was[key]) != len(now[key]) or _is_shuffled(was[key], now[key]) for key in was.keys() & now.keys()
-        )
+        for each in before:
+            namesakes = [(closeness(x.path, each.path), _parameters(x)) for x in after if x.unit.name == each.unit.name]
+            if namesakes and _are_other(_parameters(each), max(namesakes)[1]):
+                return True
+        return False
 
     def are_upstreams_now(self, change: Change) -> bool:
         """Upstream has each name that the fork brought with it, or its twin, or a declaration much like this one."""
@@ -246,9 +264,14 @@ def _unbound(change: Change) -> set[str]:
     return set(change.source.unit.locals - head.unit.locals).intersection(chain.from_iterable(read))
 
 
+def _parameters(function: Located) -> list[str]:
+    return [fact.shape for fact in function.unit.facts if fact.name == SIGNATURE]
+
+
 def _hold_all(arguments: list[Fact], facts: list[Fact]) -> bool:
     return all(any(each.span.holds(fact.span) for each in arguments) for fact in facts)
 
 
-def _is_shuffled(one: list[str], other: list[str]) -> bool:
-    return one != other and sorted(one) == sorted(other)
+def _are_other(one: list[str], other: list[str]) -> bool:
+    """Parameters that are more, fewer or shuffled."""
+    return len(one) != len(other) or (one != other and sorted(one) == sorted(other))

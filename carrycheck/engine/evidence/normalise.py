@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 
 from carrycheck.engine.comparison import Comparison, Side
@@ -13,7 +13,7 @@ from carrycheck.engine.word_index import WordIndex
 from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.matching.tracks import Track
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import PACKAGE, WORD, Fact, Kind
+from carrycheck.model.facts import LOCAL, PACKAGE, WORD, Fact, Kind
 
 Pair = tuple[Fact, Fact]
 
@@ -21,6 +21,8 @@ Pair = tuple[Fact, Fact]
 _PLACED = (Kind.EXIT, Kind.ENTRY, Kind.VALUE, Kind.LINE, Kind.PERMISSION)
 # Under which condition these stand is all that they say.
 _VERDICTS = ("return true", "return false")
+_EMBEDDED = re.compile(r"field (\*?(\w+)) = \1")
+_PASSED_LOCAL = re.compile(rf"\((?:(\w+)=(?={LOCAL}\1\)))?{LOCAL}(\w+)\)$")
 _EMPTY_RESULTS = re.compile(r'(?<=^return )(?:(?:nil|false|0|""|[^\s,]+\{\}), )+')
 # In a table that was written anew, each of thousands of entries looks like every other. The unpaired stay open.
 _MOST_REFUSALS = 100_000
@@ -29,6 +31,7 @@ _MOST_REFUSALS = 100_000
 class Spelling:
     def __init__(self, tracks: Iterable[Track], trees: Trees, index: WordIndex) -> None:
         self._trees, self._index = trees, index
+        self._embedded = cache(self._find_embedded)
         self.renamed: dict[str, str] = {}  # To the name that a declaration has in the head.
         for track in tracks:
             if (head := track.head) and head.language.is_code:
@@ -45,9 +48,22 @@ class Spelling:
         """The same without the empty results before the last, which follow from the function that it stands in."""
         return _EMPTY_RESULTS.sub("", self.plain(fact)) if fact.kind is Kind.EXIT else self.plain(fact)
 
-    def folded(self, fact: Fact) -> str:
-        """The same with the value of each constant in place of its name."""
-        return _replaced(self.plain(fact), self._constants)
+    def folded(self, unit: Comparison, fact: Fact) -> str:
+        """With each constant's value for its name, no step through an embedded type, and `f(a)` for `f(a=a)`."""
+        shape, owner = self.plain(fact), unit.track.latest.unit.name.rpartition(".")[0]
+        for embedded in self._embedded(owner) if owner else ():
+            for member in re.findall(rf"\.{embedded}\.(\w+)", shape):
+                namesakes = (x for tree in self._trees.all[1::2] for x in self._index.declarations(tree, member))
+                if all(each.unit.name != f"{owner}.{member}" for each in namesakes):
+                    shape = re.sub(rf"\.{embedded}(?=\.{member}\b)", "", shape)
+        if passed := _PASSED_LOCAL.search(fact.key):
+            return f"{shape.rpartition('(')[0]}({passed[2]})"
+        return _replaced(shape, self._constants)
+
+    def _find_embedded(self, owner: str) -> list[str]:
+        types = (each.unit for tree in self._trees.all[1::2] for each in self._index.declarations(tree, owner))
+        fields = (_EMBEDDED.fullmatch(fact.shape) for unit in types if not unit.is_function for fact in unit.facts)
+        return sorted({each[2] for each in fields if each})
 
     @cached_property
     def _constants(self) -> dict[str, str]:

@@ -7,6 +7,7 @@ import re
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate, chain
 
+from carrycheck.conventions.paths import is_under
 from carrycheck.conventions.roles import impact_of, is_bulky, vendored_root
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Comparison, Side, Version
@@ -105,7 +106,8 @@ class Settings:
 
     def _judge_imported(self, fact: Fact, manifest: str, upstream: Snapshot, fork: Snapshot) -> bool:
         language = language_of(manifest)
-        paths = (path for path in self._trees.changed(upstream, fork) if path.endswith(language.importers))
+        changed = (path for path in self._trees.changed(upstream, fork) if path.endswith(language.importers))
+        paths = (path for path in changed if is_under(path, posixpath.dirname(manifest)))
         return language.is_dependency(fact) and any(language.imports(self._trees.read(fork, p), fact) for p in paths)
 
     def _is_regrouped(self, fact: Fact, change: Change) -> bool:

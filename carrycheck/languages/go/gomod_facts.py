@@ -18,11 +18,10 @@ class _GoMod(Language):
     def read(self, data: bytes) -> Outline:
         result = Outline(self)
         facts = [_fact(directive) for directive in gomod.parse(data).directives]
-        seen = set()
-        for fact in facts:
-            if fact.slot in seen and fact.slot.startswith(("require", "replace")):
+        seen: dict[str, str] = {}
+        for fact in facts:  # Go takes the same line twice.
+            if seen.setdefault(fact.slot, fact.key) != fact.key and fact.slot.startswith(("require", "replace")):
                 result.doubled.append((fact.slot, fact.line))
-            seen.add(fact.slot)
         result.add(Unit("", 1, "\n".join(fact.key for fact in facts), lambda: facts))
         return result
 
@@ -52,14 +51,14 @@ class _GoMod(Language):
     def has_lapsed(self, fact: Fact, trees: Sequence[Sequence[Fact]]) -> bool:
         """`go mod tidy` drops what nothing imports: an indirect `require`, or one that upstream gave up.
 
-        A `replace` that pinned a version is obsolete once the module is required at that version or a later one,
-        unless it held the module back below what the base required.
+        A `replace` goes with its module. One that pinned a version is also obsolete once the module is required at that
+        version or a later one, unless it held the module back below what the base required.
         """
         old, base, _, head = trees
         verb, _, module = fact.slot.partition(" ")
         if verb == "toolchain":
             slot = "go"
-        elif verb == "replace" and fact.value.split()[:1] == module.split()[:1]:
+        elif verb == "replace":
             slot = f"require {module.partition(' ')[0]}"
         else:
             return verb == "require" and (fact.weak or any(each.slot == fact.slot for each in old))
@@ -67,6 +66,8 @@ class _GoMod(Language):
         was, pinned = [each.value for each in base if each.slot == slot], fact.value.rpartition(" ")[2]
         if now is None:  # A module that was never listed may still be in the build, through another.
             return bool(was)
+        if verb == "replace" and fact.value.split()[:1] != module.split()[:1]:
+            return False
         held_back = (
             verb == "replace" and now.value != pinned and any(versions.is_downgrade(each, pinned) for each in was)
         )

@@ -370,3 +370,67 @@ def test_a_vendored_folder_of_the_forks_goes_only_with_its_module(fork, upstream
     vendored = {"tools/vendor/modules.txt": "# a v1.0.0\n", "tools/vendor/a/a.go": "package a\n"}
     old = {"README": "app\n", "tools/go.mod": "module tools\n"}
     assert [severity for severity, _, _ in findings(fork, old, vendored, upstream, {})] == expected
+
+
+@pytest.mark.parametrize(("own", "is_lost"), [("", False), (func("(d *door) open()", "check()"), True)])
+def test_a_call_through_an_embedded_type(fork, own, is_lost):
+    def text(call, *more):
+        return go("type door struct {\n\t*Lock\n}", func("(d *door) Enter()", call), *more)
+
+    found = findings(
+        fork, text("d.Lock.open()"), text("d.open()", own), text("d.Lock.open()"), text("d.Lock.open()", own)
+    )
+    assert found == [("error", "carry-lost", "door.Enter")] * is_lost
+
+
+@pytest.mark.parametrize(("is_moved", "severity"), [(False, "warning"), (True, "error")])
+def test_a_name_that_left_the_package_while_another_has_a_namesake(fork, is_moved, severity):
+    own, elsewhere = "pkg/own.go", "package api\n\ntype Reply struct {\n\tRequests int\n}\n"
+    old = {PATH: go("var Requests = 1", func("Run()", "start()")), "api/a.go": elsewhere}
+    upstream = {PATH: go(func("Run()", "start()")), "api/a.go": elsewhere + "\nvar Limit = 2\n"}
+    upstream |= {"queue/q.go": "package queue\n\nvar Requests = 1\n"} if is_moved else {}
+    base, head = ({own: go(func("Encode()", "write(Header)", *more))} for more in (["write(Requests)"], []))
+    assert findings(fork, old, base, upstream, head) == [(severity, "carry-lost", "Encode")]
+
+
+def test_an_argument_goes_with_its_parameter_though_the_function_has_namesakes(fork):
+    def tree(parameter, argument, version):
+        return {
+            PATH: go(func("Run()", f"metrics.NewAlerts(registry{argument})")),
+            "metrics/m.go": f"package metrics\n\nfunc NewAlerts(r Registry{parameter}) {{}}\n",
+            "store/s.go": f"package store\n\nfunc NewAlerts() {{ open({version}) }}\n",
+        }
+
+    found = findings(fork, tree("", "", 1), tree(", l Logger", ", logger", 1), tree("", "", 2), tree("", "", 2))
+    assert {severity for severity, *_ in found} == {"warning"}
+
+
+REQUIRED = "module example.com/app\n\ngo 1.22\n\nrequire example.com/lib v1.0.0\n"
+
+
+@pytest.mark.parametrize(("upstream", "is_lost"), [(REQUIRED.partition("require")[0], False), (REQUIRED, True)])
+def test_a_replace_goes_with_its_module(fork, upstream, is_lost):
+    base = {"go.mod": REQUIRED + "\nreplace example.com/lib => fork.example/lib v1.0.1\n"}
+    assert (
+        findings(fork, {"go.mod": REQUIRED}, base, {"go.mod": upstream}, {}) == [("error", "carry-lost", "")] * is_lost
+    )
+
+
+def test_a_requirement_goes_with_the_code_that_left_its_module(fork):
+    module, own = REQUIRED.partition("require")[0], go('import "example.com/lib"', func("Own()", "lib.Do()"))
+    base = {"sdk/go.mod": REQUIRED, "sdk/own.go": own}
+    assert findings(fork, {"sdk/go.mod": module}, base, {"b.txt": "new\n"}, {"pkg/own.go": own}) == []
+
+
+@pytest.mark.parametrize(("version", "is_doubled"), [("v1.0.0", False), ("v1.1.0", True)])
+def test_a_requirement_that_stands_twice(fork, version, is_doubled):
+    second = f"\nrequire example.com/lib {version} // indirect\n"
+    module = REQUIRED.partition("require")[0]
+    trees = ({"go.mod": each} for each in (module, REQUIRED, module + second, REQUIRED + second))
+    assert (("error", "carry-doubled", "") in findings(fork, *trees)) == is_doubled
+
+
+@pytest.mark.parametrize(("now", "is_lost"), [("key=key", False), ("salt=key", True), ("key=salt", True)])
+def test_a_local_that_is_passed_under_its_own_name(fork, now, is_lost):
+    old, base, head = ({"a.py": f"def run(key, salt):\n    sign({each})\n"} for each in (now, "key", now))
+    assert [each[0] for each in findings(fork, old, base, {"b.txt": "new\n"}, head)] == ["error"] * is_lost
