@@ -10,14 +10,15 @@ from itertools import pairwise
 
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine import nesting
-from carrycheck.engine.changes import Change, within
+from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Comparison, Side
+from carrycheck.engine.overwriting import overwritten
 from carrycheck.git.patches import tidied
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import SIGNATURE, Fact, Kind, telling
+from carrycheck.model.facts import SIGNATURE, Fact, Kind
 from carrycheck.model.findings import Impact
 
 _TOKEN = re.compile(r"\w+|:=|[^\w\s,]")
@@ -44,8 +45,8 @@ def changes(unit: Comparison, side: Side, told: set[int], trees: Trees) -> Itera
     if moved := sorted(dict.fromkeys(moved), key=lambda fact: fact.line):
         yield change(tuple(moved))
     told = told | {fact.line for fact in (*moved, *unit.differing[side])}
-    if side.is_forks and (overwritten := {a: b for a, b in _overwritten(unit, head, trees) if a.line not in told}):
-        yield change(tuple(overwritten), successors=overwritten, is_outdone=True)
+    if side.is_forks and (rivals := {a: b for a, b in overwritten(unit, head, trees) if a.line not in told}):
+        yield change(tuple(rivals), successors=rivals, is_outdone=True)
     respelt = _respelt(seen, base, head, trees, trees.base if side.is_forks else trees.upstream)
     if back := dict(_retyped(seen, base)) or {a: b for a, b in respelt if a.line not in told}:
         yield change(tuple(back), successors=back)
@@ -115,28 +116,6 @@ def _calls(facts: list[Fact]) -> dict[str, int]:
 
 def _out_of_order(fact: Fact) -> Fact:
     return fact._replace(kind=_OUT_OF_ORDER.get(fact.kind, Kind.SEQUENCE), weak=False)
-
-
-def _overwritten(unit: Comparison, head: Located, trees: Trees) -> Iterator[tuple[Fact, Fact]]:
-    """The head has both sides' values for one thing, and only upstream's counts."""
-    language, old, ours, theirs = head.language, unit.old.counts, unit.ours.counts, unit.theirs.counts
-    carried = {x.key: x for x in unit.ours.added if language.target(x) and not (old[x.key] or theirs[x.key])}
-    rivals = {language.target(x): x for x in unit.theirs.gained if not ours[x.key]} if carried else {}
-    for now in (x for x in unit.ours.gained if x.key in carried and unit.head.counts[x.key] == 1) if rivals else ():
-        rival = rivals.get(target := language.target(now))
-        if not rival or not language.wins_over(rival, now) or not nesting.runs_with(rival, now, head):
-            continue
-        if now.kind is Kind.VALUE:  # A flag may take many values, unless each side has given it the one.
-            is_read = any(sum(x.slot == now.slot for x in y.facts) != 1 for y in (unit.old, unit.theirs.version))
-        else:
-            first, last = sorted((now.line, rival.line))
-            between = trees.lines(trees.head, head.path)[first : rival.span.end_line if last == rival.line else last]
-            name = re.findall(r"\w+", now.name if language.is_code else target)[0 if language.is_code else -1]
-            is_read = _TOKEN.findall("\n".join(between)).count(name) > 1
-            is_read = is_read or any(
-                not language.target(x) for x in within(telling(unit.head.by_line), first + 1, last - 1)
-            )
-        yield from [(carried[now.key], rival)] * (not is_read)
 
 
 def _retyped(unit: Comparison, base: Located) -> Iterator[tuple[Fact, Fact]]:

@@ -27,24 +27,29 @@ def findings(units: list[Comparison]) -> Iterator[Finding]:
             continue
         if not (head.unit.is_function or head.language.nests_declarations):
             continue
-        before, now = _lines(base), _lines(head)
-        both = before.keys() & now.keys()
-        checks = [f for f in unit.ours.added if f.key in both and _is_check(f, head) and not unit.theirs.counts[f.key]]
-        calls = [f for f in base.unit.facts if f.key in both and unit.old.counts[f.key] and _acts(f)] if checks else []
-        for check in checks:
-            if ahead := [f for f in calls if check.line < f.line and now[f.key] < now[check.key]]:
-                ours = f"early {check.name}" if check.kind is Kind.EXIT else f"call to {check.name}"
-                first = describe([fact._replace(kind=Kind.CALL) for fact in ahead])
-                lines = dict.fromkeys(now[fact.key] for fact in ahead)
-                yield rules.OVERTAKEN.finding(
-                    head.path,
-                    f"The fork's {ours} now comes after {first}, which it held back.",
-                    symbol=head.unit.name,
-                    line=now[check.key],
-                    places=tuple(Place("now runs first", head.path, line) for line in lines),
-                    impact=Impact.PRODUCTION,
-                )
-                break
+        yield from _bypassed_check(unit, base, head)
+
+
+def _bypassed_check(unit: Comparison, base: Located, head: Located) -> Iterator[Finding]:
+    """A call that came only after it stands before it now. For a check about security, a second one counts too."""
+    before, now = (_first_lines(each) for each in (base, head))
+    once = _lines(base).keys() & _lines(head).keys()
+    checks = [f for f in unit.ours.added if f.key in once and _is_check(f, head) and not unit.theirs.counts[f.key]]
+    calls = [f for f in base.unit.facts if f.key in now and unit.old.counts[f.key] and _acts(f)] if checks else []
+    for check in checks:
+        held = calls if is_about_security([check.shape]) else [f for f in calls if f.key in once]
+        if ahead := [f for f in held if check.line < before[f.key] and now[f.key] < now[check.key]]:
+            ours = f"early {check.name}" if check.kind is Kind.EXIT else f"call to {check.name}"
+            first = describe([fact._replace(kind=Kind.CALL) for fact in ahead])
+            yield rules.OVERTAKEN.finding(
+                head.path,
+                f"The fork's {ours} now comes after {first}, which it held back.",
+                symbol=head.unit.name,
+                line=now[check.key],
+                places=tuple(Place("now runs first", head.path, x) for x in dict.fromkeys(now[f.key] for f in ahead)),
+                impact=Impact.PRODUCTION,
+            )
+            return
 
 
 def _moved_line(unit: Comparison, base: Located, head: Located) -> Iterator[Finding]:
@@ -76,6 +81,10 @@ def _moved_line(unit: Comparison, base: Located, head: Located) -> Iterator[Find
 def _lines(located: Located) -> dict[str, int]:
     """Of the facts that stand once, so that each is known in another version."""
     return {fact.key: fact.line for fact in located.unit.facts if located.unit.counts[fact.key] == 1}
+
+
+def _first_lines(located: Located) -> dict[str, int]:
+    return {fact.key: fact.line for fact in reversed(located.unit.facts)}
 
 
 def _is_check(fact: Fact, head: Located) -> bool:

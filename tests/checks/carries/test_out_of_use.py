@@ -147,3 +147,32 @@ def test_a_go_method_that_overrides_one_which_upstream_renamed(fork):
     own = {"sso.go": "package web\n\ntype SSO struct{ Base }\n\nfunc (SSO) MayRead() bool { return isKnown() }\n"}
     upstream = {"a.go": text.replace("MayRead", "Allows")}
     assert found(fork, {"a.go": text}, own, upstream) == [("error", "carry-unwired", "sso.go", "SSO.MayRead")]
+
+
+STEPS = "package web\n\nfunc Start() {{\n\tpod := build()\n{}\tone()\n\t{}\n\tthree()\n{}\tcreate(pod)\n}}\n"
+SET_AGAIN = {
+    "the same field": ("two()", "pod.Spec.Secure = wanted", True),
+    "its holder": ("two()", "pod.Spec = template()", True),
+    "the variable": ("two()", "pod = load()", True),
+    "with another field set between": ("pod.Name = name", "pod.Spec = template()", True),
+    "after a use": ("check(pod.Spec)", "pod.Spec = template()", False),
+    "after a method of the holder": ("pod.Apply()", "pod.Spec = template()", False),
+    "from its own value": ("two()", "pod = defaulted(pod)", False),
+    "another field": ("two()", "pod.Spec.Host = host", False),
+    "only under a condition": ("two()", "if isDev {\n\t\tpod = load()\n\t}", False),
+}
+
+
+@pytest.mark.parametrize(("between", "later", "is_lost"), SET_AGAIN.values(), ids=SET_AGAIN)
+def test_a_value_that_upstream_sets_again_further_down(fork, between, later, is_lost):
+    edits = (("", ""), ("\tpod.Spec.Secure = true\n", ""), ("", f"\t{later}\n"))
+    fork.merged(*({"a.go": STEPS.format(ours, between, theirs)} for ours, theirs in edits))
+    assert shown(fork.verify("carries")) == [("error", "carry-lost", "a.go", "Start")] * is_lost
+
+
+def test_a_second_way_past_a_check(fork):
+    old = STEPS.format("", "two()", "")
+    base = STEPS.format("", "two()", "\tif !authorized(pod) {\n\t\treturn\n\t}\n")
+    upstream = STEPS.format("\tif isCached {\n\t\tcreate(pod)\n\t\treturn\n\t}\n", "two()", "")
+    fork.merged(*({"a.go": each} for each in (old, base, upstream)))
+    assert shown(fork.verify("carries")) == [("warning", "carry-overtaken", "a.go", "Start")]
