@@ -10,7 +10,7 @@ from operator import eq
 from posixpath import basename, dirname
 
 from carrycheck.conventions.paths import module_of, resolved
-from carrycheck.conventions.roles import impact_of, is_generated, is_lock_file, is_source, is_vendored
+from carrycheck.conventions.roles import impact_of, is_generated, is_library_code, is_lock_file, is_source, is_vendored
 from carrycheck.engine.evidence.words import acts, share
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.data import kustomization
@@ -148,7 +148,8 @@ def _is_used(path: str) -> bool:
 
 def _may_load(path: str) -> bool:
     is_script = impact_of(path) is Impact.BUILD and not is_source(path)
-    return _is_used(path) and (language_of(path).is_code or is_script or basename(path) in kustomization.NAMES)
+    is_program = language_of(path).is_code and not is_library_code(path)
+    return _is_used(path) and (is_program or is_script or basename(path) in kustomization.NAMES)
 
 
 def _dropped_words(trees: Trees, path: str) -> set[str]:

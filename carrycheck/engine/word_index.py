@@ -1,4 +1,7 @@
-"""Which files of code name a word, in each of the four trees. Only files that differ between the trees are read."""
+"""Which files of code name a word, in each of the four trees. Only files that differ between the trees are read.
+
+A library that upstream has copied in is read only where the fork or the sync has changed it.
+"""
 
 from __future__ import annotations
 
@@ -14,6 +17,7 @@ from carrycheck.conventions.roles import (
     impact_of,
     is_bulky,
     is_generated,
+    is_library_code,
     is_minified,
     is_source,
     is_vendored,
@@ -43,6 +47,10 @@ def is_script(path: str) -> bool:
 def _is_indexed(path: str) -> bool:
     """Also source code that is only read by lines."""
     return impact_of(path) <= Impact.BUILD and (is_source(path) or language_of(path).is_code)
+
+
+def _is_contested(trees: Trees, path: str) -> bool:
+    return trees.is_carried(path) or trees.upstream.oid(path) != trees.head.oid(path)
 
 
 def _lines(data: bytes) -> set[bytes]:
@@ -78,6 +86,7 @@ class WordIndex:
         trees, found = self._trees, defaultdict(list)
         pairs = ((trees.old, trees.base), (trees.old, trees.upstream), (trees.upstream, trees.head))
         paths = sorted(filter(_is_indexed, {path for pair in pairs for path in trees.changed(*pair)}))
+        paths = [path for path in paths if not is_library_code(path) or _is_contested(trees, path)]
         trees.repo.objects.expect(dict.fromkeys(oid for path in paths for x in trees.all if (oid := x.oid(path))))
         for path in paths:
             for holder, words in self._read(path):
