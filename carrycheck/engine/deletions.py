@@ -22,6 +22,7 @@ from carrycheck.model.facts import Fact, Kind, telling
 from carrycheck.model.findings import Impact
 
 _ALIKE = 0.6
+_LAYOUT = 3  # Steps of a path. Unrelated files often share the last two.
 _MOST_PAIRS = 10_000  # Past this, the unit was written anew.
 _PARTS_OF_OTHERS = (Kind.ARGUMENT, Kind.EXIT, Kind.IMPORT, Kind.KEYWORD, Kind.REQUIREMENT)
 
@@ -33,9 +34,14 @@ def moved_files(deleted: Iterable[str], trees: Trees) -> Iterator[Track]:
     def is_back(path: str | None) -> bool:
         return bool(path and path in trees.head and path not in trees.base and path not in trees.old)
 
+    def is_copy(path: str) -> bool:
+        """Upstream added it in several folders of one layout, such as one for each release."""
+        end = path.split("/")[-_LAYOUT:]
+        return sum(is_back(x) for x in trees.changed(trees.old, trees.upstream) if x.split("/")[-_LAYOUT:] == end) > 1
+
     for path in (each for each in deleted if impact_of(each) <= Impact.BUILD):
         is_moved = any(map(is_back, moves.candidates(path, by_ending=False))) and is_back(new := moves.successor(path))
-        if is_moved and not trees.moves(trees.old, trees.base).successor(path):
+        if is_moved and not is_copy(new or path) and not trees.moves(trees.old, trees.base).successor(path):
             for head in trees.units(trees.head, [new or path]):
                 if (old := trees.find(trees.old, path, head.unit.name)) and likeness(old.unit, head.unit) >= _ALIKE:
                     yield Track(old, None, trees.find(trees.upstream, *head.address), head)

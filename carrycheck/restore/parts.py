@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from carrycheck.conventions.names import is_compound
+from carrycheck.conventions.paths import is_under
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.structures import structure_of
@@ -50,6 +51,11 @@ def parts_of(finding: Finding, trees: Trees) -> list[Part]:
     usual = trees.upstream if finding.rule == "upstream-change-lost" else trees.base
     if finding.symbol == "run bit":
         return [Part(finding, finding.path, {Line(usual, finding.path, MODE)})]
+    if finding.rule == "carry-resurrected" and finding.path in trees.old.folders - trees.base.folders:
+        # The fork had deleted the folder, so its docs and upstream's new files go too.
+        inside = {path for path in trees.head.entries if is_under(path, finding.path)}
+        paths = (inside & trees.upstream.entries.keys()) | {each.path for each in finding.lines}
+        return [Part(finding, finding.path, {Line(usual, path, WHOLE, True) for path in paths})]
     for lines in finding.lines:
         donor, tree = donors.get(lines.tree, usual), donors.get(lines.tree, trees.head)
         units = sorted(
@@ -131,7 +137,8 @@ def _merges(editor: Editor, part: Part) -> bool:
 
 def try_out(part: Part, editor: Editor, trees: Trees) -> None:
     """Takes in what the lines need, or refuses them."""
-    for line in {each._replace(number=0) for each in part.lines}:
+    stay = (each for each in part.lines if each.number != WHOLE or each.path in each.donor)  # To delete takes no tool.
+    for line in {each._replace(number=0) for each in stay}:
         tree = trees.head if line.path in trees.head else line.donor
         if (command := generated.command_for(trees, trees.head, line.path, trees.read(tree, line.path))) is not None:
             part.command, part.refusal = (

@@ -9,7 +9,17 @@ from tree_sitter import Node
 
 from carrycheck.languages.go.program import Declaration, Kind, Unit, members
 from carrycheck.languages.go.resolve import Resolver, Type, Unnamed
-from carrycheck.languages.go.scopes import FUNCTIONS, arguments, enclosing, parameters, result_types, returned, sides
+from carrycheck.languages.go.scopes import (
+    FUNCTIONS,
+    How,
+    Local,
+    arguments,
+    enclosing,
+    parameters,
+    result_types,
+    returned,
+    sides,
+)
 from carrycheck.languages.go.syntax import children, text
 
 HOLDERS = ("call_expression", "keyed_element", "assignment_statement", "return_statement")
@@ -25,6 +35,7 @@ _TAKERS = {
         *((each, "bool") for each in ("true", "false")),
     )
 }
+_ELEMENT = re.compile(r"^(?:map)?\[[^][]*\](.+)")
 _QUALIFIER = re.compile(r"\w+\.(?=\w)|\s|//.*|`[^`]*`")
 
 
@@ -52,8 +63,41 @@ def refusals(holder: Node, unit: Unit, resolver: Resolver) -> Iterator[str]:
         values, results = returned(holder), result_types(function)
         kinds = [(each, unit) for each in results if len(results) == len(values)]
     for value, (kind, home) in zip(values, kinds, strict=False):
-        if _is_other_literal(value, kind) or _differs(value, unit, resolver.named(kind, home), resolver):
+        given, wanted = _spelt(value, unit, resolver), plain(kind)
+        is_pointer_amiss = given != wanted and given.replace("*", "") == wanted.replace("*", "")
+        if (
+            is_pointer_amiss
+            or _is_other_literal(value, kind)
+            or _differs(value, unit, resolver.named(kind, home), resolver)
+        ):
             yield f"{taker} would not take {_short(value)}"
+
+
+def _spelt(value: Node | None, unit: Unit, resolver: Resolver) -> str:
+    """Its type with the pointers, where a declaration spells that out."""
+    if value is None:
+        return ""
+    operand = value.child_by_field_name("operand")
+    if value.type == "composite_literal":
+        return plain(value.child_by_field_name("type"))
+    if text(value.child_by_field_name("operator")) == "&" and operand:
+        return (inner := _spelt(operand, unit, resolver)) and f"*{inner}"
+    if value.type == "index_expression":
+        return "".join(_ELEMENT.findall(_spelt(operand, unit, resolver)))
+    callee = value.child_by_field_name("function")
+    found = resolver.meaning(callee or value, unit)
+    if isinstance(found, Declaration) and callee:
+        return plain(results[0]) if len(results := result_types(found.node)) == 1 else ""
+    if isinstance(found, Declaration):
+        return plain(found.node.child_by_field_name("type")) * (found.kind is not Kind.TYPE)
+    if callee or not isinstance(found, Local):
+        return ""
+    if found.type or not (first := next(iter(found.assignments), None)):
+        return plain(found.type)
+    given = _spelt(first.value, unit, resolver) if first.value and first.value.end_byte <= value.start_byte else ""
+    if first.how is How.RANGE:
+        return "".join(_ELEMENT.findall(given)) * bool(first.index)
+    return given * (not first.index)
 
 
 def _is_other_literal(value: Node, kind: Node | None) -> bool:

@@ -434,3 +434,11 @@ def test_a_requirement_that_stands_twice(fork, version, is_doubled):
 def test_a_local_that_is_passed_under_its_own_name(fork, now, is_lost):
     old, base, head = ({"a.py": f"def run(key, salt):\n    sign({each})\n"} for each in (now, "key", now))
     assert [each[0] for each in findings(fork, old, base, {"b.txt": "new\n"}, head)] == ["error"] * is_lost
+
+
+@pytest.mark.parametrize(("releases", "is_back"), [(["v2"], True), (["v2", "v3"], False)])
+def test_a_deleted_file_that_upstream_has_under_new_releases(fork, releases, is_back):
+    text, old = "kind: Role\nmetadata:\n  name: reader\n", "latest/chart/files/role.yaml"
+    upstream = {old: None} | {f"{each}/chart/files/role.yaml": text for each in releases}
+    found = findings(fork, {old: text, PATH: go()}, {old: None}, upstream, {})
+    assert any(rule == "carry-resurrected" for _, rule, _ in found) == is_back
