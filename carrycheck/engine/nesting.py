@@ -59,13 +59,27 @@ class _Nesting:
         others = self.around(guarded[0]).values() if guarded else ()
         return {fact.shape for fact in guarded if fact.kind is not Kind.COMMENT}, {each.shape for each in others}
 
-    def leaves_before(self, guard: Guard, fact: Fact) -> bool:
-        """The opposite case ends in an exit above the fact, which is as good as the guard."""
+    def implies(self, guard: Guard, fact: Fact) -> bool:
+        """Something is as good as the guard: an earlier `&&`, another value of its subject, or an exit above."""
+        key, holds = guard
+        tests = [each for each in self.facts if each.kind is Kind.BRANCH and each.key.startswith("if ")]
+        is_operand = holds and any(each.span.holds(fact.span) for each in tests)
+        if is_operand and any(_is_operand_before(each, fact) for each in tests if each.key == key):
+            return True
+        subject, is_equality, _ = key.partition(" == ")
+        others = (other for other, is_met in self.around(fact) if is_met and other != key)
+        if not holds and is_equality and any(other.startswith(f"{subject} == ") for other in others):
+            return True
         exits = (each for each in self.facts if each.kind is Kind.EXIT and each.line < fact.line)
-        return any(self.around(each).keys() - self.around(fact) == {(guard[0], not guard[1])} for each in exits)
+        return any(self.around(each).keys() - self.around(fact) == {(key, not holds)} for each in exits)
 
     def held(self, guard: Guard) -> set[str]:
         return {key for key, fact in self.once.items() if guard in self.around(fact)}
+
+
+def _is_operand_before(condition: Fact, fact: Fact) -> bool:
+    body = condition.line + (condition.reach[0] if condition.reach else 1)
+    return _position(condition) < _position(fact) and fact.line < body and not _sense(condition)[1]
 
 
 def regrouped(unit: Comparison) -> list[Fact]:
@@ -88,14 +102,14 @@ def regrouped(unit: Comparison) -> list[Fact]:
         if is_own and upstream.counts[key] and theirs.keys() == now.keys():
             continue  # Upstream has taken it, in its own place.
         gone = (guard for guard in ours if guard not in now and guard not in before)
-        left = [ours[guard] for guard in gone if not head.leaves_before(guard, head.once[key])]
+        left = [ours[guard] for guard in gone if not head.implies(guard, head.once[key])]
         left = [each for each in left if unit.head.counts[each.key] >= unit.ours.counts[each.key]]
         # Upstream may have taken all of a block out of its condition, or put it under one. The carry went along.
         left = [each for each in left if not _has_shifted(each, old, upstream)]
         # So it did where upstream put a new arm before the one that holds it.
         along = {guard for key, _ in ours if key in upstream.guards for guard in upstream.around(upstream.guards[key])}
         known = along | ours.keys()
-        known |= {guard for guard in now if guard not in known and base.leaves_before(guard, fact)}
+        known |= {guard for guard in now if guard not in known and base.implies(guard, fact)}
         entered = [now[guard] for guard in now if guard not in known and (is_own or guard in before)]
         # A condition that came back around upstream's code is told as that.
         entered = [each for each in entered if is_own or each not in unit.differing[Side.RETURNED]]

@@ -65,6 +65,10 @@ class Language:
         """Of files of one namespace."""
         return True
 
+    def exclusion(self, path: str, data: bytes, tags: Iterable[str] = ()) -> str | None:
+        """Why a build of its namespace leaves the file out, as a clause."""
+        return None
+
     def is_exported(self, name: str) -> bool:
         """Other namespaces may use this bare name."""
         return True

@@ -21,7 +21,7 @@ STRANDED = Rule(
     "carry-stranded",
     "carries",
     Severity.ERROR,
-    "A file that holds a carry is still there, but upstream has left its folder or loads another in its place.",
+    "A file that holds a carry is still there, but nothing loads or builds it any more.",
     "Move the carry to where upstream now has that code.",
 )
 OVERTAKEN = Rule(

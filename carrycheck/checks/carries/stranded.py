@@ -21,7 +21,7 @@ def findings(trees: Trees, told: Collection[str]) -> Iterator[Finding]:
         yield rules.STRANDED.finding(
             first,
             f"The file holds a carry and is still there, but nothing loads it any more: {each.cause}.",
-            severity=Severity.WARNING if each.successor is None else None,
+            severity=None if each.is_needed else Severity.WARNING,
             evidence=[f"The same holds for {listing(others, 6, widest=200)}."] * bool(others),
             places=(
                 *[Place("was loaded here", each.loader, 1, trees.base.commit)] * bool(each.loader),

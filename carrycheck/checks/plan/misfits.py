@@ -23,7 +23,7 @@ def risks(merge: Merge, sides: Trees, outlines: Outlines) -> Risks:
     for each in stranded(trees):
         risk = Risk(rules.UNUSED, f"After the merge nothing loads this file: {each.cause}", Sign.NONE)
         for path in (path for path in each.paths if not merge.file(path).conflict):
-            if each.successor is not None:
+            if each.is_needed:
                 merge.take_back(merge.file(path), f"{risk.clause}.")  # As `sync` will.
             yield (path, ""), risk
     sides.not_checked.update(trees.not_checked)

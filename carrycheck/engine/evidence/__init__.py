@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
+from itertools import product, starmap
 
 from carrycheck.conventions.commit_marks import is_marked_to_drop
 from carrycheck.conventions.concerns import is_about_security
@@ -23,11 +24,12 @@ from carrycheck.engine.evidence.words import acts, words_of
 from carrycheck.engine.history import Cause, History, Origin
 from carrycheck.git.repository import Commit
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import Fact, Kind, comment, telling
+from carrycheck.model.facts import WORD, Fact, Kind, comment, telling
 from carrycheck.model.findings import Impact
 
 # A library call can stand for a loop, but one new line does not stand for a page.
 _LEAST_REWRITE = 0.2
+_SWITCH = re.compile(r"\b(?i:true|false)\b|(?<=[A-Z]=)[01](?![\w.])")
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class Evidence:
         change = self.change
         if change.is_proved or change.is_whole or not all(x.weak and x.kind is not Kind.IMPORT for x in change.facts):
             return False
+        if any(starmap(_swallows, product(change.facts, change.written))):
+            return False
         if all(fact.kind in (Kind.LINE, Kind.VALUE, Kind.REQUIREMENT) for fact in change.facts):
             return not self.is_downgrade
         is_touched = any(change.other.counts[fact.key] != self.unit.old.counts[fact.key] for fact in change.facts)
@@ -96,9 +100,23 @@ class Evidence:
         return {x for x, now in alike if language.is_downgrade(x, now)}.issuperset(self.change.facts)
 
     @cached_property
+    def _is_switched(self) -> bool:
+        """The sync wrote each of its facts with a switch set the other way."""
+        blanked = [_SWITCH.sub("?", each.key) for each in self.change.facts if _SWITCH.search(each.key)]
+        if not self.side.is_forks or len(blanked) < len(self.change.facts):
+            return False
+        return {_SWITCH.sub("?", each.key) for each in self.change.written}.issuperset(blanked)
+
+    @property
+    def _is_retouched(self) -> bool:
+        """The sync wrote its conditions with the same names, so they differ in an operator."""
+        written = [WORD.findall(each.shape) for each in self.change.written if each.kind is Kind.BRANCH]
+        return all(each.kind is Kind.BRANCH and WORD.findall(each.shape) in written for each in self.change.facts)
+
+    @cached_property
     def is_hand_edit(self) -> bool:
         """In its place the head has text that neither side has."""
-        if self.is_downgrade or self._is_older:
+        if self.is_downgrade or self._is_older or self._is_switched:
             return False
         if all(
             fact.kind is Kind.IMPORT and self.change.successors.get(fact) in self.change.written
@@ -155,7 +173,7 @@ class Evidence:
             return 0.0, None
         if self.change.is_relation or telling(self.change.undone) or self._is_commented_out:
             return 0.0, None
-        if all(map(str.isdigit, self.words)):
+        if all(map(str.isdigit, self.words)) or self._is_switched or self._is_retouched:
             return 0.0, None
         if not language.is_code:
             return float(self.words <= words_of(self.change.written)), None
@@ -229,3 +247,10 @@ class Evidence:
     @property
     def is_marked_to_drop(self) -> bool:
         return any(commit and is_marked_to_drop(commit.subject) for commit in (self.author, self.cause.own_commit))
+
+
+def _swallows(fact: Fact, now: Fact) -> bool:
+    """An exit passed an error on, and under the same condition now reports none."""
+    (was, _, guard), (gives, _, same) = (each.key.partition(" when ") for each in (fact, now))
+    is_passing_on = was.endswith(tuple(fact.locals)) and "!= nil" in guard
+    return fact.kind is now.kind is Kind.EXIT and guard == same and is_passing_on and gives.endswith(" nil")

@@ -94,7 +94,7 @@ def test_a_loss_names_its_code_its_commits_and_what_it_left_unwired(fork):
 
 
 def test_a_changed_argument_is_a_rewrite(fork):
-    report = sync(fork, source(GATE, START, LABEL, "auth.Inject(pod, false)", FINISH))
+    report = sync(fork, source(GATE, START, LABEL, "auth.Inject(pod, b.mode)", FINISH))
     assert shown(report) == [("warning", "carry-changed", PATH, "Builder.build")]
 
 

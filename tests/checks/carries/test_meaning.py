@@ -345,3 +345,44 @@ def test_an_early_exit_is_as_good_as_an_else(fork):
 def test_spaces_in_an_exec_form_are_no_carry(fork):
     old, base = ({"Dockerfile": f"FROM a\nENTRYPOINT {form}\n"} for form in ('[ "/run" , "-v" ]', '["/run","-v"]'))
     assert not shown(fork.sync(old, base, {"Dockerfile": old["Dockerfile"] + "USER 1\n"}).verify("carries"))
+
+
+SERVE = {
+    "a.go": "package app\n\nfunc Serve(r *Request) error {{\n\topen()\n\t{}\n\treturn run(r)\n}}\n",
+    "a.py": "def serve(r):\n    open()\n    {}\n    return run(r)\n",
+    "Dockerfile": "FROM golang\nCOPY . .\n{}\nRUN make\n",
+}
+CHECKED = "if err := check(r); err != nil {{\n\t\treturn {}\n\t}}"
+# The fork's lines, what the sync wrote in their place, and the level.
+BY_HAND = {
+    "a switch": ("a.go", "r.Secure = true", "r.Secure = false", "error"),
+    "a switch as an argument": ("a.py", "fetch(r, verify=True)", "fetch(r, verify=False)", "error"),
+    "a switch of the build": ("Dockerfile", "ENV CGO_ENABLED=1", "ENV CGO_ENABLED=0", "error"),
+    "an error that is swallowed": ("a.go", CHECKED.format("err"), CHECKED.format("nil"), "error"),
+    "an operator": ("a.go", *(f"if r.Size {x} most {{\n\t\treturn refuse()\n\t}}" for x in (">=", ">")), "warning"),
+    "a chain as a switch": (
+        "a.go",
+        'if r.Kind == "a" {\n\t\tone()\n\t} else if r.Kind == "b" {\n\t\ttwo()\n\t}',
+        'switch r.Kind {\n\tcase "a":\n\t\tone()\n\tcase "b":\n\t\ttwo()\n\t}',
+        None,
+    ),
+    "two conditions as one": (
+        "a.go",
+        "if r.IsOuter {\n\t\tif check(r) {\n\t\t\tdeny()\n\t\t}\n\t}",
+        "if r.IsOuter && check(r) {\n\t\tdeny()\n\t}",
+        None,
+    ),
+    "the same in Python": (
+        "a.py",
+        "if r.is_outer:\n        if check(r):\n            deny()",
+        "if r.is_outer and check(r):\n        deny()",
+        None,
+    ),
+}
+
+
+@pytest.mark.parametrize(("path", "carried", "written", "level"), BY_HAND.values(), ids=BY_HAND)
+def test_a_carry_that_the_sync_wrote_anew(fork, path, carried, written, level):
+    old, base, head = ({path: SERVE[path].format(each)} for each in ("", carried, written))
+    found = fork.sync(old, base, {"new.txt": "new\n"}, head).verify("carries").findings
+    assert [each.severity for each in found if each.rule != "new-divergence"] == [level] * bool(level)

@@ -98,6 +98,24 @@ def test_what_is_not_stranded(fork, base, upstream, more):
     assert [each for each in found(fork, GO, base, upstream, more) if each[1] == "carry-stranded"] == []
 
 
+UNBUILT = {
+    "a constraint": ({"pkg/web/hook.go": "//go:build legacy\n\n" + HOOK}, "`//go:build legacy` excludes it"),
+    "a name": ({"pkg/web/hook_windows.go": HOOK}, "its name restricts it to windows"),
+    "another package": ({"pkg/old/hook.go": HOOK}, "it was in pkg/web, and nothing imports pkg/old"),
+    "a tag that the build sets": (
+        {"pkg/web/hook.go": "//go:build distro\n\n" + HOOK, "Makefile": "all:\n\tgo build -tags distro .\n"},
+        None,
+    ),
+}
+
+
+@pytest.mark.parametrize(("head", "cause"), UNBUILT.values(), ids=UNBUILT)
+def test_a_file_that_the_sync_took_out_of_the_build(fork, head, cause):
+    findings = fork.sync(GO, {"pkg/web/hook.go": HOOK}, {"new.txt": "new\n"}, head).verify("carries").findings
+    errors = [each.message.partition("any more: ")[2] for each in findings if each.severity == "error"]
+    assert errors == [f"{cause}."] * bool(cause)
+
+
 def test_a_file_that_no_tree_changed_still_imports_it(fork):
     assert found(fork, GO | {"cmd/old/main.go": GO["main.go"]}, {"pkg/web/a.go": GUARDED}, SECOND) == []
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
-from posixpath import dirname
+from posixpath import basename, dirname
 
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.errors import ParseError
@@ -60,6 +60,9 @@ class _Go(Language):
     def build_together(self, files: Mapping[str, bytes]) -> bool:
         packages = {syntax.parse(data).package for data in files.values()}
         return len(packages) == 1 and not any(constraints.exclusion(*each) for each in files.items())
+
+    def exclusion(self, path: str, data: bytes, tags: Iterable[str] = ()) -> str | None:
+        return constraints.exclusion(basename(path), data, constraints.tags(*tags))
 
     def is_exported(self, name: str) -> bool:
         return name[:1].isupper()
