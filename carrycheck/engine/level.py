@@ -14,6 +14,7 @@ from carrycheck.engine.changes import Found
 from carrycheck.engine.comparison import Side
 from carrycheck.engine.evidence import Evidence
 from carrycheck.engine.evidence.succession import adds_items
+from carrycheck.engine.evidence.weakening import is_downgrade
 from carrycheck.engine.history import UNCOMMITTED, Origin
 from carrycheck.model.carry import Fate
 from carrycheck.model.facts import Fact, Kind, telling
@@ -116,7 +117,7 @@ def _is_rearranged(e: Evidence) -> bool:
 def _is_later_edit(e: Evidence) -> bool:
     """To take a carry out of upstream's code on the sync branch is what the sync itself does to lose one."""
     is_back_to_upstream = e.side.is_forks and e.unit.track.upstream and e.impact <= Impact.DEPLOYMENT
-    if e.change.source.path in e.sources.trees.unpatched or e.is_downgrade:
+    if e.change.source.path in e.sources.trees.unpatched or is_downgrade(e.change):
         return False  # A package manager wipes out a patch or an upgrade unasked.
     return e.cause.origin is Origin.SYNC_BRANCH and not (is_back_to_upstream and not e.change.written)
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product, starmap
+from itertools import product
 
 from carrycheck.conventions.commit_marks import is_marked_to_drop
 from carrycheck.conventions.concerns import is_about_security
 from carrycheck.conventions.names import is_taken_back
 from carrycheck.conventions.roles import impact_of, is_source
-from carrycheck.conventions.versions import without_versions
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Comparison, Side
+from carrycheck.engine.evidence import weakening
 from carrycheck.engine.evidence.ground import Ground
 from carrycheck.engine.evidence.match import NewCode
 from carrycheck.engine.evidence.names import Names
@@ -29,7 +28,6 @@ from carrycheck.model.findings import Impact
 
 # A library call can stand for a loop, but one new line does not stand for a page.
 _LEAST_REWRITE = 0.2
-_SWITCH = re.compile(r"\b(?i:true|false)\b|(?<=[A-Z]=)[01](?![\w.])")
 
 
 @dataclass(frozen=True)
@@ -76,47 +74,19 @@ class Evidence:
         change = self.change
         if change.is_proved or change.is_whole or not all(x.weak and x.kind is not Kind.IMPORT for x in change.facts):
             return False
-        if any(starmap(_swallows, product(change.facts, change.written))):
+        if weakening.swallows_error(change):
             return False
         if all(fact.kind in (Kind.LINE, Kind.VALUE, Kind.REQUIREMENT) for fact in change.facts):
-            return not self.is_downgrade
+            return not weakening.is_downgrade(change)
         is_touched = any(change.other.counts[fact.key] != self.unit.old.counts[fact.key] for fact in change.facts)
         is_rewritten = bool(self.unit.written)
         return not change.undone and (is_touched or is_rewritten or not change.side.is_forks)
 
-    @property
-    def is_downgrade(self) -> bool:
-        """Of a dependency that the fork had raised, however indirect, and whoever wrote the older version."""
-        language, forms = self.change.source.language, self.change.successors.items()
-        return self.side.is_forks and any(language.is_minimum(x) and language.is_downgrade(x, now) for x, now in forms)
-
-    @property
-    def _is_older(self) -> bool:
-        """The head has the fork's settings with earlier versions, as after a rebase from a stale branch."""
-        language, forms = self.change.source.language, self.change.successors.items()
-        if not self.side.is_forks or language.is_code or self.cause.origin is not Origin.SYNC:
-            return False
-        alike = ((x, now) for x, now in forms if without_versions(x.key) == without_versions(now.key))
-        return {x for x, now in alike if language.is_downgrade(x, now)}.issuperset(self.change.facts)
-
-    @cached_property
-    def _is_switched(self) -> bool:
-        """The sync wrote each of its facts with a switch set the other way."""
-        blanked = [_SWITCH.sub("?", each.key) for each in self.change.facts if _SWITCH.search(each.key)]
-        if not self.side.is_forks or len(blanked) < len(self.change.facts):
-            return False
-        return {_SWITCH.sub("?", each.key) for each in self.change.written}.issuperset(blanked)
-
-    @property
-    def _is_retouched(self) -> bool:
-        """The sync wrote its conditions with the same names, so they differ in an operator."""
-        written = [WORD.findall(each.shape) for each in self.change.written if each.kind is Kind.BRANCH]
-        return all(each.kind is Kind.BRANCH and WORD.findall(each.shape) in written for each in self.change.facts)
-
     @cached_property
     def is_hand_edit(self) -> bool:
         """In its place the head has text that neither side has."""
-        if self.is_downgrade or self._is_older or self._is_switched:
+        is_older = self.cause.origin is Origin.SYNC and weakening.is_older(self.change)
+        if is_older or weakening.is_downgrade(self.change) or weakening.is_switched(self.change):
             return False
         if all(
             fact.kind is Kind.IMPORT and self.change.successors.get(fact) in self.change.written
@@ -173,13 +143,21 @@ class Evidence:
             return 0.0, None
         if self.change.is_relation or telling(self.change.undone) or self._is_commented_out:
             return 0.0, None
-        if all(map(str.isdigit, self.words)) or self._is_switched or self._is_retouched:
+        if (
+            all(map(str.isdigit, self.words))
+            or weakening.is_switched(self.change)
+            or weakening.has_other_operators(self.change)
+        ):
             return 0.0, None
         if not language.is_code:
             return float(self.words <= words_of(self.change.written)), None
         if kinds == {Kind.ARGUMENT} and all(fact in self.change.successors for fact in self.change.facts):
             return 0.0, None  # The call is kept, and gets other values.
-        return self.sources.new_code.ported(self.unit, self.side, self.own_names or self.words)
+        # Where the call is kept, its name says nothing of what it gets.
+        callees = {x.name for x in self.change.written if x.kind is Kind.ARGUMENT} if kinds == {Kind.ARGUMENT} else ()
+        kept = set(WORD.findall(" ".join(callees)))
+        words = self.own_names - kept or self.words - kept or self.words
+        return self.sources.new_code.ported(self.unit, self.side, words)
 
     @cached_property
     def orphans(self) -> list[str]:
@@ -247,10 +225,3 @@ class Evidence:
     @property
     def is_marked_to_drop(self) -> bool:
         return any(commit and is_marked_to_drop(commit.subject) for commit in (self.author, self.cause.own_commit))
-
-
-def _swallows(fact: Fact, now: Fact) -> bool:
-    """An exit passed an error on, and under the same condition now reports none."""
-    (was, _, guard), (gives, _, same) = (each.key.partition(" when ") for each in (fact, now))
-    is_passing_on = was.endswith(tuple(fact.locals)) and "!= nil" in guard
-    return fact.kind is now.kind is Kind.EXIT and guard == same and is_passing_on and gives.endswith(" nil")
