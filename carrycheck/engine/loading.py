@@ -18,7 +18,8 @@ from carrycheck.model.facts import WORD, Kind
 from carrycheck.model.findings import Impact
 
 _PATH = re.compile(r"[\w.@+-]+(?:/[\w.@+-]+)*")
-_QUOTED = re.compile(r"""["']([\w.@+-]*+[./][\w./@+-]+)""")
+_QUOTED = re.compile(r"""["']([\w@+-]*+[./][\w./@+-]+)""")
+_LONGEST_PATH = 300  # Encoded data has slashes too, and a path's ends grow with the square of its length.
 
 
 def handle_of(path: str) -> str:
@@ -66,6 +67,7 @@ def leads(trees: Trees, tree: Snapshot, path: str, word: str = "") -> set[str]:
     """The files and folders that a file imports or names, of those that have the word."""
     language, text = language_of(path), trees.text(tree, path)
     written = {each for each in (_QUOTED if language.is_code else _PATH).findall(text) if word in each}
+    written = {each for each in written if len(each) <= _LONGEST_PATH}
     found = {place for each in written for place in _places(each, dirname(path), tree)}
     if language.nests_declarations and (not word or word in language.imported(text)):
         units = (x.unit for x in trees.units(tree, [path]) if word in x.unit.source and "import" in x.unit.source)

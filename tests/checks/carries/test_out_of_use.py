@@ -81,6 +81,21 @@ def test_a_file_that_nothing_loads(fork, old, base, upstream, successor):
     assert finding.message.endswith(f" {successor}.")
 
 
+@pytest.mark.parametrize("name", ["a package gets a second version", "a kustomization lists another file"])
+def test_files_as_windows_saves_them(fork, name):
+    old, base, upstream = (
+        {path: text.replace("\n", "\r\n").encode("utf-8-sig") for path, text in each.items()}
+        for each in STRANDED[name][:3]
+    )
+    assert found(fork, old, base, upstream) == [("error", "carry-stranded", *base, "")]
+
+
+def test_encoded_data_is_no_path(fork):
+    data = f'\nvar page = []string{{\n\t"{"web/" * 100_000}",\n\t"{"web" * 100_000}\\n",\n}}\n'
+    old, base = GO | {"main.go": GO["main.go"] + data}, {"pkg/web/a.go": GUARDED}
+    assert found(fork, old, base, SECOND) == [("error", "carry-stranded", *base, "")]
+
+
 STILL_LOADED = {
     "the fork imports what stayed": (
         {"pkg/web/hook.go": HOOK, "own.go": 'package main\n\nimport _ "example.com/app/pkg/web"\n'},

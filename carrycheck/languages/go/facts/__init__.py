@@ -15,11 +15,11 @@ from carrycheck.languages.go import functions as go_functions
 from carrycheck.languages.go.facts import declarations
 from carrycheck.languages.language import Language, Outline
 from carrycheck.languages.units import Unit
-from carrycheck.model.facts import SIGNATURE, Fact, Kind
+from carrycheck.model.facts import SIGNATURE, WORD, Fact, Kind
 
 _VALUE = re.compile(rb"\n(?:type |var |const |\t(?=\w+ +(?:[\w.]+ +)?= ))(\w+)")
 _CONSTANT = re.compile(rb'\n(?:const |var |\t)(\w+) +(?:[\w.]+ +)?= ("[^"\n]*")(?= *(?://|\r?\n))')
-_IMPORTED = re.compile(r'(?m)^(?:import|\t)[ \w.]*+"\S*?(\w+)"\s*(?://.*)?$')
+_IMPORTED = re.compile(r'(?m)^(?:import|[ \t])[ \t\w.]*+"([^"\s]++)"[ \t\r]*+(?://.*)?$')
 _DEFINITION = re.compile(r"(?m)^[ \t]*+(?:var )?(\w++) \W{0,2}= (.*)")
 # Some forks run a linter of their own, which adds blank lines to most functions.
 _LAYOUT = re.compile(r"\n\s+")
@@ -71,7 +71,7 @@ class _Go(Language):
         return bool(_PRIVATE.fullmatch(name))
 
     def imported(self, source: str) -> set[str]:
-        return set(_IMPORTED.findall(source))
+        return {word for path in _IMPORTED.findall(source) for word in WORD.findall(path)[-1:]}
 
     def required_parameters(self, function: Unit) -> int:
         signature = [fact for fact in function.facts if fact.name == SIGNATURE and fact.key.startswith("parameters ")]
