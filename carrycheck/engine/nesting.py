@@ -53,6 +53,12 @@ class _Nesting:
                 found[condition.key, offset <= last] = condition
         return found
 
+    def senses(self, fact: Fact) -> dict[str, bool]:
+        """Whether each condition around it must hold, by its shape. Of two with one shape, neither tells."""
+        around = self.around(fact)
+        shapes = Counter(each.shape for each in around.values())
+        return {x.shape: holds != _sense(x)[0] for (_, holds), x in around.items() if shapes[x.shape] == 1}
+
     def under(self, condition: Fact) -> tuple[set[str], set[str]]:
         """The shapes of what runs where it holds, and of the other conditions for that."""
         guarded = [fact for fact in self.facts if self.around(fact).get((condition.key, True)) == condition]
@@ -114,6 +120,7 @@ def regrouped(unit: Comparison) -> list[Fact]:
         # A condition that came back around upstream's code is told as that.
         entered = [each for each in entered if is_own or each not in unit.differing[Side.RETURNED]]
         entered = [each for each in entered if _confines(each, fact, unit) and not _has_shifted(each, old, upstream)]
+        left = left or (_turned(key, base, head) if is_own else [])
         if left:
             found.append(fact._replace(kind=Kind.UNGUARDED, slot=left[-1].name))
         elif entered and ours.keys() <= now.keys():
@@ -121,6 +128,18 @@ def regrouped(unit: Comparison) -> list[Fact]:
     found += _recurring(unit, old, base, upstream, head) if base.guards else ()
     calls = {(fact.line, fact.name): fact._replace(weak=False) for fact in sorted(found, key=_position, reverse=True)}
     return sorted(calls.values(), key=_position)
+
+
+def _turned(key: str, base: _Nesting, head: _Nesting) -> list[Fact]:
+    """The conditions that must now fail for it to run, though they need not for what it had stood beside."""
+    was, now = base.senses(base.once[key]), head.senses(head.once[key])
+    found = []
+    for guard, condition in base.around(base.once[key]).items():
+        shape = condition.shape
+        if shape in was and now.get(shape) == (not was[shape]):
+            beside = (head.once[each] for each in base.held(guard) - {key} if each in head.once)
+            found += [condition] * any(head.senses(each).get(shape) != now[shape] for each in beside)
+    return found
 
 
 def spare_exits(facts: Iterable[Fact], own: Located, other: Located | None) -> Iterator[Fact]:

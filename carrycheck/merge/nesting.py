@@ -16,7 +16,7 @@ _GROUPING = {b"(", b")", b",", *_AND, *_OR}
 
 def inner_form(old: Node, new: Node) -> Node | None:
     """What a side has made of a node, if that is within `new` and not `new`."""
-    if not _is_code(old) or not old.children or (_heading(old) == _heading(new) and old.kind == new.kind):
+    if not is_code(old) or not old.children or (_heading(old) == _heading(new) and old.kind == new.kind):
         return None
     if not (_is_whole(old) or b"\0".join(old.tokens) in b"\0".join(new.tokens)):
         return None  # The search below would take all of it apart.
@@ -42,7 +42,7 @@ def fits(old: Node, outer: Node, inner: Node, other: Node) -> bool:
 
 def is_regrouped(old: Node, ours: Node, theirs: Node) -> bool:
     """A side has moved words from one part of an expression to another, or changed its operator under a new one."""
-    if not (_is_code(old) and _is_operand(old)):
+    if not (is_code(old) and _is_operand(old)):
         return False
     is_rebound = _operators(ours) != _operators(theirs) and _is_mixed(old, ours, theirs)
     return is_rebound or _has_moved_words(old, ours) or _has_moved_words(old, theirs)
@@ -50,10 +50,10 @@ def is_regrouped(old: Node, ours: Node, theirs: Node) -> bool:
 
 def is_ambiguous(old: Node, ours: Node, theirs: Node) -> bool:
     """Of a line of code, words do not tell whether one side's edit is inside the other's brackets or operator."""
-    return _is_code(old) and len({_grouping(old), _grouping(ours), _grouping(theirs)}) > 2
+    return is_code(old) and len({_grouping(old), _grouping(ours), _grouping(theirs)}) > 2
 
 
-def _is_code(node: Node) -> bool:
+def is_code(node: Node) -> bool:
     return isinstance(node.structure, ParsedStructure) and not node.structure.is_data
 
 
@@ -75,15 +75,6 @@ def _is_mixed(old: Node, ours: Node, theirs: Node) -> bool:
     """One side added an `and`, and the other an `or`."""
     one, other = ((Counter(each.tokens) - Counter(old.tokens)).keys() for each in (ours, theirs))
     return bool((_AND & one and _OR & other) or (_OR & one and _AND & other))
-
-
-def is_cross_named(old: Node, ours: Node, theirs: Node) -> bool:
-    """Of `a.b`, one side has `x.b` and the other `a.y`. Nothing says that there is an `x.y`."""
-    if not (_is_code(old) and len(old.children) == len("a.b")):
-        return False
-    was, one, other = (each.tokens for each in (old, ours, theirs))
-    is_pair = all(each[1:2] == (b".",) and len(each) == len("a.b") for each in (was, one, other))
-    return is_pair and was not in (one, other) and one[0] != other[0] and one[2] != other[2]
 
 
 def _has_moved_words(old: Node, new: Node) -> bool:

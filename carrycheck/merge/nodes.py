@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from carrycheck.languages.structure import TEXT, Node, Order, Structure
-from carrycheck.merge import comments, nesting
+from carrycheck.merge import comments, context, nesting
 from carrycheck.merge.conflicts import Conflict, Piece, by_lines, conflicts_in, side
 from carrycheck.merge.layout import Layout
 from carrycheck.merge.lists import Clash, Lists, Slot
@@ -42,7 +42,7 @@ class Merger:
             return wrapped
         if old and old.kind == "line" and nesting.is_ambiguous(old, ours, theirs):
             return _whole(old, ours, theirs)
-        if old and nesting.is_cross_named(old, ours, theirs):
+        if old and context.is_changed(old, ours, theirs):
             return _whole(old, ours, theirs, is_final=True)
         opens = _opens(old, ours, theirs) and not (old and nesting.is_regrouped(old, ours, theirs))
         pieces = self.merge_children(old, ours, theirs) if opens else None

@@ -409,6 +409,10 @@ CONFLICTS = {
     "two middlewares": ("a.go", GO.replace("one()", "r.Use(a)"), "", "\tr.Use(b)\n", "\tr.Use(c)\n"),
     "one quantity": ("a.go", GO, "\tg(p.Giga)\n", "\tg(p.One)\n", "\tg(p.Giga / 1000)\n"),
     "a line of which a part merges": ("a.go", GO, "\tg(a, 1)\n", "\tg(b, 2)\n", "\tg(a, 3)\n"),
+    "a number and its unit": ("a.go", GO, "\tg(5 * Second)\n", "\tg(30 * Second)\n", "\tg(5 * Minute)\n"),
+    "a switch and its key": ("a.go", GO, "\tg(O{Open: true})\n", "\tg(O{Open: false})\n", "\tg(O{Shut: true})\n"),
+    "a switch and its callee": ("a.go", GO, "\tallow(a, true)\n", "\tallow(a, false)\n", "\tdeny(a, true)\n"),
+    "one of like arguments": ("a.go", GO, "\tg(a, nil, b)\n", "\tg(a, log, b)\n", "\tg(a, nil, nil, b)\n"),
     "a ratio": ("a.yaml", "{}", "ratio: 0.5\n", "ratio: 0.6\n", "ratio: 0.7\n"),
     "a version held back": ("a.yaml", "{}", "tag: v1.5.0\n", "tag: v1.4.0\n", "tag: v1.6.0\n"),
     "a version of our own": ("a.yaml", "{}", "tag: v1.5.0\n", "tag: v1.5.0-fips\n", "tag: v1.6.0\n"),
@@ -438,6 +442,50 @@ CONFLICTS = {
 def test_a_conflict_is_as_small_as_it_can_be(path, frame, old, ours, theirs):
     marked = f"<<<<<<< fork\n{ours}||||||| old upstream\n{old}=======\n{theirs}>>>>>>> upstream\n"
     assert merged(path, *map(frame.format, (old, ours, theirs))).decode() == frame.format(marked)
+
+
+ARMS = {
+    "a.go": (
+        GO,
+        "\tif {} {{\n\t\t{}\n\t}}",
+        " else {{\n\t\t{}\n\t}}\n",
+        " else if {} {{\n\t\t{}\n\t}}\n",
+        "!",
+        "\n\t\t",
+    ),
+    "a.py": (
+        "def f():\n{}",
+        "    if {}:\n        {}\n",
+        "    else:\n        {}\n",
+        "    elif {}:\n        {}\n",
+        "not ",
+        "\n        ",
+    ),
+    "a.ts": ("{}", "if ({}) {{\n  {};\n}}", " else {{\n  {};\n}}\n", " else if ({}) {{\n  {};\n}}\n", "!", ";\n  "),
+}
+
+
+@pytest.mark.parametrize("path", ARMS)
+@pytest.mark.parametrize("edit", ["turned round", "swapped", "removed", "only negated"])
+def test_a_statement_does_not_land_in_another_arm(path, edit):
+    frame, first, otherwise, further, negation, gap = ARMS[path]
+    yes, no = "reply(w, 200)", "reply(w, 403)"
+    rest = further.format("isGuest", no) if edit in ("swapped", "removed") else otherwise.format(no)
+    theirs = {
+        "turned round": first.format(f"{negation}isAdmin", no) + otherwise.format(yes),
+        "swapped": first.format("isGuest", no) + further.format("isAdmin", yes),
+        "removed": first.format("isGuest", no).rstrip() + "\n",
+        "only negated": first.format(f"{negation}isAdmin", yes) + rest,
+    }[edit]
+    old, ours = (first.format("isAdmin", each) + rest for each in (yes, f"{yes}{gap}grant()"))
+    assert (b"<<<<<<<" in merged(path, *map(frame.format, (old, ours, theirs)))) == (edit != "only negated")
+
+
+@pytest.mark.parametrize(("resources", "is_conflict"), [("pods, secrets", True), ("pods", False)])
+def test_a_rule_grants_nothing_that_neither_side_did(resources, is_conflict):
+    rule = "rules:\n- resources: [{}]\n  verbs: [{}]\n".format
+    texts = rule("pods", "get"), rule("pods", "get, delete"), rule(resources, "list, get")
+    assert (b"<<<<<<<" in merged("role.yaml", *texts)) == is_conflict
 
 
 def test_two_early_exits_are_no_series():

@@ -386,3 +386,22 @@ def test_a_carry_that_the_sync_wrote_anew(fork, path, carried, written, level):
     old, base, head = ({path: SERVE[path].format(each)} for each in ("", carried, written))
     found = fork.sync(old, base, {"new.txt": "new\n"}, head).verify("carries").findings
     assert [each.severity for each in found if each.rule != "new-divergence"] == [level] * bool(level)
+
+
+ARMS = "if {}r.IsAdmin {{\n\t\t{}\n\t}} else {{\n\t\t{}\n\t}}"
+GRANTED = "accept()\n\t\tgrant()"
+# Upstream's form and the head's.
+TURNED = {
+    "it stayed in the first arm": (("!", "refuse()", "accept()"), ("!", "refuse()\n\t\tgrant()", "accept()"), True),
+    "it went with its neighbour": (("!", "refuse()", "accept()"), ("!", "refuse()", GRANTED), False),
+    "only the condition changed": (("!", "accept()", "refuse()"), ("!", GRANTED, "refuse()"), False),
+}
+
+
+@pytest.mark.parametrize(("upstream", "head", "is_lost"), TURNED.values(), ids=TURNED)
+def test_a_carry_under_a_condition_that_upstream_turned_round(fork, upstream, head, is_lost):
+    forms = ("", "accept()", "refuse()"), ("", GRANTED, "refuse()"), upstream, head
+    found = (
+        fork.sync(*({"a.go": SERVE["a.go"].format(ARMS.format(*each))} for each in forms)).verify("carries").findings
+    )
+    assert [(each.severity, each.rule) for each in found] == [("error", "carry-lost")] * is_lost
