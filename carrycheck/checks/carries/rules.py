@@ -24,6 +24,13 @@ STRANDED = Rule(
     "A file that holds a carry is still there, but nothing loads or builds it any more.",
     "Move the carry to where upstream now has that code.",
 )
+NARROWED = Rule(
+    "carry-narrowed",
+    "carries",
+    Severity.ERROR,
+    "A carry is whole, but upstream's new function or block around it lets some code run without it.",
+    "Make its early exit stop the caller too, or give the carry to each copy of that code.",
+)
 OVERTAKEN = Rule(
     "carry-overtaken",
     "carries",
@@ -141,6 +148,7 @@ RULES = (
     LOST,
     UNWIRED,
     STRANDED,
+    NARROWED,
     OVERTAKEN,
     RESURRECTED,
     DOUBLED,
@@ -166,6 +174,7 @@ FATES = {
     LOST.id: Fate.LOST,
     UNWIRED.id: Fate.UNWIRED,
     STRANDED.id: Fate.UNWIRED,
+    NARROWED.id: Fate.UNWIRED,
     RESURRECTED.id: Fate.RESURRECTED,
     DOUBLED.id: Fate.DOUBLED,
     TWICE.id: Fate.DOUBLED,

@@ -209,3 +209,64 @@ def test_a_second_way_past_a_check(fork):
     upstream = STEPS.format("\tif isCached {\n\t\tcreate(pod)\n\t\treturn\n\t}\n", "two()", "")
     fork.merged(*({"a.go": each} for each in (old, base, upstream)))
     assert shown(fork.verify("carries")) == [("warning", "carry-overtaken", "a.go", "Start")]
+
+
+def function(heading, *statements):
+    return f"\nfunc {heading} {{\n" + "".join(f"\t{line}\n" for each in statements for line in each.split("\n")) + "}\n"
+
+
+def body(*carry):
+    return "open(r)", "x := load(r)", *carry, "check(x)", "send(x, r)"
+
+
+WAIT, FAIL = (f"if !isReady(x) {{\n\treturn {each}\n}}" for each in ("nil", "errEarly"))
+END, PASSED_ON = ("create(r)", "return nil"), "if err := {}; err != nil {{\n\treturn err\n}}".format
+
+
+def extracted(*carry):
+    return function("Run(r R) error", PASSED_ON("prepare(r)"), *END) + function(
+        "prepare(r R) error", *body(*carry), "return nil"
+    )
+
+
+def retried(*carry):
+    closure = "retry(func() error {\n" + "\n".join((*body(*carry), "return nil")) + "\n})"
+    return function("Run(r R) error", closure, *END)
+
+
+def split(*carry, both=False):
+    paths = function("one(r R)", *body(*carry)) + function("two(r R)", *body(*carry * both))
+    return function("Run(r R) error", "if r.IsNew {\n\tone(r)\n} else {\n\ttwo(r)\n}", *END) + paths
+
+
+# The carry, upstream's code, the head's, and the end of the message.
+NARROWED = {
+    "a wait in a helper": (
+        WAIT,
+        extracted(),
+        extracted(WAIT),
+        "only prepare, and no longer holds back the call to create.",
+    ),
+    "an error in a helper": (FAIL, extracted(), extracted(FAIL), None),
+    "a wait in a closure": (WAIT, retried(), retried(WAIT), "upstream's, and no longer holds back the call to create."),
+    "one of two copies": ("login(x)", split(), split("login(x)"), "one has the carry, and its copy two does not."),
+    "both copies": ("login(x)", split(), split("login(x)", both=True), None),
+}
+
+
+@pytest.mark.parametrize(("carry", "upstream", "head", "end"), NARROWED.values(), ids=NARROWED)
+def test_a_carry_that_upstream_has_enclosed(fork, carry, upstream, head, end):
+    texts = (*(function("Run(r R) error", *body(*each), *END) for each in ((), (carry,))), upstream, head)
+    findings = fork.sync(*({"a.go": f"package web\n{each}"} for each in texts)).verify("carries").findings
+    errors = [(each.rule, each.message.endswith(end or "")) for each in findings if each.severity == "error"]
+    assert errors == [("carry-narrowed", True)] * bool(end)
+
+
+def test_an_early_return_in_a_python_helper(fork):
+    steps, wait = "    x = load(r)\n{}    check(x)\n    send(x, r)\n", "    if not is_ready(x):\n        return\n"
+    whole, cut = (
+        f"def run(r):\n{steps}    create(r)\n",
+        f"def run(r):\n    prepare(r)\n    create(r)\n\n\ndef prepare(r):\n{steps}",
+    )
+    fork.sync(*({"a.py": text.format(carry)} for text in (whole, cut) for carry in ("", wait)))
+    assert shown(fork.verify("carries")) == [("error", "carry-narrowed", "a.py", "prepare")]
