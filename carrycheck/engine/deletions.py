@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cache
 
 from carrycheck.conventions.roles import impact_of
 from carrycheck.conventions.versions import without_versions
@@ -34,17 +35,21 @@ def moved_files(deleted: Iterable[str], trees: Trees) -> Iterator[Track]:
     def is_back(path: str | None) -> bool:
         return bool(path and path in trees.head and path not in trees.base and path not in trees.old)
 
-    def is_copy(path: str) -> bool:
-        """Upstream added it in several folders of one layout, such as one for each release."""
-        end = path.split("/")[-_LAYOUT:]
-        return sum(is_back(x) for x in trees.changed(trees.old, trees.upstream) if x.split("/")[-_LAYOUT:] == end) > 1
+    @cache
+    def layouts() -> Counter[tuple[str, ...]]:
+        """Upstream may add one file in several like folders, such as one for each release. None of those has moved."""
+        return Counter(map(_layout, filter(is_back, trees.changed(trees.old, trees.upstream))))
 
     for path in (each for each in deleted if impact_of(each) <= Impact.BUILD):
         is_moved = any(map(is_back, moves.candidates(path, by_ending=False))) and is_back(new := moves.successor(path))
-        if is_moved and not is_copy(new or path) and not trees.moves(trees.old, trees.base).successor(path):
+        if is_moved and layouts()[_layout(new or path)] == 1 and not trees.moves(trees.old, trees.base).successor(path):
             for head in trees.units(trees.head, [new or path]):
                 if (old := trees.find(trees.old, path, head.unit.name)) and likeness(old.unit, head.unit) >= _ALIKE:
                     yield Track(old, None, trees.find(trees.upstream, *head.address), head)
+
+
+def _layout(path: str) -> tuple[str, ...]:
+    return tuple(path.split("/")[-_LAYOUT:])
 
 
 class Deletions:

@@ -36,10 +36,9 @@ def is_in_use(path: str) -> bool:
     return impact_of(path) <= Impact.BUILD and not is_vendored(path) and not is_lock_file(path)
 
 
-def is_loaded(trees: Trees, tree: Snapshot, handle: str, first: Iterable[str] = (), only: bool = False) -> bool:
-    """By one of `first` or, unless `only`, by any file. What is no code may also be read with all of its folder."""
-    paths = dict.fromkeys(first if only else (*first, *tree.files()))
-    others = [each for each in paths if is_in_use(each) and not _is_inside(each, handle)]
+def is_loaded(trees: Trees, tree: Snapshot, handle: str, paths: Iterable[str]) -> bool:
+    """By one of these files. What is no code may also be read with all of its folder, unless that has a listing."""
+    others = [each for each in dict.fromkeys(paths) if is_in_use(each) and not _is_inside(each, handle)]
     is_named = (
         handle not in tree or language_of(handle).is_code or any(map(is_listing, trees.folder(tree, dirname(handle))))
     )

@@ -47,7 +47,8 @@ def stranded(trees: Trees) -> Iterator[Stranded]:
 def _out_of_the_build(trees: Trees, path: str) -> Iterator[Stranded]:
     """A package's file has a new constraint or name, or the sync has moved it to a package of its own."""
     language, (old, base, upstream, head) = language_of(path), trees.all
-    if language.namespace(path) == path or head.oid(path) in (base.oid(path), upstream.oid(path) or ""):
+    is_taken = path in head and head.oid(path) in (base.oid(path), upstream.oid(path))
+    if language.namespace(path) == path or is_taken:
         return
     now = path if path in head else None if path in old else trees.moves(base, head).proved(path)
     if not now or not is_in_use(now) or language.exclusion(path, trees.read(base, path)):
@@ -60,8 +61,8 @@ def _out_of_the_build(trees: Trees, path: str) -> Iterator[Stranded]:
         and handle not in upstream.folders
         and not _is_program(trees, trees.folder(head, handle))
     ):
-        is_cut_off = not is_loaded(trees, head, handle, trees.changed(upstream, head), only=True)
-        if is_cut_off and is_loaded(trees, base, handle_of(path)):
+        is_cut_off = not is_loaded(trees, head, handle, trees.changed(upstream, head))
+        if is_cut_off and is_loaded(trees, base, handle_of(path), base.files()):
             yield from _judged(trees, Stranded([now], f"it was in {handle_of(path)}, and nothing imports {handle}"), "")
 
 
@@ -80,7 +81,7 @@ def _left_behind(trees: Trees, paths: list[str]) -> Iterator[Stranded]:
     gone = {x for path in paths for x in gone_neighbours(trees, path, trees.upstream)}
     if gone.isdisjoint(trees.base.entries) or not gone.isdisjoint(trees.head.entries) or _is_program(trees, paths):
         return
-    if idle := [path for path in paths if not is_loaded(trees, trees.head, handle_of(path), own, only=True)]:
+    if idle := [path for path in paths if not is_loaded(trees, trees.head, handle_of(path), own)]:
         if (folder := new_folder(trees, idle[0], trees.upstream)) is None:
             yield Stranded(idle, "upstream removed the files beside it", is_needed=False)
         else:
@@ -99,7 +100,7 @@ def _given_up(trees: Trees, kept: dict[str, list[str]]) -> Iterator[Stranded]:
         # A script or a linter's settings name files for many reasons.
         if handle not in told and (language_of(loader).is_code if is_code else successor or is_listing(loader)):
             told.add(handle)
-            if not is_loaded(trees, trees.head, handle, trees.changed(trees.old, trees.head)):
+            if not is_loaded(trees, trees.head, handle, (*trees.changed(trees.old, trees.head), *trees.head.files())):
                 cause = f"{loader} now loads {successor}" if successor else f"upstream took it out of {loader}"
                 yield from _judged(trees, Stranded(kept[handle], cause, bool(successor), loader), successor)
 

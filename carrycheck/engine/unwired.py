@@ -18,30 +18,30 @@ from carrycheck.model.facts import NAME, Kind, telling
 
 @dataclass(frozen=True)
 class Unwired:
-    function: Located  # In the head.
+    declared: Located  # In the head.
     caller: Located  # In the base.
     is_spare: bool  # Upstream knew the name, uses it nowhere now, and has put nothing new in its place.
 
 
 def unwired(audit: Audit) -> Iterator[Unwired]:
     trees, index = audit.trees, audit.index
-    for function in {each.address: each for each in _suspects(audit)}.values():
-        name, unit, language = bare_name(function.unit.name), function.unit, function.language
+    for declared in {each.address: each for each in _suspects(audit)}.values():
+        name, unit, language = bare_name(declared.unit.name), declared.unit, declared.language
         if unit.is_registered or name in (*language.entry_points, *language.anonymous):
             continue
-        # From the cheapest search to the dearest, which only a function that is about to be reported needs.
-        others = any(path != function.path for path in index.files(trees.head, name))
-        if others or _user(audit, trees.head, function, [function.path]):
+        # From the cheapest search to the dearest, which only what is about to be reported needs.
+        others = any(path != declared.path for path in index.files(trees.head, name))
+        if others or _user(audit, trees.head, declared, [declared.path]):
             continue
-        caller = _user(audit, trees.base, function, index.files(trees.base, name))
-        if caller and not _only_imports(caller, name) and _holds_carry(audit, function):
-            elsewhere = index.reach(function) if trees.find(trees.old, *function.address) else []
-            if not _user(audit, trees.head, function, elsewhere):
-                theirs = trees.find(trees.upstream, *function.address)
+        caller = _user(audit, trees.base, declared, index.files(trees.base, name))
+        if caller and not _only_imports(caller, name) and _holds_carry(audit, declared):
+            elsewhere = index.reach(declared) if trees.find(trees.old, *declared.address) else []
+            if not _user(audit, trees.head, declared, elsewhere):
+                theirs = trees.find(trees.upstream, *declared.address)
                 users = index.files(trees.upstream, name)
                 is_idle = not _user(audit, trees.upstream, theirs, users) if theirs else index.has(trees.old, name)
                 is_called = unit.is_function and caller.unit.is_function
-                yield Unwired(function, caller, is_idle and not _uses_new_code(audit, caller, is_called))
+                yield Unwired(declared, caller, is_idle and not _uses_new_code(audit, caller, is_called))
 
 
 def _suspects(audit: Audit) -> Iterator[Located]:
@@ -79,20 +79,20 @@ def _only_imports(user: Located, name: str) -> bool:
     return bool(naming) and all(fact.kind is Kind.IMPORT for fact in naming)
 
 
-def _holds_carry(audit: Audit, function: Located) -> bool:
+def _holds_carry(audit: Audit, declared: Located) -> bool:
     """It does more than upstream's form of it."""
     trees = audit.trees
-    theirs = trees.find(trees.upstream, *function.address)
-    if not theirs and trees.find(trees.old, *function.address):
+    theirs = trees.find(trees.upstream, *declared.address)
+    if not theirs and trees.find(trees.old, *declared.address):
         return False  # Upstream has removed it with its callers, and it only lies about.
     if not theirs:
-        return function.unit.is_function  # A value of the fork's own does nothing by itself.
-    return any(not theirs.unit.shapes[f.shape] for f in telling(function.unit.facts) if not f.noise)
+        return declared.unit.is_function  # A value of the fork's own does nothing by itself.
+    return any(not theirs.unit.shapes[f.shape] for f in telling(declared.unit.facts) if not f.noise)
 
 
-def _user(audit: Audit, tree: Snapshot, function: Located, paths: Iterable[str]) -> Located | None:
+def _user(audit: Audit, tree: Snapshot, declared: Located, paths: Iterable[str]) -> Located | None:
     """Methods go by name alone, so an interface counts as a use. A mock or a wrapper of the same name does not."""
-    name, trees = bare_name(function.unit.name), audit.trees
+    name, trees = bare_name(declared.unit.name), audit.trees
     for each in trees.units(tree, (path for path in paths if name.encode() in trees.read(tree, path))):
         is_naming = name in each.unit.source and bare_name(each.unit.name) != name
         if is_naming and name in NAME.findall(each.language.code_of(each.unit.source)):

@@ -130,8 +130,10 @@ class Merge:
     def _follow_folder(self, file: File, mover: Snapshot) -> None:
         """One side added the file to a folder that the other has moved."""
         was = dirname(file.path)
-        is_whole, moves = self._has_left(was, mover), self._trees.moves(self._old, mover)
-        folder = moves.proved(was) if is_whole else new_folder(self._trees, file.path, mover)
+        if self._has_left(was, mover):
+            folder = self._trees.moves(self._old, mover).proved(was)
+        else:
+            folder = new_folder(self._trees, file.path, mover)
         place = f"{folder}/{basename(file.path)}"
         if folder and place not in self._theirs and place not in self._ours and place not in self.files:
             self._move(file, replace(file, path=place, git=None, notes=[]))

@@ -70,7 +70,7 @@ def run(context: Context) -> Iterator[Result]:
         *doubled,
         *twice.findings(units, trees, {each.path for each in doubled}),
         *damage.broken(trees, files.contested),
-        *stranded.findings(trees, {each.function.path for each in idle}),
+        *stranded.findings(trees, {each.declared.path for each in idle}),
         *narrowed.findings(audit),
         *generated.findings(trees, audit.index, files.generated),
         *(() if sync.awaits_merge or sync.replayed_to or not sync.upstream else pending.findings(trees, sync.base)),
@@ -81,7 +81,7 @@ def run(context: Context) -> Iterator[Result]:
     fates += [(places.address(located), fate) for located, fate in audit.settled]
     fates += [(places.address(unit.track.latest), fate) for unit, fate in _quiet_fates(audit)]
     fates += [(places.address(x.unit.track.latest), rules.FATES[x.rule.id]) for x in told if x.rule.id in rules.FATES]
-    fates += [(places.address(each.function), Fate.UNWIRED) for each in idle]
+    fates += [(places.address(each.declared), Fate.UNWIRED) for each in idle]
     fates += [((each.path, ""), rules.FATES[each.rule]) for each in (*of_files, *modes) if each.rule in rules.FATES]
     by_place = _worst(fates)
 

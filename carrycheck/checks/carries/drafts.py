@@ -50,9 +50,9 @@ class Drafter:
         self._namer = Namer(audit.trees)
 
     def drafts(self, outcomes: list[Outcome], unwired: list[Unwired]) -> Iterator[Draft]:
-        cases = self._places.cases(outcomes, [each.function.unit.name for each in unwired])
+        cases = self._places.cases(outcomes, [each.declared.unit.name for each in unwired])
         explained = {name for case in cases for name in case.unwired}
-        yield from (Draft(self._unwired(each)) for each in unwired if each.function.unit.name not in explained)
+        yield from (Draft(self._unwired(each)) for each in unwired if each.declared.unit.name not in explained)
         lost = (each for case in cases if case.rule is rules.LOST for each in case.outcomes)
         lost_tests = [each for each in lost if _is_test(each) and each.author and each.severity is Severity.ERROR]
         for case in cases:
@@ -159,21 +159,21 @@ class Drafter:
         return path not in side and path not in self._places.moved.values() and all(each.is_whole for each in outcomes)
 
     def _unwired(self, unwired: Unwired) -> Finding:
-        function, caller = unwired.function, unwired.caller
+        declared, caller = unwired.declared, unwired.caller
         # What upstream exports and does not call itself, it keeps for other projects or for reflection.
-        is_doubtful = unwired.is_spare and function.language.is_exported(bare_name(function.unit.name))
-        verb = "calls" if function.unit.is_function else "uses"
+        is_doubtful = unwired.is_spare and declared.language.is_exported(bare_name(declared.unit.name))
+        verb = "calls" if declared.unit.is_function else "uses"
         return rules.UNWIRED.finding(
-            function.path,
-            f"{function.unit.name} holds a carry and is still defined, but nothing {verb} it any more.",
-            symbol=function.unit.name,
+            declared.path,
+            f"{declared.unit.name} holds a carry and is still defined, but nothing {verb} it any more.",
+            symbol=declared.unit.name,
             severity=Severity.WARNING if is_doubtful else None,
             evidence=[f"In the base, {caller.unit.name} in {caller.path} used it."],
-            line=function.unit.line,
+            line=declared.unit.line,
             places=(Place("was used here", caller.path, caller.unit.line, self._trees.base.commit),),
-            impact=impact_of(function.path),
+            impact=impact_of(declared.path),
             weight=_UNWIRED_WEIGHT,
-            names=(bare_name(function.unit.name),),
+            names=(bare_name(declared.unit.name),),
         )
 
 

@@ -55,9 +55,7 @@ class Forecast:
             self.risks[each] += [risk] * (
                 risk.rule not in (known.rule for known in self.risks[each]) or risk.rule is rules.NEED_CHANGED
             )
-        self.stray: dict[
-            str, Risk
-        ] = {}  # In files with no carried unit that was read, such as one that the fork deleted.
+        self.stray: dict[str, Risk] = {}  # In files of which no carried unit was read.
         for address, risk in (*self._to_new_files(), *misfits.risks(self.merge, trees, outlines)):
             self._add_misfit(address, risk)
 
