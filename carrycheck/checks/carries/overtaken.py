@@ -1,8 +1,9 @@
-"""A carried check that is still there, but now comes after a call that it used to hold back."""
+"""A carried check that is still there, but now comes after a call that it used to hold back, or a new way out."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from carrycheck.checks.carries import rules
 from carrycheck.conventions.concerns import is_about_security
@@ -11,7 +12,7 @@ from carrycheck.engine.arrangement import inversions
 from carrycheck.engine.comparison import Comparison
 from carrycheck.engine.phrases import describe, listing
 from carrycheck.matching.tracks import Located
-from carrycheck.model.facts import SIGNATURE, Fact, Kind, telling
+from carrycheck.model.facts import SIGNATURE, Fact, Kind, readable, telling
 from carrycheck.model.findings import Finding, Impact, Place
 
 # Reading a value ahead of a check does no harm.
@@ -27,7 +28,7 @@ def findings(units: list[Comparison]) -> Iterator[Finding]:
             continue
         if not (head.unit.is_function or head.language.nests_declarations):
             continue
-        yield from _bypassed_check(unit, base, head)
+        yield from islice(chain(_bypassed_check(unit, base, head), _skipped_check(unit, head)), 1)
 
 
 def _bypassed_check(unit: Comparison, base: Located, head: Located) -> Iterator[Finding]:
@@ -49,7 +50,24 @@ def _bypassed_check(unit: Comparison, base: Located, head: Located) -> Iterator[
                 places=tuple(Place("now runs first", head.path, x) for x in dict.fromkeys(now[f.key] for f in ahead)),
                 impact=Impact.PRODUCTION,
             )
-            return
+
+
+def _skipped_check(unit: Comparison, head: Located) -> Iterator[Finding]:
+    """Upstream's new way out hands the work to another function, ahead of a step of the fork's about security."""
+    calls = (x for x in unit.ours.gained if x.kind is Kind.CALL and not unit.theirs.counts[x.key])
+    for check in (x for x in calls if _acts(x) and is_about_security([x.shape]) and unit.head.counts[x.key] == 1):
+        for way in (
+            x for x in unit.theirs.gained if x.skips and x.shape.endswith("()") and not unit.ours.counts[x.key]
+        ):
+            if way.skips and way.line < check.line <= way.skips[1]:
+                yield rules.OVERTAKEN.finding(
+                    head.path,
+                    f"Upstream's new `{readable(way.shape)}` leaves before the fork's call to {check.name}.",
+                    symbol=head.unit.name,
+                    line=check.line,
+                    places=(Place("leaves here", head.path, way.line),),
+                    impact=Impact.PRODUCTION,
+                )
 
 
 def _moved_line(unit: Comparison, base: Located, head: Located) -> Iterator[Finding]:

@@ -203,12 +203,15 @@ def test_a_value_that_upstream_sets_again_further_down(fork, between, later, is_
     assert shown(fork.verify("carries")) == [("error", "carry-lost", "a.go", "Start")] * is_lost
 
 
-def test_a_second_way_past_a_check(fork):
+@pytest.mark.parametrize(
+    ("way", "is_past"), [("create(pod)\n\t\treturn", True), ("return startNew(pod)", True), ("return", False)]
+)
+def test_a_second_way_past_a_check(fork, way, is_past):
     old = STEPS.format("", "two()", "")
     base = STEPS.format("", "two()", "\tif !authorized(pod) {\n\t\treturn\n\t}\n")
-    upstream = STEPS.format("\tif isCached {\n\t\tcreate(pod)\n\t\treturn\n\t}\n", "two()", "")
+    upstream = STEPS.format(f"\tif isCached {{\n\t\t{way}\n\t}}\n", "two()", "")
     fork.merged(*({"a.go": each} for each in (old, base, upstream)))
-    assert shown(fork.verify("carries")) == [("warning", "carry-overtaken", "a.go", "Start")]
+    assert shown(fork.verify("carries")) == [("warning", "carry-overtaken", "a.go", "Start")] * is_past
 
 
 def function(heading, *statements):
