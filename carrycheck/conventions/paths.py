@@ -28,6 +28,11 @@ def module_of(path: str) -> str:
     return dirname(path) if PACKAGE.search(path) else splitext(path)[0]
 
 
+def last_word(module: str) -> str:
+    """The one that whatever imports or names the file must have."""
+    return "".join(re.findall(r"\w+", module_of(module))[-1:])
+
+
 def is_under(path: str, folder: str) -> bool:
     """Or it is that folder."""
     return not folder or path == folder or path.startswith(f"{folder}/")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from operator import eq
 from posixpath import basename, dirname
 
-from carrycheck.conventions.paths import module_of, resolved
+from carrycheck.conventions.paths import last_word, resolved
 from carrycheck.conventions.roles import impact_of, is_library_code, is_lock_file, is_source, is_vendored
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.data import kustomization
@@ -51,7 +51,7 @@ def dropped_leads(trees: Trees, handles: list[str]) -> Iterator[tuple[str, str]]
     """Each file that led to one of them, and no longer does in upstream or in the head."""
     by_word = defaultdict(list)
     for handle in handles:
-        by_word[_last_word(handle)].append(handle)
+        by_word[last_word(handle)].append(handle)
     changed = trees.changed(trees.old, trees.upstream) if handles else []
     loaders = [path for path in changed if all(path in tree for tree in trees.all) and _may_load(path)]
     trees.repo.objects.expect(oid for path in loaders for x in (trees.old, trees.upstream) if (oid := x.oid(path)))
@@ -75,12 +75,8 @@ def leads(trees: Trees, tree: Snapshot, path: str, word: str = "") -> set[str]:
 
 
 def _leads_to(trees: Trees, tree: Snapshot, path: str, handle: str) -> bool:
-    word = _last_word(handle)
+    word = last_word(handle)
     return word.encode(errors="replace") in trees.read(tree, path) and handle in leads(trees, tree, path, word)
-
-
-def _last_word(handle: str) -> str:
-    return "".join(WORD.findall(module_of(handle) or handle)[-1:])
 
 
 def _is_inside(path: str, handle: str) -> bool:

@@ -53,11 +53,15 @@ class _Nesting:
                 found[condition.key, offset <= last] = condition
         return found
 
+    def needs(self, fact: Fact) -> list[tuple[str, bool]]:
+        """The shape of each condition around it, and whether that must hold, however the condition is negated."""
+        return [(each.shape, holds != _sense(each)[0]) for (_, holds), each in self.around(fact).items()]
+
     def senses(self, fact: Fact) -> dict[str, bool]:
-        """Whether each condition around it must hold, by its shape. Of two with one shape, neither tells."""
-        around = self.around(fact)
-        shapes = Counter(each.shape for each in around.values())
-        return {x.shape: holds != _sense(x)[0] for (_, holds), x in around.items() if shapes[x.shape] == 1}
+        """The same by shape. Of two with one shape, neither tells."""
+        needs = self.needs(fact)
+        shapes = Counter(shape for shape, _ in needs)
+        return {shape: holds for shape, holds in needs if shapes[shape] == 1}
 
     def under(self, condition: Fact) -> tuple[set[str], set[str]]:
         """The shapes of what runs where it holds, and of the other conditions for that."""
@@ -169,17 +173,13 @@ def spare_exits(facts: Iterable[Fact], own: Located, other: Located | None) -> I
 
 def _is_turned_round(leaving: Fact, ours: _Nesting, theirs: _Nesting) -> bool:
     """`if a { continue }` stood before some steps, and `if !a` stands around them."""
-
-    def conditions(nesting: _Nesting, fact: Fact) -> set[tuple[str, bool]]:
-        return {(each.shape, holds != _sense(each)[0]) for (_, holds), each in nesting.around(fact).items()}
-
     last = leaving.skips[1] if leaving.skips else 0
     skipped = [fact for fact in ours.facts if leaving.line < fact.line <= last and fact.kind in _STEPS]
-    if not skipped or len(own := conditions(ours, leaving) - conditions(ours, skipped[0])) != 1:
+    if not skipped or len(own := {*ours.needs(leaving)} - {*ours.needs(skipped[0])}) != 1:
         return False
     [(shape, holds)], shapes = own, {fact.shape for fact in skipped}
     steps = [fact for fact in theirs.facts if fact.shape in shapes]
-    return bool(steps) and all((shape, not holds) in conditions(theirs, fact) for fact in steps)
+    return bool(steps) and all((shape, not holds) in theirs.needs(fact) for fact in steps)
 
 
 def runs_with(fact: Fact, other: Fact, unit: Located) -> bool:

@@ -39,10 +39,8 @@ def _is_read(fact: Fact, rival: Fact, unit: Comparison, head: Located, trees: Tr
     language, (first, last) = head.language, sorted((fact, rival), key=lambda each: each.line)
     between = "\n".join(trees.lines(trees.head, head.path)[first.span.end_line : last.span.end_line])
     path = fact.name.partition("[")[0].split(".") if language.is_code else WORD.findall(language.target(fact))[-1:]
-    if (
-        sum(_may_see(path, *each) for each in re.findall(rf"(?<![\w.])({re.escape(path[0])}\b[\w.]*)(\(?)", between))
-        > 1
-    ):
+    mentions = re.findall(rf"(?<![\w.])({re.escape(path[0])}\b[\w.]*)(\(?)", between)
+    if sum(_may_see(path, *each) for each in mentions) > 1:  # One is where the later line sets it.
         return True
     # Only what names a local can see it.
     others = within(telling(unit.head.by_line), first.line + 1, last.line - 1)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, partial
 from posixpath import dirname
 from typing import NamedTuple
 
@@ -32,8 +33,9 @@ class Stranded(NamedTuple):
 
 def stranded(trees: Trees) -> Iterator[Stranded]:
     kept, left = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    tags = cache(partial(_tags, trees))
     for path in (x for x in trees.changed(trees.old, trees.base) if is_in_use(x) and x in trees.base):
-        yield from _out_of_the_build(trees, path)
+        yield from _out_of_the_build(trees, path, tags)
         if trees.head.oid(path) in (None, trees.upstream.oid(path)):
             continue
         if path in trees.old or not gone_neighbours(trees, path, trees.upstream):
@@ -44,7 +46,7 @@ def stranded(trees: Trees) -> Iterator[Stranded]:
     yield from _given_up(trees, kept)
 
 
-def _out_of_the_build(trees: Trees, path: str) -> Iterator[Stranded]:
+def _out_of_the_build(trees: Trees, path: str, tags: Callable[[], set[str]]) -> Iterator[Stranded]:
     """A package's file has a new constraint or name, or the sync has moved it to a package of its own."""
     language, (old, base, upstream, head) = language_of(path), trees.all
     is_taken = path in head and head.oid(path) in (base.oid(path), upstream.oid(path))
@@ -54,12 +56,12 @@ def _out_of_the_build(trees: Trees, path: str) -> Iterator[Stranded]:
     if not now or not is_in_use(now) or language.exclusion(path, trees.read(base, path)):
         return
     data, handle = trees.read(head, now), handle_of(now)
-    if language.exclusion(now, data) and (why := language.exclusion(now, data, _tags(trees))):
+    if language.exclusion(now, data) and (why := language.exclusion(now, data, tags())):
         yield from _judged(trees, Stranded([now], why), handle if now == path else "")
     elif (
         handle != handle_of(path)
         and handle not in upstream.folders
-        and not _is_program(trees, trees.folder(head, handle))
+        and not _has_main(trees, trees.folder(head, handle))
     ):
         is_cut_off = not is_loaded(trees, head, handle, trees.changed(upstream, head))
         if is_cut_off and is_loaded(trees, base, handle_of(path), base.files()):
@@ -79,7 +81,7 @@ def _left_behind(trees: Trees, paths: list[str]) -> Iterator[Stranded]:
     """Upstream has left their folder, so only a file that differs from upstream's can lead there."""
     own = trees.changed(trees.upstream, trees.head)
     gone = {x for path in paths for x in gone_neighbours(trees, path, trees.upstream)}
-    if gone.isdisjoint(trees.base.entries) or not gone.isdisjoint(trees.head.entries) or _is_program(trees, paths):
+    if gone.isdisjoint(trees.base.entries) or not gone.isdisjoint(trees.head.entries) or _has_main(trees, paths):
         return
     if idle := [path for path in paths if not is_loaded(trees, trees.head, handle_of(path), own)]:
         if (folder := new_folder(trees, idle[0], trees.upstream)) is None:
@@ -88,7 +90,7 @@ def _left_behind(trees: Trees, paths: list[str]) -> Iterator[Stranded]:
             yield Stranded(idle, f"upstream moved the files beside it to {folder or 'the root'}")
 
 
-def _is_program(trees: Trees, paths: Iterable[str]) -> bool:
+def _has_main(trees: Trees, paths: Iterable[str]) -> bool:
     return any(each.unit.name == "main" for each in trees.units(trees.head, paths))
 
 
@@ -96,13 +98,17 @@ def _given_up(trees: Trees, kept: dict[str, list[str]]) -> Iterator[Stranded]:
     """Upstream has taken out the last line that led to them."""
     told, upstream = set(), trees.upstream
     for loader, handle in dropped_leads(trees, [each for each in kept if each in upstream or each in upstream.folders]):
-        is_code, successor = language_of(kept[handle][0]).is_code, _successor(trees, loader, handle)
+        is_code = language_of(kept[handle][0]).is_code
         # A script or a linter's settings name files for many reasons.
-        if handle not in told and (language_of(loader).is_code if is_code else successor or is_listing(loader)):
-            told.add(handle)
-            if not is_loaded(trees, trees.head, handle, (*trees.changed(trees.old, trees.head), *trees.head.files())):
-                cause = f"{loader} now loads {successor}" if successor else f"upstream took it out of {loader}"
-                yield from _judged(trees, Stranded(kept[handle], cause, bool(successor), loader), successor)
+        if handle in told or (is_code and not language_of(loader).is_code):
+            continue
+        successor = _successor(trees, loader, handle)
+        if not (is_code or successor or is_listing(loader)):
+            continue
+        told.add(handle)
+        if not is_loaded(trees, trees.head, handle, (*trees.changed(trees.old, trees.head), *trees.head.files())):
+            cause = f"{loader} now loads {successor}" if successor else f"upstream took it out of {loader}"
+            yield from _judged(trees, Stranded(kept[handle], cause, bool(successor), loader), successor)
 
 
 def _successor(trees: Trees, loader: str, handle: str) -> str:

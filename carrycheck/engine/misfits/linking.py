@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
+from carrycheck.conventions.paths import last_word
 from carrycheck.engine.misfits.model import Misfit, Mismatch, placer
-from carrycheck.engine.misfits.resolving import GONE, Resolver, Target, last_word
+from carrycheck.engine.misfits.resolving import GONE, Resolver, Target
 from carrycheck.engine.word_index import WordIndex, is_script
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.links import Link

@@ -22,13 +22,11 @@ def misfits(trees: Trees, index: WordIndex, resolver: Resolver) -> Iterator[Misf
         own = {x for x in trees.changed(other, head) if is_script(x) and x not in trees.conflicts}
         changed = (x for x in trees.changed(trees.old, other) if is_script(x) and x not in trees.conflicts)
         for module in changed if own else ():
-            for owner, name in sorted(
-                language_of(module).changed_methods(*(trees.text(x, module) for x in (side, head)))
-            ):
+            before, after = (trees.text(tree, module) for tree in (side, head))
+            for owner, name in sorted(language_of(module).changed_methods(before, after)):
                 users = sorted(own.intersection(index.files(head, owner)))
-                overrides = (x for x in trees.units(head, users, name.lower()) if not trees.find(other, *x.address))
-                method = trees.find(head, module, f"{owner}.{name}")
-                for each in overrides:
+                for each in (x for x in trees.units(head, users, name.lower()) if not trees.find(other, *x.address)):
+                    method = trees.find(head, module, f"{owner}.{name}")
                     if method and (why := _fault(each, method, side, trees, index, resolver)):
                         yield Misfit(Mismatch.OVERRIDE, method.unit.name, method, ((each, each.unit.line),), why=why)
 
@@ -44,13 +42,9 @@ def _fault(
     was, now, own = (resolver.links(tree, each.path).signatures.get(each.unit.name) for tree, each in versions)
     if not (was and now and own) or _least(was).misfit(own):
         return ""
-    optional = (
-        x for x, each in now.parameters.items() if each.default is not Parameter.empty and x not in was.parameters
-    )
-    call = _least(now)
-    return call._replace(keywords=(*call.keywords, *(x for x in optional if _is_passed(trees, index, name, x)))).misfit(
-        own
-    )
+    new = (x for x, each in now.parameters.items() if each.default is not Parameter.empty and x not in was.parameters)
+    call, passed = _least(now), (each for each in new if _is_passed(trees, index, name, each))
+    return call._replace(keywords=(*call.keywords, *passed)).misfit(own)
 
 
 def _least(signature: Signature) -> Arguments:

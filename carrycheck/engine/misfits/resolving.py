@@ -10,14 +10,13 @@ from pathlib import PurePosixPath
 from posixpath import splitext
 from typing import NamedTuple, TypeVar
 
-from carrycheck.conventions.paths import PACKAGE, ancestors, module_of
+from carrycheck.conventions.paths import PACKAGE, ancestors, last_word, module_of
 from carrycheck.errors import Unreadable
 from carrycheck.git.ignoring import is_ignored
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.links import Attributes, Link, Links
 from carrycheck.languages.registry import language_of
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import WORD
 
 T = TypeVar("T")
 
@@ -131,7 +130,3 @@ class Resolver:
 
     def _read_words(self, tree: Snapshot, path: str) -> set[str]:
         return set(re.findall(r"[\w$]+", language_of(path).code_of(self._trees.text(tree, path))))
-
-
-def last_word(module: str) -> str:
-    return "".join(WORD.findall(module_of(module))[-1:])
