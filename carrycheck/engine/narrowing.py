@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
 from typing import NamedTuple
 
 from carrycheck.conventions.roles import impact_of
@@ -13,11 +14,17 @@ from carrycheck.engine.evidence.words import acts, share
 from carrycheck.engine.verdicts import Audit
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.tracks import Located, facts_of
-from carrycheck.model.facts import SIGNATURE, Fact, Kind, telling
+from carrycheck.model.facts import LOCAL, SIGNATURE, Fact, Kind, telling
 from carrycheck.model.findings import Impact
 
 _SILENT_EXIT = re.compile(r"(?:return|break) (?:nil)?")  # Whoever called cannot tell it from the end.
 _SAME_CODE, _FEWEST_FACTS = 0.8, 4
+
+
+class Way(Enum):
+    EXIT = auto()
+    ASSIGNMENT = auto()  # To a local, of which a helper has its own copy.
+    COPY = auto()
 
 
 class Narrowed(NamedTuple):
@@ -25,7 +32,7 @@ class Narrowed(NamedTuple):
     fact: Fact
     escaped: list[Fact]  # The calls of `caller` that it no longer holds back, or that go without it.
     caller: Located
-    is_exit: bool
+    how: Way
 
 
 def narrowed(audit: Audit) -> Iterator[Narrowed]:
@@ -49,7 +56,7 @@ def _escaping(unit: Comparison, was: Fact, home: Located, now: Fact, reach: int)
     held = {x.key for x in _calls(unit.track.base) if was.line < x.line <= last and unit.ours.counts[x.key] == 1}
     later = (x for x in _calls(unit.track.head) if x.key in held and x.line > reach and unit.head.counts[x.key] == 1)
     if not unit.theirs.counts[was.key] and (escaped := list(later)):
-        yield Narrowed(home, now, escaped, unit.track.latest, is_exit=True)
+        yield Narrowed(home, now, escaped, unit.track.latest, Way.EXIT)
 
 
 def _cut_out(change: Change, host: Located, audit: Audit) -> Iterator[Narrowed]:
@@ -61,13 +68,28 @@ def _cut_out(change: Change, host: Located, audit: Audit) -> Iterator[Narrowed]:
     for was, now in change.successors.items():
         if was.skips and _SILENT_EXIT.fullmatch(now.shape) and not _gives_value(host):
             yield from _escaping(unit, was, host, now, call.span.end_line)
+        if now.kind is Kind.ASSIGNMENT and now.slot == f"set {LOCAL}{now.name}":
+            yield from _unreached(unit, was, host, now, call)
     ground = {fact.shape for fact in telling(unit.old.facts) if acts(fact)} & host.unit.shapes.keys()
     carried = [fact for fact in telling(change.successors.values()) if acts(fact) and not fact.noise]
     for twin in trees.units(trees.head, [host.path]) if carried and len(ground) >= _FEWEST_FACTS else ():
         is_new = (name := bare_name(twin.unit.name)) in calls and not trees.find(trees.old, *twin.address)
         is_copy = is_new and share(ground, set(twin.unit.shapes)) >= _SAME_CODE
         if is_copy and not any(twin.unit.shapes[fact.shape] for fact in carried):
-            yield Narrowed(host, carried[0], [calls[name]], unit.track.latest, is_exit=False)
+            yield Narrowed(host, carried[0], [calls[name]], unit.track.latest, Way.COPY)
+
+
+def _unreached(unit: Comparison, was: Fact, host: Located, now: Fact, call: Fact) -> Iterator[Narrowed]:
+    """The helper does not hand the local back, and its caller goes on to use its own."""
+    if any(x.kind is Kind.EXIT and now.name in x.locals for x in host.unit.facts) or not any(
+        was.name in x.locals for x in unit.old.facts
+    ):
+        return
+    later = {x.shape for x in facts_of(unit.track.base) if x.line > was.line and was.name in x.locals}
+    uses = (x for x in unit.head.facts if x.kind is Kind.ARGUMENT and x.shape in later and not x.noise)
+    names = {x.name for x in uses if x.line > call.span.end_line and was.name in x.locals}
+    if escaped := [x for x in _calls(unit.track.head) if x.name in names and x.line > call.line]:
+        yield Narrowed(host, now, escaped, unit.track.latest, Way.ASSIGNMENT)
 
 
 def _calls(function: Located | None) -> list[Fact]:

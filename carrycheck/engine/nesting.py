@@ -2,94 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.comparison import Comparison, Side
+from carrycheck.matching.conditions import Nesting, position, sense
 from carrycheck.matching.tracks import Located, facts_of
-from carrycheck.model.facts import NAME, SIGNATURE, Fact, Guard, Kind, telling
+from carrycheck.model.facts import NAME, Fact, Kind, telling
 from carrycheck.model.findings import Impact
 
-_NEGATION = re.compile(r"!|\bnot\b")
-_ALTERNATIVE = re.compile(r" or(?: after |$)")
 _BARE_RETURN, _CONTINUE = "return ", "continue "
 _STEPS = (Kind.CALL, Kind.ASSIGNMENT, Kind.EXIT)
-_ACTS = (Kind.CALL, Kind.ARGUMENT, Kind.ASSIGNMENT, Kind.VALUE, Kind.PERMISSION, Kind.LINE)
-
-
-class _Nesting:
-    def __init__(self, located: Located | None) -> None:
-        self.facts = facts_of(located)
-        self.conditions = [fact for fact in self.facts if fact.reach]
-        named = {key for fact in self.facts for key, _ in fact.guards}
-        self.guards = {fact.key: fact for fact in self.facts if fact.key in named}
-        self._is_script = located is not None and located.language.nests_declarations
-        self.counts = Counter(map(self._identity, self.facts))
-
-    def _identity(self, fact: Fact) -> str:
-        """An exit's key names its innermost condition, which is the very thing in question."""
-        return fact.shape if fact.kind is Kind.EXIT and self._is_script else fact.key
-
-    @cached_property
-    def once(self) -> dict[str, Fact]:
-        """What acts, and is known in another version because it stands once."""
-        found: dict[str, Fact | None] = {}
-        for fact in self.facts:
-            is_known = fact.name != SIGNATURE if fact.kind is Kind.ARGUMENT else not fact.weak
-            is_watched = self._is_script and (fact.kind is Kind.EXIT or fact.is_logging)
-            if (fact.kind in _ACTS and not fact.noise and is_known) or is_watched:
-                key = self._identity(fact)
-                found[key] = None if key in found else fact
-        return {key: fact for key, fact in found.items() if fact}
-
-    def around(self, fact: Fact | None) -> dict[Guard, Fact]:
-        found = {guard: self.guards[guard[0]] for guard in fact.guards if guard[0] in self.guards} if fact else {}
-        for condition in self.conditions if fact else ():
-            first, last, end = condition.reach or (0, 0, 0)
-            if fact and first <= (offset := fact.line - condition.line) <= end:
-                found[condition.key, offset <= last] = condition
-        return found
-
-    def needs(self, fact: Fact) -> list[tuple[str, bool]]:
-        """The shape of each condition around it, and whether that must hold, however the condition is negated."""
-        return [(each.shape, holds != _sense(each)[0]) for (_, holds), each in self.around(fact).items()]
-
-    def senses(self, fact: Fact) -> dict[str, bool]:
-        """The same by shape. Of two with one shape, neither tells."""
-        needs = self.needs(fact)
-        shapes = Counter(shape for shape, _ in needs)
-        return {shape: holds for shape, holds in needs if shapes[shape] == 1}
-
-    def under(self, condition: Fact) -> tuple[set[str], set[str]]:
-        """The shapes of what runs where it holds, and of the other conditions for that."""
-        guarded = [fact for fact in self.facts if self.around(fact).get((condition.key, True)) == condition]
-        others = self.around(guarded[0]).values() if guarded else ()
-        return {fact.shape for fact in guarded if fact.kind is not Kind.COMMENT}, {each.shape for each in others}
-
-    def implies(self, guard: Guard, fact: Fact) -> bool:
-        """Something is as good as the guard: an earlier `&&`, another value of its subject, or an exit above."""
-        key, holds = guard
-        tests = [each for each in self.facts if each.kind is Kind.BRANCH and each.key.startswith("if ")]
-        is_operand = holds and any(each.span.holds(fact.span) for each in tests)
-        if is_operand and any(_is_operand_before(each, fact) for each in tests if each.key == key):
-            return True
-        subject, is_equality, _ = key.partition(" == ")
-        others = (other for other, is_met in self.around(fact) if is_met and other != key)
-        if not holds and is_equality and any(other.startswith(f"{subject} == ") for other in others):
-            return True
-        exits = (each for each in self.facts if each.kind is Kind.EXIT and each.line < fact.line)
-        return any(self.around(each).keys() - self.around(fact) == {(key, not holds)} for each in exits)
-
-    def held(self, guard: Guard) -> set[str]:
-        return {key for key, fact in self.once.items() if guard in self.around(fact)}
-
-
-def _is_operand_before(condition: Fact, fact: Fact) -> bool:
-    body = condition.line + (condition.reach[0] if condition.reach else 1)
-    return _position(condition) < _position(fact) and fact.line < body and not _sense(condition)[1]
 
 
 def regrouped(unit: Comparison) -> list[Fact]:
@@ -97,12 +21,12 @@ def regrouped(unit: Comparison) -> list[Fact]:
     # Where indentation alone can do it, a merge does it to tests and samples too.
     if impact_of(track.latest.path) > Impact.BUILD and not track.latest.language.nests_declarations:
         return []
-    base, head = _Nesting(track.base), _Nesting(track.head)
+    base, head = Nesting(track.base), Nesting(track.head)
     keys = base.once.keys() & head.once.keys() if head.conditions or head.guards or base.guards else ()
     shifted = [key for key in keys if base.around(base.once[key]).keys() != head.around(head.once[key]).keys()]
     if not (shifted or base.guards):
         return []
-    old, upstream, found = _Nesting(track.old), _Nesting(track.upstream), []
+    old, upstream, found = Nesting(track.old), Nesting(track.upstream), []
     for key in shifted:
         fact, ours, now = base.once[key], base.around(base.once[key]), head.around(head.once[key])
         if old.counts[key] > 1 or upstream.counts[key] > 1:
@@ -112,14 +36,15 @@ def regrouped(unit: Comparison) -> list[Fact]:
         if is_own and upstream.counts[key] and theirs.keys() == now.keys():
             continue  # Upstream has taken it, in its own place.
         gone = (guard for guard in ours if guard not in now and guard not in before)
-        left = [ours[guard] for guard in gone if not head.implies(guard, head.once[key])]
+        left = [ours[guard] for guard in gone if not head.implies(guard, ours[guard], head.once[key])]
+        left = [each for each in left if not (head.is_stored(each) and now.keys() - ours)]
         left = [each for each in left if unit.head.counts[each.key] >= unit.ours.counts[each.key]]
         # Upstream may have taken all of a block out of its condition, or put it under one. The carry went along.
         left = [each for each in left if not _has_shifted(each, old, upstream)]
         # So it did where upstream put a new arm before the one that holds it.
         along = {guard for key, _ in ours if key in upstream.guards for guard in upstream.around(upstream.guards[key])}
         known = along | ours.keys()
-        known |= {guard for guard in now if guard not in known and base.implies(guard, fact)}
+        known |= {guard for guard in now if guard not in known and base.implies(guard, now[guard], fact)}
         entered = [now[guard] for guard in now if guard not in known and (is_own or guard in before)]
         # A condition that came back around upstream's code is told as that.
         entered = [each for each in entered if is_own or each not in unit.differing[Side.RETURNED]]
@@ -130,11 +55,11 @@ def regrouped(unit: Comparison) -> list[Fact]:
         elif entered and ours.keys() <= now.keys():
             found.append(fact._replace(kind=Kind.CONFINED, slot=entered[-1].name))
     found += _recurring(unit, old, base, upstream, head) if base.guards else ()
-    calls = {(fact.line, fact.name): fact._replace(weak=False) for fact in sorted(found, key=_position, reverse=True)}
-    return sorted(calls.values(), key=_position)
+    calls = {(fact.line, fact.name): fact._replace(weak=False) for fact in sorted(found, key=position, reverse=True)}
+    return sorted(calls.values(), key=position)
 
 
-def _turned(key: str, base: _Nesting, head: _Nesting) -> list[Fact]:
+def _turned(key: str, base: Nesting, head: Nesting) -> list[Fact]:
     """The conditions that must now fail for it to run, though they need not for what it had stood beside."""
     was, now = base.senses(base.once[key]), head.senses(head.once[key])
     found = []
@@ -151,7 +76,7 @@ def spare_exits(facts: Iterable[Fact], own: Located, other: Located | None) -> I
     exits = [fact for fact in facts if fact.kind is Kind.EXIT and fact.shape.startswith((_BARE_RETURN, _CONTINUE))]
     if not (exits and other and own.unit.is_function):
         return
-    ours, theirs = _Nesting(own), _Nesting(other)
+    ours, theirs = Nesting(own), Nesting(other)
     yield from (x for x in exits if x.shape in (_BARE_RETURN, _CONTINUE) and _is_turned_round(x, ours, theirs))
     if "for {" in own.unit.source:
         return
@@ -171,7 +96,7 @@ def spare_exits(facts: Iterable[Fact], own: Located, other: Located | None) -> I
             yield leaving
 
 
-def _is_turned_round(leaving: Fact, ours: _Nesting, theirs: _Nesting) -> bool:
+def _is_turned_round(leaving: Fact, ours: Nesting, theirs: Nesting) -> bool:
     """`if a { continue }` stood before some steps, and `if !a` stands around them."""
     last = leaving.skips[1] if leaving.skips else 0
     skipped = [fact for fact in ours.facts if leaving.line < fact.line <= last and fact.kind in _STEPS]
@@ -182,25 +107,14 @@ def _is_turned_round(leaving: Fact, ours: _Nesting, theirs: _Nesting) -> bool:
     return bool(steps) and all((shape, not holds) in theirs.needs(fact) for fact in steps)
 
 
-def runs_with(fact: Fact, other: Fact, unit: Located) -> bool:
-    """It stands under no condition that the other does not."""
-    nesting = _Nesting(unit)
-    return nesting.around(fact).items() <= nesting.around(other).items()
-
-
 def is_inverted(ours: Fact, now: Fact, unit: Comparison) -> bool:
     """A condition may be turned round together with its branches. Without them it does the opposite."""
-    if ours.kind is not Kind.BRANCH or _sense(ours) == _sense(now):
+    if ours.kind is not Kind.BRANCH or sense(ours) == sense(now):
         return False
-    return _Nesting(unit.track.base).under(ours) == _Nesting(unit.track.head).under(now) != (set(), set())
+    return Nesting(unit.track.base).under(ours) == Nesting(unit.track.head).under(now) != (set(), set())
 
 
-def _sense(condition: Fact) -> tuple[int, bool]:
-    """Whether it is negated, and whether it is one of several alternatives."""
-    return len(_NEGATION.findall(condition.key)) % 2, bool(_ALTERNATIVE.search(condition.key))
-
-
-def _recurring(unit: Comparison, *versions: _Nesting) -> Iterator[Fact]:
+def _recurring(unit: Comparison, *versions: Nesting) -> Iterator[Fact]:
     """A call that stands several times is as often in the head as it should be, but less often under one condition."""
     old, base, upstream, _ = versions
     before, ours, theirs, now = (
@@ -222,11 +136,7 @@ def _recurring(unit: Comparison, *versions: _Nesting) -> Iterator[Fact]:
             yield from [fact._replace(kind=Kind.UNGUARDED, slot=condition.name)] * (not fact.noise and not fact.weak)
 
 
-def _position(fact: Fact) -> tuple[int, int, str]:
-    return fact.line, fact.extent[0], fact.key
-
-
-def _has_shifted(condition: Fact, old: _Nesting, upstream: _Nesting) -> bool:
+def _has_shifted(condition: Fact, old: Nesting, upstream: Nesting) -> bool:
     """Upstream moved code of its own across this condition's edge."""
     shared = old.once.keys() & upstream.once.keys()
     guards = ((condition.key, True), (condition.key, False))

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from carrycheck.engine import nesting
 from carrycheck.engine.changes import within
 from carrycheck.engine.comparison import Comparison
+from carrycheck.matching.conditions import Nesting
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import LOCAL, WORD, Fact, Kind, telling
@@ -24,7 +24,7 @@ def overwritten(unit: Comparison, head: Located, trees: Trees) -> Iterator[tuple
         target = language.target(now)
         holders = (target[: each.start()] for each in _STEP.finditer(target) if language.is_code)
         for rival in filter(None, map(rivals.get, (target, *holders))):
-            is_later = language.wins_over(rival, now) and nesting.runs_with(rival, now, head)
+            is_later = language.wins_over(rival, now) and Nesting(head).runs_with(rival, now)
             if is_later and not _is_read(now, rival, unit, head, trees):
                 yield carried[now.key], rival
                 break

@@ -52,14 +52,15 @@ def _has_other_value(old: Node, new: Node) -> bool:
 
 
 def _is_another_arm(old: Node, one: Node, other: Node) -> bool:
-    """One side has turned a condition round or put another arm first, and the other changed a branch as it was."""
+    """One side has turned a condition round or put another arm first, and the other changed it or a branch."""
     was, now = list(_conditions(old)), list(_conditions(one))
     if not (was and now) or was[0] == now[0]:
         return False
     is_turned = _senses(was[0]) != _senses(now[0]) and _names(was[0]) == _names(now[0])
     before, after = _branches(old), _branches(one)
     is_another = now[0] in was or was[0] in now or (is_turned and before[:1] != after[:1])
-    return is_another and _branches(other) not in (before, after)
+    is_reworded = is_turned and is_another and next(_conditions(other), was[0]) not in (was[0], now[0])
+    return is_reworded or (is_another and _branches(other) not in (before, after))
 
 
 def _conditions(node: Node) -> Iterator[tuple[bytes, ...]]:

@@ -11,7 +11,7 @@ from carrycheck.merge.pairing import ALIKE, likeness
 
 _AND, _OR = {b"&", b"&&", b"and"}, {b"|", b"||", b"or"}
 _ARITHMETIC = {b"+", b"-", b"*", b"/", b"//", b"<<", b">>"}
-_GROUPING = {b"(", b")", b",", *_AND, *_OR}
+_GROUPING = {b"(", b")", b",", b"!", b"not", *_AND, *_OR}
 
 
 def inner_form(old: Node, new: Node) -> Node | None:

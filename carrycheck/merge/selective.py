@@ -39,6 +39,7 @@ class Third(NamedTuple):
 
     has: Collection[bytes]
     removed: Collection[bytes]  # It has them less often than the old version.
+    alone: Collection[bytes]  # It has them more often than their whole file.
 
 
 class _Whole(Merger):
@@ -169,7 +170,7 @@ class Selective(_Whole):
                 heading = was.text.partition(b"\n")[0].strip()
                 if (
                     is_dropped
-                    and heading in self._third.has
+                    and heading in self._third.alone
                     and not all(
                         line.strip() in self._third.removed for line in was.text.split(b"\n") if line.strip(b"\t })")
                     )

@@ -21,7 +21,7 @@ from carrycheck.languages.structures import structure_of
 from carrycheck.matching.neighbours import gone_neighbours, new_folder
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
-from carrycheck.merge import files, generated, inventions, moves
+from carrycheck.merge import files, flow, generated, inventions, moves
 from carrycheck.merge.conflicts import Conflict, conflicts_in, unmarked
 from carrycheck.merge.moves import Arrival
 from carrycheck.merge.namesakes import Namesakes, namesakes
@@ -64,6 +64,7 @@ class Merge:
         self._hold_back_callers()
         for file, reason in list(inventions.misfits(self.files.values(), self.tree(), trees)):
             self.take_back(file, reason)
+        self._hold_back_slips()
         self._part_files_from_folders()
 
     def forget(self) -> None:
@@ -253,6 +254,13 @@ class Merge:
             merged, sides = self.read(file.result), self.read(file.ours) + self.read(file.theirs)
             if found := call.search(b"\n".join(sorted({*merged.split(b"\n")} - {*sides.split(b"\n")}))):
                 self.take_back(file, f"Both sides changed a call of {decode(found[1])}, which is in conflict itself.")
+
+    def _hold_back_slips(self) -> None:
+        tree = self.tree()
+        for file in (x for x in self.files.values() if not x.conflict and x.differs_from_git and x.command is None):
+            paths = [*dict.fromkeys(file.paths)]
+            if _has_names(file.path) and (slip := next(flow.slips(self._trees, tree, paths), "")):
+                self.take_back(file, f"With both sides' changes, {slip}.")
 
     def _undecided(self, file: File) -> Iterator[str]:
         conflicts, trees = conflicts_in(unmarked(self.read(file.result))), self._trees

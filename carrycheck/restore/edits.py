@@ -237,7 +237,7 @@ class Editor:
             Counter(line.strip() for each in {path, home} for line in trees.read(tree, each).split(b"\n"))
             for tree in (other, trees.old)
         )
-        third = Third(undisputed, earlier - undisputed)
+        third = Third(undisputed, earlier - undisputed, undisputed - Counter(map(bytes.strip, head.split(b"\n"))))
         if not (track and source and track.head):
             was, mine, now = self._nodes(home, (old or head, ours, head))
             merger = Selective(Rows(mine.source, numbers), Rows(now.source, unwanted), third, WIDE in wanted)

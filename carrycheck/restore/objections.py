@@ -19,7 +19,7 @@ from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.structure import Objection, Site
 from carrycheck.languages.structures import structure_of
 from carrycheck.matching.trees import Trees
-from carrycheck.merge import files
+from carrycheck.merge import files, flow
 from carrycheck.model.facts import WORD, Kind, readable
 from carrycheck.restore.edits import Edited, Line
 from carrycheck.restore.overrides import replaced
@@ -41,7 +41,10 @@ def objections(result: Edited, trees: Trees, lines: Collection[Line]) -> Iterato
                 continue
             if path in result.tree:
                 yield from _dropped_work(repaired, trees, donors, lines)
-                yield from _doubled(result, path, trees) if trees.language(path).is_code else ()
+                if trees.language(path).is_code:
+                    yield from _doubled(result, path, trees)
+                    paths = [*dict.fromkeys((path, *(each.path for each in donors)))]
+                    yield from map(Objection, flow.slips(trees, result.tree, paths, trees.head))
                 yield from _under_two_keys(result, path, trees) if trees.language(path).is_data else ()
             else:
                 yield from _importers(repaired, trees, donors)

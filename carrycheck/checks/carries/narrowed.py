@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from carrycheck.checks.carries import rules
-from carrycheck.engine.narrowing import narrowed
+from carrycheck.engine.narrowing import Way, narrowed
 from carrycheck.engine.phrases import describe, listing
 from carrycheck.engine.verdicts import Audit
 from carrycheck.model.findings import Finding, Impact, Place
 
 
 def findings(audit: Audit) -> Iterator[Finding]:
-    for home, fact, escaped, caller, is_exit in {each.home.address: each for each in narrowed(audit)}.values():
-        if is_exit:
+    for home, fact, escaped, caller, how in {each.home.address: each for each in narrowed(audit)}.values():
+        if how is Way.EXIT:
             within = "a block of upstream's" if home is caller else home.unit.name
             message = (
                 f"The fork's early {fact.name} now leaves only {within}, and no longer holds back {describe(escaped)}."
             )
+        elif how is Way.ASSIGNMENT:
+            message = f"The fork's value of {fact.name} now stays in {home.unit.name}, and misses {describe(escaped)}."
         else:
             twins = listing(each.name for each in escaped)
             message = (

@@ -29,7 +29,7 @@ NARROWED = Rule(
     "carries",
     Severity.ERROR,
     "A carry is whole, but upstream's new function or block around it lets some code run without it.",
-    "Make its early exit stop the caller too, or give the carry to each copy of that code.",
+    "Make its early exit or its value reach the caller too, or give the carry to each copy of that code.",
 )
 OVERTAKEN = Rule(
     "carry-overtaken",
@@ -63,7 +63,7 @@ MISFIT = Rule(
     "merge-misfit",
     "carries",
     Severity.ERROR,
-    "Each side is whole, and the two no longer fit: code uses a name or parameters that the other side has changed.",
+    "Each side is whole, and the two no longer fit, as when code uses a name or parameters that the other has changed.",
     "Fit that code to the other side's change, or bring back what it needs.",
 )
 PATCH_STALE = Rule(

@@ -15,7 +15,7 @@ from carrycheck.engine.evidence.settings import one_part_blanked
 from carrycheck.engine.evidence.words import share
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.registry import bare_name
+from carrycheck.matching.helpers import helpers
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, Fact, Kind, telling
 from carrycheck.model.findings import Impact
@@ -117,15 +117,10 @@ class Ground:
         return ""
 
     def _cut_out(self, change: Change, ground: list[Fact], tree: Snapshot) -> str:
-        """A new function of the same file that has them all."""
-        trees, other = self._trees, change.other.version.located
-        if not (other and other.language.is_code and change.side.is_forks):
-            return ""
-        new = (
-            x for x in trees.units(tree, [other.path]) if x.unit.is_function and not trees.find(trees.old, *x.address)
-        )
-        called = (x.unit for x in new if bare_name(x.unit.name) in other.unit.words and x.unit is not other.unit)
-        return next((unit.name for unit in called if all(unit.shapes[fact.shape] for fact in ground)), "")
+        """A new function beside it that has them all."""
+        other = change.other.version.located
+        found = helpers(self._trees, other, tree, self._trees.old) if other and change.side.is_forks else ()
+        return next((x.unit.name for x in found if all(x.unit.shapes[fact.shape] for fact in ground)), "")
 
     def _read_gained(self, before: Snapshot, after: Snapshot, ending: str) -> dict[str, str]:
         """Each line that is new to a file, with that file."""

@@ -15,8 +15,10 @@ from carrycheck.engine.history import History, probes
 from carrycheck.engine.history.authors import differing_lines
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.repository import Commit
+from carrycheck.languages.registry import bare_name
+from carrycheck.matching.helpers import helpers
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import NAME, WORD, Fact, telling
+from carrycheck.model.facts import NAME, WORD, Fact, Kind, telling
 
 # The share, and the least number, of a change's own words that make other code about the same matter.
 _SAME_MATTER, _FEWEST = 0.5, 2
@@ -46,7 +48,19 @@ class OtherSide:
                 return []
             shared -= self._old_parts(change.unit.track.old.path)
             gained = list(change.here(sorted(gained, key=lambda fact: fact.line)))
-        return [fact for fact in gained if shared & parts_of(words_of([fact]))]
+        found = [fact for fact in gained if shared & parts_of(words_of([fact]))]
+        moved = self._cut_out(change) if found else ()
+        return [fact for fact in found if bare_name(fact.name) not in moved]
+
+    def _cut_out(self, change: Change) -> set[str]:
+        """New helpers that call nothing but what the unit did. Whatever their names say, they are old code."""
+        trees, other, old = self._trees, change.other.version.located, change.unit.track.old
+        if not (other and old):
+            return set()
+        found = helpers(trees, other, trees.upstream if change.side.is_forks else trees.base, trees.old)
+        known = {bare_name(each.unit.name) for each in found} | old.unit.words
+        calls = {x.unit.name: {bare_name(f.name) for f in x.unit.facts if f.kind is Kind.CALL} for x in found}
+        return {bare_name(name) for name, called in calls.items() if called and called <= known}
 
     def _find_adopted(self, commit: Commit) -> list[str]:
         """The names that a commit of the fork's coined and upstream has now, if those are many of them."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from carrycheck.engine import level
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Comparison
-from carrycheck.engine.misfits import attributes, by_name, linking, overrides, unbound
+from carrycheck.engine.misfits import attributes, by_name, linking, locking, overrides, unbound
 from carrycheck.engine.misfits.model import Misfit, Mismatch
 from carrycheck.engine.misfits.resolving import Resolver
 from carrycheck.engine.verdicts import Audit
@@ -28,6 +28,7 @@ def misfits(audit: Audit) -> Iterator[Misfit]:
         is_told = name in dangling or all((user.path, name) in told for user, _ in each.uses)
         if each.kind is Mismatch.LOCAL or not is_told:
             yield each
+    yield from locking.misfits(audit.units)
     places = {(user.path, line) for each in sure for user, line in each.uses}
     yield from (x for x in by_name.misfits(audit) if places.isdisjoint((user.path, line) for user, line in x.uses))
 

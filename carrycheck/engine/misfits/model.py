@@ -22,6 +22,7 @@ class Mismatch(Enum):
     ARGUMENTS = auto()
     OVERRIDE = auto()  # A method does not take what callers now give to the one that it overrides.
     ATTRIBUTE = auto()  # Nothing sets it any more.
+    LOCK = auto()  # A function returns while it holds one.
 
 
 @dataclass(frozen=True)

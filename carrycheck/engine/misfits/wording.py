@@ -18,6 +18,7 @@ _MESSAGES = {
     Mismatch.UNBOUND: "The code in {users} reads {name}, which its file no longer imports or declares.",
     Mismatch.GONE: "Code in {files} still needs {name}, which the merged tree no longer has.",
     Mismatch.ATTRIBUTE: "The code in {users} uses {name}, which nothing in the merged tree sets or defines any more.",
+    Mismatch.LOCK: "With both sides' changes, {users} returns after {name} and does not unlock.",
     Mismatch.OVERRIDE: "The override in {users} does not take the new parameters of {name}: {why}.",
     Mismatch.ARGUMENTS: "The call of {name} in {users} no longer fits its parameters: {why}.",
 }

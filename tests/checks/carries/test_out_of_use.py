@@ -273,3 +273,48 @@ def test_an_early_return_in_a_python_helper(fork):
     )
     fork.sync(*({"a.py": text.format(carry)} for text in (whole, cut) for carry in ("", wait)))
     assert shown(fork.verify("carries")) == [("error", "carry-narrowed", "a.py", "prepare")]
+
+
+@pytest.mark.parametrize("path", ["a.go", "a.py"])
+@pytest.mark.parametrize("is_used_later", [True, False])
+def test_a_new_value_of_a_parameter_stays_in_upstreams_helper(fork, path, is_used_later):
+    def define(name, *lines):
+        if path == "a.py":
+            return f"def {name}(r):\n" + "".join(f"    {each}\n" for each in lines) + "\n\n"
+        return function(f"{name}(r R)", *lines)
+
+    def steps(*carry):
+        return "open(r)", *carry, "check(r)", "send(r)"
+
+    last, top, carry = "create(r)" if is_used_later else "create()", "package web\n" * (path == "a.go"), "r = strip(r)"
+    whole = (define("run", *steps(*each), last) for each in ((), (carry,)))
+    cut = (define("run", "prepare(r)", last) + define("prepare", *steps(*each)) for each in ((), (carry,)))
+    report = fork.sync(*({path: top + each} for each in (*whole, *cut))).verify("carries")
+    assert shown(report) == [("error", "carry-narrowed", path, "prepare")] * is_used_later
+
+
+LOCKED = "mu.Lock()", "load(r)", "{}", "store(r)", "mu.Unlock()"
+# What upstream has in the middle, what the head has there, and whether the lock stays held.
+LEAVING = {
+    "a new return": ("if r.Empty {\n\t\treturn nil\n\t}", None, True),
+    "a new check of an error": ("if err := check(r); err != nil {\n\t\treturn err\n\t}", None, True),
+    "one that the sync made unlock": (
+        "if r.Empty {\n\t\treturn nil\n\t}",
+        "if r.Empty {\n\t\tmu.Unlock()\n\t\treturn nil\n\t}",
+        False,
+    ),
+    "a return from a closure": ("each(r, func(x X) error {\n\t\treturn use(x)\n\t})", None, False),
+}
+
+
+@pytest.mark.parametrize(("new", "adapted", "is_held"), LEAVING.values(), ids=LEAVING)
+@pytest.mark.parametrize("fork_locks", [True, False])
+def test_a_return_between_the_other_sides_lock_and_unlock(fork, new, adapted, is_held, fork_locks):
+    def text(lines, middle):
+        body = (middle if each == "{}" else each for each in lines)
+        return {"a.go": "package web\n" + function("Run(r R) error", *filter(None, body), "return nil")}
+
+    sides = text(LOCKED, ""), text(LOCKED[1:-1], new)
+    fork.sync(text(LOCKED[1:-1], ""), *(sides if fork_locks else sides[::-1]), text(LOCKED, adapted or new))
+    errors = [each for each in shown(fork.verify("carries")) if each[0] == "error"]
+    assert errors == [("error", "merge-misfit", "a.go", "Run")] * is_held

@@ -1,0 +1,92 @@
+"""Carries beside code that upstream has reshaped. `sync` and `restore` put each right, or leave it open."""
+
+import pytest
+
+from carrycheck import audit
+
+GATE = "if !allowed(r) {\n\treturn errDenied\n}"
+CHECKED = "if err := {}; err != nil {{\n\treturn err\n}}".format
+
+
+def block(heading, *statements, end="}"):
+    lines = (line for each in statements for line in each.split("\n"))
+    return "\n".join((f"{heading} {{", *(f"\t{line}" for line in lines), end))
+
+
+def file(*statements, name="Run", **helpers):
+    bodies = {name: statements, **helpers}
+    return (
+        "package app\n\n"
+        + "\n\n".join(block(f"func {k}(r R) error", *v, "return nil") for k, v in bodies.items())
+        + "\n"
+    )
+
+
+def retried(*statements):
+    return block("if err := retry(func() error", *statements, "return nil", end="}); err != nil {\n\treturn err\n}")
+
+
+STEPS = "openStore(r)", "setLimit(r, 20)", "sendReply(r)"
+LOCK = "mu.Lock()", "defer mu.Unlock()"
+SKIP = "if r.Empty {\n\treturn nil\n}"
+# The old upstream, the base and upstream.
+OPEN = {
+    "a local that upstream inlined": (
+        file("spec := loadSpec(r)", "send(spec, r)"),
+        file("spec := loadSpec(r)", GATE, "send(spec, r)"),
+        file("send(loadSpec(r), r)"),
+    ),
+    "a condition that each side changed, and one turned round": (
+        file(block("if isEmpty(r)", "return nil"), *STEPS),
+        file(block("if isEmpty(r) && isOwn(r)", "return nil"), *STEPS),
+        file(block("if !isEmpty(r)", *STEPS)),
+    ),
+    "a defer in a new loop": (
+        file(*STEPS),
+        file(STEPS[0], *LOCK, *STEPS[1:]),
+        file(block("for _, r := range r.Parts", *STEPS)),
+    ),
+    "a defer in a new closure": (
+        file(*STEPS, "finish(r)"),
+        file(STEPS[0], *LOCK, *STEPS[1:], "finish(r)"),
+        file(retried(*STEPS), "finish(r)"),
+    ),
+    "a return whose closure is gone": (
+        file(retried(*STEPS), "finish(r)"),
+        file(retried(STEPS[0], SKIP, *STEPS[1:]), "finish(r)"),
+        file(*STEPS, "finish(r)"),
+    ),
+    "a last step, where an exit became a block": (
+        file("start(r)", SKIP, *STEPS),
+        file("start(r)", SKIP, *STEPS, "audit(r)"),
+        file("start(r)", "isFull := !r.Empty", block("if isFull", *STEPS)),
+    ),
+    "an argument of a call that is now in another file": (
+        file("send(r, limit)", "count(r)"),
+        file("send(strip(r), limit)", "count(r)"),
+        {"a.go": file("answer(r, limit)"), "b.go": file("send(r, limit)", "count(r)", name="answer")},
+    ),
+}
+
+
+def results(fork, *trees):
+    """What `sync` calls resolved and what `restore` calls restored, or None."""
+    fork.sync(*(each if isinstance(each, dict) else {"a.go": each} for each in trees))
+    merged = audit.sync(audit.Scope(fork.path, fork.revisions | {"head": None}), dry_run=True)
+    mended = audit.restore(audit.Scope(fork.path, fork.revisions), branch="mended")
+    assert mended.repairs
+    is_resolved = all(each.status == "resolved" for each in merged.files)
+    done = ((merged.tree, is_resolved), ("mended", bool(mended.patch)))
+    return [fork.git("show", f"{tree}:a.go") + "\n" if is_done else None for tree, is_done in done]
+
+
+@pytest.mark.parametrize("trees", OPEN.values(), ids=OPEN)
+def test_it_is_left_to_do_by_hand(fork, trees):
+    assert results(fork, *trees) == [None, None]
+
+
+@pytest.mark.parametrize("carried", ["setLimit(r, 500)", block("if r.Shared", "setLimit(r, 20)")])
+def test_a_carry_goes_into_the_helper_that_upstream_cut_out(fork, carried):
+    steps = [(STEPS[0], each, STEPS[2], "closeStore(r)") for each in (STEPS[1], carried)]
+    upstream, right = (file(CHECKED("answer(r)"), "finish(r)", answer=each) for each in steps)
+    assert results(fork, *(file(*each, "finish(r)") for each in steps), upstream) == [right, right]
