@@ -45,6 +45,8 @@ def drawn(language, seed):
     for _ in range(writer.random.randint(1, 3)):
         with suppress(IndexError):  # The program has nothing that it fits.
             refactored = (refactoring := writer.random.choice(REFACTORINGS))(writer, upstream)
+            if refactored(ported) == ported and refactored(upstream) != upstream:
+                raise ValueError("The carry has taken away what the refactoring is about.")
             upstream, ported, names = refactored(upstream), refactored(ported), [*names, refactoring.__name__]
     if seed % 3 == 0:  # Each refactoring has its reverse, such as to inline a helper.
         old, base, upstream, ported, names = upstream, ported, old, base, [*names, "reversed"]

@@ -15,6 +15,7 @@ from carrycheck.engine.evidence.match import NewCode
 from carrycheck.engine.evidence.normalise import (
     Pair,
     Spelling,
+    gathered,
     is_in_place,
     is_only_style,
     pairs,
@@ -136,6 +137,7 @@ class Sorter:
             yield from self._pair(unit, side, pairs(same, sides[undone], lambda x: x.kind + x.name), Found.RESPELT)
             rest = without(sides[side], (fact for fact in same if fact.kind in (Kind.CALL, Kind.ASSIGNMENT)))
             yield from self._close(unit, side, without(sides[side], rest), Found.RESPELT)
+            yield from self._close(unit, side, gathered(unit, side, sides[side]), Found.RESPELT)
         own = unit.edit(side).version.located
         for each, other in ((side, unit.track.head), (undone, own)) if own else ():
             yield from self._close(unit, each, nesting.spare_exits(sides[each], unit.home(each), other), Found.RESPELT)

@@ -13,6 +13,7 @@ from carrycheck.engine.comparison import Comparison, Side
 from carrycheck.engine.evidence.words import acts, share
 from carrycheck.engine.verdicts import Audit
 from carrycheck.languages.registry import bare_name
+from carrycheck.matching.conditions import Nesting
 from carrycheck.matching.tracks import Located, facts_of
 from carrycheck.model.facts import LOCAL, SIGNATURE, Fact, Kind, telling
 from carrycheck.model.findings import Impact
@@ -85,7 +86,9 @@ def _unreached(unit: Comparison, was: Fact, host: Located, now: Fact, call: Fact
         was.name in x.locals for x in unit.old.facts
     ):
         return
-    later = {x.shape for x in facts_of(unit.track.base) if x.line > was.line and was.name in x.locals}
+    base = Nesting(unit.track.base)
+    reads = (x for x in base.facts if x.line > was.line and was.name in x.locals)
+    later = {x.shape for x in reads if base.runs_with(x, was) or base.runs_with(was, x)}  # Not in another arm.
     uses = (x for x in unit.head.facts if x.kind is Kind.ARGUMENT and x.shape in later and not x.noise)
     names = {x.name for x in uses if x.line > call.span.end_line and was.name in x.locals}
     if escaped := [x for x in _calls(unit.track.head) if x.name in names and x.line > call.line]:

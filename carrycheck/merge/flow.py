@@ -15,7 +15,7 @@ from carrycheck.matching.conditions import Nesting
 from carrycheck.matching.helpers import helpers
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import SIGNATURE, Fact, Kind
+from carrycheck.model.facts import SIGNATURE, Fact, Kind, readable
 
 _LOOP, _DEFER = "range ", "defer "
 
@@ -43,7 +43,8 @@ class _Flow:
         steps = sorted(_steps(function, by_name, start), key=lambda each: each.at)
         self.counts = Counter(each.fact.shape for each in steps)
         self.once = {each.fact.shape: each for each in steps if self.counts[each.fact.shape] == 1}
-        facts = (fact for each in (function, *helpers) for fact in each.unit.facts if not fact.noise)
+        facts = [fact for each in (function, *helpers) for fact in each.unit.facts if not fact.noise]
+        self.conditions = {fact.shape for fact in facts if fact.kind is Kind.BRANCH and not fact.weak}
         self.passed = {x.shape: x.name for x in facts if x.kind is Kind.ARGUMENT and x.name != SIGNATURE}
 
 
@@ -99,6 +100,10 @@ def _slips(old: _Flow, base: _Flow, upstream: _Flow, merged: _Flow) -> Iterator[
     yield from _of_arguments(old, base, upstream, merged)
     for side, other in ((base, upstream), (upstream, base)):
         kept = {x: merged.once[k] for k, x in side.once.items() if k in old.once and k in merged.once}
+        own = side.conditions - old.conditions - other.conditions
+        for was, now in kept.items():
+            if entered := own & {shape for shape, _ in now.needs} - {shape for shape, _ in was.needs}:
+                yield f"the {was.told} would come under `{readable(min(entered))}`"
         for shape, step in side.once.items():
             if shape in merged.once and not old.counts[shape] + other.counts[shape]:
                 yield from (f"the new {step.told} would {x}" for x in _changes(step, merged.once[shape], kept))

@@ -15,6 +15,7 @@ from carrycheck.engine.evidence.settings import one_part_blanked
 from carrycheck.engine.evidence.words import share
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.registry import bare_name
 from carrycheck.matching.helpers import helpers
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, Fact, Kind, telling
@@ -117,10 +118,13 @@ class Ground:
         return ""
 
     def _cut_out(self, change: Change, ground: list[Fact], tree: Snapshot) -> str:
-        """A new function beside it that has them all."""
-        other = change.other.version.located
-        found = helpers(self._trees, other, tree, self._trees.old) if other and change.side.is_forks else ()
-        return next((x.unit.name for x in found if all(x.unit.shapes[fact.shape] for fact in ground)), "")
+        """The function that has them all: a new helper of this one, or the caller into which this one was inlined."""
+        trees, other, old = self._trees, change.other.version.located, change.unit.track.old
+        if not (old and old.unit.is_function and change.side.is_forks):
+            return ""
+        callers = (x for x in trees.units(trees.old, [old.path]) if bare_name(old.unit.name) in x.unit.words)
+        found = helpers(trees, other, tree, trees.old) if other else (trees.find(tree, *x.address) for x in callers)
+        return next((x.unit.name for x in found if x and all(x.unit.shapes[fact.shape] for fact in ground)), "")
 
     def _read_gained(self, before: Snapshot, after: Snapshot, ending: str) -> dict[str, str]:
         """Each line that is new to a file, with that file."""

@@ -120,6 +120,16 @@ def regrouped(unit: Comparison, side: Side, facts: Sequence[Fact], respelt: set[
             yield fact
 
 
+def gathered(unit: Comparison, side: Side, facts: Sequence[Fact]) -> Iterator[Fact]:
+    """Arguments of like calls of which the other side has made fewer, where each that is left has them."""
+    for fact in (each for each in facts if each.kind is Kind.ARGUMENT and unit.head.counts[each.key]):
+        before, theirs, now = (
+            sum(each.kind is Kind.CALL and each.name == fact.name for each in version.facts)
+            for version in (unit.old, unit.other(side).version, unit.head)
+        )
+        yield from [fact] * (before > theirs >= now == unit.head.counts[fact.key])
+
+
 def rewrapped(
     runs: Iterable[Sequence[Fact]], others: Sequence[Fact]
 ) -> Iterator[tuple[Sequence[Fact], Sequence[Fact]]]:

@@ -17,8 +17,9 @@ from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.repository import Commit
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.helpers import helpers
+from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import NAME, WORD, Fact, Kind, telling
+from carrycheck.model.facts import NAME, SIGNATURE, WORD, Fact, Kind, telling
 
 # The share, and the least number, of a change's own words that make other code about the same matter.
 _SAME_MATTER, _FEWEST = 0.5, 2
@@ -49,18 +50,20 @@ class OtherSide:
             shared -= self._old_parts(change.unit.track.old.path)
             gained = list(change.here(sorted(gained, key=lambda fact: fact.line)))
         found = [fact for fact in gained if shared & parts_of(words_of([fact]))]
-        moved = self._cut_out(change) if found else ()
-        return [fact for fact in found if bare_name(fact.name) not in moved]
+        return list(self._without_old_code(change, found, shared)) if found else []
 
-    def _cut_out(self, change: Change) -> set[str]:
-        """New helpers that call nothing but what the unit did. Whatever their names say, they are old code."""
+    def _without_old_code(self, change: Change, facts: list[Fact], matter: set[str]) -> Iterator[Fact]:
+        """Not what came from a helper that was inlined, nor the call of one that was cut out, whatever its name."""
         trees, other, old = self._trees, change.other.version.located, change.unit.track.old
-        if not (other and old):
-            return set()
-        found = helpers(trees, other, trees.upstream if change.side.is_forks else trees.base, trees.old)
-        known = {bare_name(each.unit.name) for each in found} | old.unit.words
-        calls = {x.unit.name: {bare_name(f.name) for f in x.unit.facts if f.kind is Kind.CALL} for x in found}
-        return {bare_name(name) for name, called in calls.items() if called and called <= known}
+        tree, cut_out, inlined = trees.upstream if change.side.is_forks else trees.base, set(), list[Located]()
+        if other and old:
+            inlined = helpers(trees, old, trees.old, tree)
+            for helper in (each.unit for each in helpers(trees, other, tree, trees.old)):
+                body = [x for x in helper.facts if x.kind is not Kind.DECLARATION and not old.unit.shapes[x.shape]]
+                is_old = any(old.unit.shapes[each.shape] for each in telling(helper.facts) if each.name != SIGNATURE)
+                cut_out |= {bare_name(helper.name)} if is_old and not matter & parts_of(words_of(body)) else set()
+        for fact in (each for each in facts if not any(helper.unit.shapes[each.shape] for helper in inlined)):
+            yield from [fact] * cut_out.isdisjoint(WORD.findall(fact.key))
 
     def _find_adopted(self, commit: Commit) -> list[str]:
         """The names that a commit of the fork's coined and upstream has now, if those are many of them."""

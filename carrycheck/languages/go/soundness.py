@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from itertools import pairwise
 from posixpath import dirname, join
@@ -80,6 +80,7 @@ def _slips(merged: GoFile, versions: Sequence[GoFile]) -> Iterator[tuple[str, st
         # A method's type may have another name on one side.
         kin = by_name[_name(node)]
         kin = kin if kin[1:] else [x for k, v in by_name.items() if bare_name(k) == bare_name(_name(node)) for x in v]
+        kin = kin + _donors(node, kin, by_name.values())
         said = b"\n".join(each.text or b"" for each in kin).decode("utf-8", "replace")
         if not complaints and free.isdisjoint(_may_be_local(said)) and uses.isdisjoint(merged.imports):
             continue
@@ -90,6 +91,14 @@ def _slips(merged: GoFile, versions: Sequence[GoFile]) -> Iterator[tuple[str, st
         complaints = complaints | {f"the local {name} would not be declared": name for name in sorted(lost)}
         fresh = (reason for reason in complaints if not any(reason in each[0] for each in earlier))
         yield from ((reason, _name(node), complaints[reason]) for reason in fresh)
+
+
+def _donors(merged: Node, kin: list[Node], declarations: Iterable[list[Node]]) -> list[Node]:
+    """The functions from which it has lines that its kin lack, as a helper does that was cut out of one."""
+    had = {line.strip() for each in kin for line in text(each).split("\n")}
+    new = {line.strip() for line in text(merged).split("\n")} - had
+    functions = (each for forms in declarations for each in forms if each.type in FUNCTIONS) if new else ()
+    return [each for each in functions if not new.isdisjoint(map(str.strip, text(each).split("\n")))]
 
 
 def _may_be_local(code: str) -> set[str]:
