@@ -18,6 +18,7 @@ from itertools import count, islice
 from pathlib import Path
 from random import Random
 
+from benchmarks.behaviour import manifests
 from benchmarks.behaviour.edits import CARRIES, REFACTORINGS
 from benchmarks.behaviour.programs import Writer
 from benchmarks.behaviour.running import behaviours
@@ -25,6 +26,7 @@ from benchmarks.behaviour.writing import LANGUAGES
 from carrycheck import audit
 from tests.support import Fork
 
+_KINDS = (*LANGUAGES, "yaml")
 _GIVEN = ("old", "base", "upstream", "ported")
 
 
@@ -32,12 +34,25 @@ _GIVEN = ("old", "base", "upstream", "ported")
 class Case:
     name: str
     versions: dict  # Their files.
+    right: str = "base"  # The version that a head must behave as.
     does: dict = field(default_factory=dict)
     said: dict = field(default_factory=dict)  # By head, the findings of `verify`.
     left: dict = field(default_factory=dict)  # By command, why it left something to do by hand.
 
 
+def drawn_manifests(seed):
+    """Upstream's edits may change the meaning too. What is right is then the fork's edit with upstream's after it."""
+    old = manifests.objects(random := Random(seed))
+    kinds = [random.choice(manifests.CARRIES), *random.choices(manifests.REFACTORINGS, k=random.randint(1, 3))]
+    carry, *edits = (each(random, old) for each in kinds)
+    versions = (manifests.edited(old, *each) for each in ((), [carry], edits, [carry, *edits]))
+    name = " ".join(["yaml", str(seed), *(each.__name__ for each in kinds)])
+    return Case(name, dict(zip(_GIVEN, map(manifests.files, versions), strict=True)), right="ported")
+
+
 def drawn(language, seed):
+    if language == "yaml":
+        return drawn_manifests(seed)
     writer = Writer(Random(seed))
     old, carry = writer.program(), writer.random.choice(CARRIES)
     base, upstream, names = carry(writer, old), old, [carry.__name__]
@@ -62,7 +77,7 @@ def diff(case, before, after, context):
 def overlapping(language, start):
     """Cases in which the refactoring reaches the carry, or a line beside it."""
     for seed in count(start):
-        with suppress(IndexError, ValueError):  # The program has nothing that an edit fits.
+        with suppress(IndexError, TypeError, ValueError):  # The program has nothing that an edit fits.
             case = drawn(language, seed)
             yield from [case] * (diff(case, "old", "base", 1) != diff(case, "upstream", "ported", 1))
 
@@ -72,6 +87,13 @@ def run(language, cases):
     found = behaviours(language, [case.versions[name] for case, name in wanted])
     for (case, name), does in zip(wanted, found, strict=True):
         case.does[name] = does
+
+
+def is_fair(case):
+    """Upstream's version works and lacks the carry, and a program's refactoring has not changed what it does."""
+    old, base, upstream, _ = map(case.does.get, _GIVEN)
+    is_kept = case.right == "ported" or old == upstream
+    return is_kept and None not in (base, upstream) and case.does[case.right] != upstream
 
 
 def tried(case):
@@ -109,7 +131,7 @@ def tried(case):
 def outcomes(case):
     """Each measure that it counts for, and whether it went well."""
     for name, said in case.said.items():
-        is_right, is_error = case.does[name] == case.does["base"], any(x.startswith("error") for x in said)
+        is_right, is_error = case.does[name] == case.does[case.right], any(x.startswith("error") for x in said)
         if is_right:
             yield name, f"a right head of {name} has no error", not is_error
         elif name == "upstream" or (name == "git" and case.does[name]):
@@ -118,7 +140,7 @@ def outcomes(case):
         yield "sync", "sync resolves what git does not", "sync" in case.versions
     yield "restore", "restore mends it", "restore" in case.versions
     for name in case.versions.keys() & {"sync", "restore"}:
-        yield name, f"what {name} writes is right", case.does[name] == case.does["base"]
+        yield name, f"what {name} writes is right", case.does[name] == case.does[case.right]
 
 
 def show(case, name, measure):
@@ -130,15 +152,15 @@ def show(case, name, measure):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--language", action="append", choices=LANGUAGES)
+    parser.add_argument("--language", action="append", choices=_KINDS)
     parser.add_argument("--count", type=int, default=200, help="programs to draw in each language")
     parser.add_argument("--seed", type=int, default=0, help="of the first")
     parser.add_argument("--show", help="print each failure whose case and measure match")
     options = parser.parse_args()
-    for language in options.language or LANGUAGES:
+    for language in options.language or _KINDS:
         cases, counts = list(islice(overlapping(language, options.seed), options.count)), Counter()
         run(language, cases)
-        cases = [x for x in cases if None is not x.does["base"] != x.does["old"] == x.does["upstream"] is not None]
+        cases = list(filter(is_fair, cases))
         with ProcessPoolExecutor() as pool:
             cases = list(pool.map(tried, cases))
         run(language, cases)

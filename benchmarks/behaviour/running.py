@@ -8,6 +8,7 @@ import tempfile
 from hashlib import sha1
 from pathlib import Path
 
+from benchmarks.behaviour.manifests import meaning
 from benchmarks.behaviour.programs import NAMES
 
 _KITS = Path(__file__).parent / "kits"
@@ -44,6 +45,8 @@ def _write(folder, files):
 
 def behaviours(language, programs):
     """Each program is a dict of its files."""
+    if language == "yaml":
+        return list(map(meaning, programs))
     names = ["p" + sha1(repr(sorted(each.items())).encode()).hexdigest()[:12] for each in programs]  # For Go's cache.
     by_name = dict(zip(names, programs, strict=True))
     with tempfile.TemporaryDirectory() as folder:
