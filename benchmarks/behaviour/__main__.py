@@ -3,7 +3,8 @@
     python -m benchmarks.behaviour [--language NAME]... [--count N] [--seed N] [--show REGEX]
 
 In each case a fork changes what a random program does, and upstream refactors it. So a head is right if it does just
-what the fork's did. It needs `go` and `node`.
+what the fork's did. A head's manifests are right if they give the objects that both sides' edits give.
+It needs `go` and `node`.
 """
 
 import argparse

@@ -95,9 +95,13 @@ def add_entry(random, found):
 
 
 def drop_entry(random, found):
-    def change(owner, key, random):
-        owner[key].remove(random.choice(sorted(owner[key], key=lambda x: x if key == "args" else x["_id"])))
+    def mark(entry):
+        return entry["_id"] if isinstance(entry, dict) else entry.partition("=")[0]
 
+    def change(owner, key, _):
+        owner[key].remove(min((each for each in owner[key] if mark(each) in known), key=mark))
+
+    known = {mark(x) for each in _mappings(found) for key in each if _is_list(key, None) for x in each[key]}
     return _at(random, found, lambda key, value: _is_list(key, value) and value[1:], change)
 
 

@@ -90,3 +90,11 @@ def test_a_carry_goes_into_the_helper_that_upstream_cut_out(fork, carried):
     steps = [(STEPS[0], each, STEPS[2], "closeStore(r)") for each in (STEPS[1], carried)]
     upstream, right = (file(CHECKED("answer(r)"), "finish(r)", answer=each) for each in steps)
     assert results(fork, *(file(*each, "finish(r)") for each in steps), upstream) == [right, right]
+
+
+def test_a_carry_does_not_go_into_a_helper_that_cannot_see_its_local(fork):
+    def run(*middle, **helpers):
+        return file("spec := loadSpec(r)", "check(spec)", *middle, "finish(spec)", **helpers)
+
+    old, base = ((*STEPS[:2], *each, STEPS[2], "closeStore(r)") for each in ((), ["audit(spec)"]))
+    assert results(fork, run(*old), run(*base), run("answer(r)", answer=old))[1] is None
