@@ -11,9 +11,11 @@ import tree_sitter
 
 from carrycheck.errors import ParseError
 from carrycheck.languages import grammars
-from carrycheck.languages.structure import Node, Order, Structure
+from carrycheck.languages.structure import OPTION, Node, Order, Structure
 
 _CLOSING_COMMENT = re.compile(rb"(?:[ \t]+(?:#|//)[^\n]*)?")
+_FLAG = re.compile(rb"""(?:- +)?(["']?)(--?[A-Za-z][\w.-]*)\1""")
+_DASHED = re.compile(rb"""(?:- +)?["']?--?[A-Za-z]""")
 
 
 class ParsedStructure(Structure):
@@ -66,10 +68,30 @@ class ParsedStructure(Structure):
                 self, data, start, end, child.type, key or None, self.order(child), is_item=self.is_item(child, role)
             )
             if child.child_count and child.type not in self.atoms:
-                node.split = partial(self._children, data, child, start)
                 node.has_commas = child.type in self.with_commas
+                is_list = node.has_commas or (self.is_data and node.order is not Order.FIXED)
+                node.split = partial(self._with_options if is_list else self._children, data, child, start)
             position = end
             yield node
+
+    def _with_options(self, data: bytes, parent: tree_sitter.Node, position: int) -> Iterator[Node]:
+        """Where a list is a command line, a flag and its value are one item."""
+        nodes, at = list(self._children(data, parent, position)), 0
+        while at < len(nodes):
+            flag, has_commas = self._flag(nodes[at]), parent.type in self.with_commas
+            parts = nodes[at : at + 2 + has_commas] if flag else []
+            if not (parts[1 + has_commas :] and parts[-1].is_item) or _DASHED.match(parts[-1].text):
+                parts = nodes[at : at + 1]
+                yield nodes[at]
+            else:
+                yield Node(
+                    self, data, parts[0].start, parts[-1].end, OPTION, flag, split=parts.copy, has_commas=has_commas
+                )
+            at += len(parts)
+
+    def _flag(self, node: Node) -> bytes:
+        found = _FLAG.fullmatch(node.source, node.start, node.end)
+        return found[2] if found and (found[1] or self.is_data) else b""
 
     def _is_wrapper(self, node: tree_sitter.Node) -> bool:
         kinds = (self.orders, self.with_commas, self.atoms)

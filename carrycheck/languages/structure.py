@@ -17,6 +17,7 @@ from carrycheck.languages import blocks
 T = TypeVar("T")
 Homes = Mapping[tuple[str, str], str]  # By its old file and its name, the file that a declaration has moved to.
 
+OPTION = "option"  # The kind of a flag together with its value.
 _MARGIN = re.compile(rb"(?:[ \t]|- )*")
 _PUNCTUATION = b"()[]{}<>.,;:=!&|*/\\\n\t "
 _TAIL = re.compile(rb"[ \t]*\S[^\n]*(?=\n)")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise, permutations
 
-from carrycheck.languages.structure import Node, Order
+from carrycheck.languages.structure import OPTION, Node, Order
 from carrycheck.merge.nesting import is_code
 
 _VALUE = re.compile(rb"-?\d[\w.]*|[Tt]rue|[Ff]alse")
@@ -14,12 +14,37 @@ _SENSE = {b"!", b"not", b"=", b"==", b"!=", b"<", b">", b"<=", b">="}
 
 
 def is_changed(old: Node, ours: Node, theirs: Node) -> bool:
+    if _is_another_label(old, ours, theirs) or _is_another_label(old, theirs, ours) or _is_regrouped(old, ours, theirs):
+        return True
     if old.structure.is_data:
         return _grants_more(old, ours, theirs) or _grants_more(old, theirs, ours)
     if not is_code(old) or old.order is not Order.FIXED:
         return False
     tests = (_is_cross_named, _is_relabelled, _is_another_arm, _has_slid)
     return any(test(old, *sides) for test in tests for sides in ((ours, theirs), (theirs, ours)))
+
+
+def _is_another_label(old: Node, one: Node, other: Node) -> bool:
+    """One side has another flag or `case` in its place, and the other changed what stood under the old one."""
+    was, now, kept = map(_labels, (old, one, other))
+    return bool(was and now) and was.isdisjoint(now) and was == kept and old.tokens != other.tokens
+
+
+def _labels(node: Node) -> set[bytes]:
+    """Of a `case`, the last word of each, since a package may have got another name."""
+    if node.kind == OPTION:
+        return {node.key or b""}
+    heading = node.tokens[: node.tokens.index(b":") + 1] if "case" in node.kind and b":" in node.tokens else ()
+    return {word for word, after in pairwise(heading) if after in (b",", b"|", b":")}
+
+
+def _is_regrouped(*versions: Node) -> bool:
+    """A word that one version has in an option stands alone in another, so it is open which flags take a value."""
+    grouped = [{part.tokens for x in each.children if x.kind == OPTION for part in x.children} for each in versions]
+    alone = [{x.tokens for x in each.children} for each in versions] if any(grouped) else []
+    return bool(alone) and any(
+        (grouped[i] - alone[i]) & (alone[j] - grouped[j]) for i, j in permutations(range(len(versions)), 2)
+    )
 
 
 def _is_cross_named(old: Node, one: Node, other: Node) -> bool:

@@ -10,11 +10,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from carrycheck.languages.structure import Node, Order
+from carrycheck.languages.structure import OPTION, Node, Order
 from carrycheck.merge import series
 from carrycheck.merge.pairing import ALIKE, Pairs, common, likeness, paired
 
-_FLAG = re.compile(rb"""["']?--?([A-Za-z][\w.-]*)""")
+_FLAG = re.compile(rb"""(?:- +)?["']?--?([A-Za-z][\w.-]*)""")
 _NUMBERED = re.compile(rb"\d\w*")  # As in `v1beta2`.
 _WORD = re.compile(rb"\w\w")
 _MOST_GONE = 500  # Each is looked for in every changed child.
@@ -118,9 +118,13 @@ class Lists:
         before, *now = (each.count(_spelt([old])) for each in self._texts)
         return min(now) < before <= max(now)
 
+    @property
+    def _sides(self) -> tuple[Sequence[Node], ...]:
+        return self.old, self.ours, self.theirs
+
     @cached_property
     def _texts(self) -> list[bytes]:
-        return list(map(_spelt, (self.old, self.ours, self.theirs)))
+        return list(map(_spelt, self._sides))
 
     def _keyed(self, to_ours: Pairs, to_theirs: Pairs) -> Iterator[Slot | Clash]:
         """In their order, unless only we have changed it. What the other side has alone follows its neighbour."""
@@ -171,6 +175,10 @@ class Lists:
             was, ours, theirs = ({each.key for each in run if each.key and each.is_item} for run in (gone, *added))
             stems = ({_NUMBERED.sub(b"", key) for key in keys} for keys in (was, ours - theirs, theirs - ours))
             return bool(set.intersection(*stems))
+        if gone[0].kind.endswith("pair") and all(len(each) == 1 for each in (gone, *added)):
+            places = {side.index(run[0]) for side, run in zip(self._sides, (gone, *added), strict=True)}
+            if len(places) == 1 and added[0][0].key != added[1][0].key:
+                return True
         sides = [[{*each.words} for each in side] for side in added]
         return any(
             all(any(2 * len(new & {*old.words}) >= len({*old.words}) for new in side) for side in sides) for old in gone
@@ -310,7 +318,7 @@ def _repeats(one: _Edit, other: _Edit) -> bool:
 
 def _flags(run: Sequence[Node]) -> set[bytes]:
     """Those of a run of words that begins with one. The order of a command's flags means nothing."""
-    found = [None if each.children else _FLAG.match(each.text) for each in run]
+    found = [None if each.children and each.kind != OPTION else _FLAG.match(each.text) for each in run]
     return {each[1] for each in found if each} if found and found[0] else set()
 
 

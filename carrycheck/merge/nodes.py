@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from carrycheck.languages.structure import TEXT, Node, Order, Structure
+from carrycheck.languages.structure import OPTION, TEXT, Node, Order, Structure
 from carrycheck.merge import comments, context, nesting
 from carrycheck.merge.conflicts import Conflict, Piece, by_lines, conflicts_in, side
 from carrycheck.merge.layout import Layout
@@ -138,7 +138,7 @@ class Merger:
         for at, slot in enumerate(slots):
             if isinstance(slot, Clash):
                 texts = [b"".join(layout.whole(each) for each in run) for run in (slot.ours, slot.old, slot.theirs)]
-                pieces.append(Conflict(texts[0], texts[1], texts[2]))
+                pieces.append(Conflict(texts[0], texts[1], texts[2], any(each.kind == OPTION for each in slot.old)))
                 continue
             lead = self.lead(slot, slots[at - 1] if at else None, [layout.lead(each, at) for each in slot])
             if side(lead, "ours").startswith(b"\n"):

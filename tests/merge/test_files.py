@@ -434,6 +434,7 @@ CONFLICTS = {
     "one key renamed twice": ("a.yaml", "a: 1\n{}", "port: 80\n", "listen: 80\n", "http:\n  port: 80\n"),
     "one image": ("Dockerfile", "{}RUN a\n", "FROM go:1\n", "FROM ubi/go:1\n", "FROM go:2\n"),
     "a build constraint": ("a.go", "{}\npackage a\n", "//go:build a\n", "//go:build b\n", "//go:build c\n"),
+    "another source of one volume": ("a.yaml", "- name: a\n{}", "  emptyDir: {}\n", "  secret: s\n", "  nfs: n\n"),
     "two steps": ("a.yaml", "steps:\n- run: a\n{}- run: z\n", "", "- run: ours\n", "- uses: theirs\n"),
 }
 
@@ -479,6 +480,43 @@ def test_a_statement_does_not_land_in_another_arm(path, edit):
     }[edit]
     old, ours = (first.format("isAdmin", each) + rest for each in (yes, f"{yes}{gap}grant()"))
     assert (b"<<<<<<<" in merged(path, *map(frame.format, (old, ours, theirs)))) == (edit != "only negated")
+
+
+LISTS = {
+    "a.yaml": lambda words: "args:\n" + "".join(f"- {each}\n" for each in words),
+    "b.yaml": lambda words: f"args: [{', '.join(words)}]\n",
+    "a.py": lambda words: f"run({words})\n",
+    "a.go": lambda words: GO.format(f"\trun({str(words)[1:-1]})\n".replace("'", '"')),
+}
+# The old upstream's command line, the fork's, upstream's, and the merged one if there is one.
+COMMAND_LINES = [
+    ("-v 2", "-v 2 --fips true", "-v 2 --tls true", "-v 2 --tls true --fips true"),
+    ("-v 2 --wait 30", "-v 2 --wait 90", "-v 4 --wait 30", "-v 4 --wait 90"),
+    ("-v 2 --wait 30", "-v 2 --wait 90", "-v 2 --retries 30", ""),
+    ("--lead serve", "--lead --fips serve", "--lead --tls serve", ""),
+]
+
+
+@pytest.mark.parametrize("path", LISTS)
+@pytest.mark.parametrize("lines", COMMAND_LINES)
+def test_a_value_stays_with_its_flag(path, lines):
+    *texts, right = (LISTS[path](each.split()) for each in lines)
+    result = merged(path, *texts).decode()
+    assert result == right if lines[-1] else "<<<<<<<" in result
+
+
+CASES = {
+    "a.go": "package a\n\nfunc f() {{\n\tswitch kind {{\n\tcase {}:\n\t\tsend(r, to){}\n\t}}\n}}\n",
+    "a.py": "match kind:\n    case {}:\n        send(r, to){}\n",
+    "a.ts": "switch (kind) {{\n  case {}:\n    send(r, to){}\n}}\n",
+}
+
+
+@pytest.mark.parametrize("path", CASES)
+@pytest.mark.parametrize(("label", "is_conflict"), [("kinds.Job", True), ("api.Pod", False)])
+def test_an_edit_does_not_land_under_another_case(path, label, is_conflict):
+    texts = (CASES[path].format(*each) for each in (("kinds.Pod", ""), ("kinds.Pod", ".audit()"), (label, "")))
+    assert (b"<<<<<<<" in merged(path, *texts)) == is_conflict
 
 
 @pytest.mark.parametrize(("resources", "is_conflict"), [("pods, secrets", True), ("pods", False)])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate
@@ -122,11 +122,11 @@ def regrouped(unit: Comparison, side: Side, facts: Sequence[Fact], respelt: set[
 
 def gathered(unit: Comparison, side: Side, facts: Sequence[Fact]) -> Iterator[Fact]:
     """Arguments of like calls of which the other side has made fewer, where each that is left has them."""
-    for fact in (each for each in facts if each.kind is Kind.ARGUMENT and unit.head.counts[each.key]):
-        before, theirs, now = (
-            sum(each.kind is Kind.CALL and each.name == fact.name for each in version.facts)
-            for version in (unit.old, unit.other(side).version, unit.head)
-        )
+    arguments = [each for each in facts if each.kind is Kind.ARGUMENT and unit.head.counts[each.key]]
+    versions = (unit.old, unit.other(side).version, unit.head) if arguments else ()
+    calls = [Counter(each.name for each in version.facts if each.kind is Kind.CALL) for version in versions]
+    for fact in arguments:
+        before, theirs, now = (each[fact.name] for each in calls)
         yield from [fact] * (before > theirs >= now == unit.head.counts[fact.key])
 
 
