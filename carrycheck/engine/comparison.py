@@ -136,6 +136,10 @@ class Edit:
         return [fact for fact in self.head.facts if self.counts[fact.key] > self.old.counts[fact.key]]
 
     @cached_property
+    def gained_by_line(self) -> list[Fact]:
+        return sorted(self.gained, key=lambda fact: fact.line)
+
+    @cached_property
     def added(self) -> Facts:
         amounts = _surplus(self.counts, self.old.counts)
         return self.version.pick(amounts, self.inherited) if amounts else ()

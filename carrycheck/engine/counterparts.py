@@ -23,6 +23,7 @@ from carrycheck.engine.evidence.normalise import (
     rewrapped,
     skeleton,
 )
+from carrycheck.engine.evidence.parents import Parents
 from carrycheck.engine.evidence.succession import Pool
 from carrycheck.engine.evidence.words import acts
 from carrycheck.engine.undecided import Undecided
@@ -120,6 +121,8 @@ class Sorter:
             yield from self._pair(
                 unit, side, pairs(sides[side], sides[undone], spelling.plain, in_style), Found.RESPELT
             )
+        if sides[side] and sides[Side.FRESH] and (parents := Parents(unit, side)):
+            yield from self._pair(unit, side, pairs(sides[side], self._free(unit, side), parents.key), Found.RESPELT)
         if sides[side] and (gained := unit.other(side).gained):
             yield from self._pair(unit, side, pairs(sides[side], gained, spelling.plain, is_taken), Found.OTHER_SIDE)
         others = (*self._free(unit, side), *sides[undone])

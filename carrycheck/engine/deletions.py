@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 
+from carrycheck.conventions.names import is_compound
 from carrycheck.conventions.roles import impact_of
 from carrycheck.conventions.versions import without_versions
 from carrycheck.engine.changes import Change, between, passages, within
 from carrycheck.engine.comparison import Comparison, Facts, Side, compare
 from carrycheck.engine.evidence.normalise import Spelling, skeleton
+from carrycheck.engine.evidence.parents import Parents
 from carrycheck.engine.evidence.succession import Pool
 from carrycheck.engine.evidence.words import acts, words_of
 from carrycheck.engine.word_index import WordIndex
@@ -89,6 +91,7 @@ class Deletions:
             if now.kind is was.kind and self._is_next_form(was, now)
         }
         data = gone if unit.track.latest.language.is_data else ()
+        beside |= set(map(Parents(unit, Side.RETURNED).key, data)) if data else set()
         return [x for x in new if x.key in beside or any(x.kind is y.kind and self._is_next_form(y, x) for y in data)]
 
     def _is_next_form(self, was: Fact, now: Fact) -> bool:
@@ -98,7 +101,9 @@ class Deletions:
             return True
         if was.kind is Kind.CALL:
             return skeleton(now) == skeleton(was) and self._spelling.follows_rename(Side.RETURNED, was, now)
-        return Counter(was.words) <= Counter(now.words)
+        command = was.name.partition(" ")[0] if was.kind is Kind.LINE else ""
+        is_same_command = (is_compound(command) or "/" in command) and now.name.startswith(f"{command} ")
+        return bool(is_same_command) or Counter(was.words) <= Counter(now.words)
 
     def _moved(self, unit: Comparison, gone: Facts, helper: Located) -> Iterator[Change]:
         trees, shapes = self._trees, {fact.shape for fact in gone if fact.kind is not Kind.BRANCH and words_of([fact])}

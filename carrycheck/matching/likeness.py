@@ -46,6 +46,15 @@ def is_respelt(one: Located, other: Located) -> bool:
     return bool(is_like_name) and [fact.kind for fact in one.unit.facts] == [fact.kind for fact in other.unit.facts]
 
 
+def has_same_body(one: Located, other: Located) -> bool:
+    """A renamed target, stage or shell function. Its heading may be half of its lines."""
+    bodies = {each.unit.source.partition("\n")[2] for each in (one, other)}
+    is_by_lines = not (one.language.is_code or one.language.is_data)
+    return (
+        is_by_lines and one.path == other.path and all((one.unit.name, other.unit.name, *bodies)) and len(bodies) == 1
+    )
+
+
 def is_of_size(one: Unit, other: Unit) -> bool:
     return len(one.source) <= 3 * len(other.source) + 200 and len(other.source) <= 3 * len(one.source) + 200
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
 from posixpath import dirname
@@ -12,7 +12,15 @@ from carrycheck.conventions.roles import impact_of
 from carrycheck.errors import Unreadable
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import Unit, bare_name, language_of
-from carrycheck.matching.likeness import can_become, is_of_size, is_respelt, is_same_value, likeness, most_alike
+from carrycheck.matching.likeness import (
+    can_become,
+    has_same_body,
+    is_of_size,
+    is_respelt,
+    is_same_value,
+    likeness,
+    most_alike,
+)
 from carrycheck.matching.tracks import Located, Track, is_settled
 from carrycheck.matching.trees import Trees
 from carrycheck.model.carry import Fate
@@ -170,7 +178,8 @@ class Tracker:
         renamed = arrivals(homes[:4], lambda unit: unit.is_function == is_function and is_of_size(unit, lost.unit))
         if language.is_code and lost.unit.shapes.total() < _FEWEST_FACTS:
             renamed = [each for each in renamed if is_same_value(each.unit, lost.unit)]
-        twins = (each for each in renamed if (source, target) == (1, 3) and is_respelt(lost, each))
+        twins: Iterator[Located] = (each for each in renamed if (source, target) == (1, 3) and is_respelt(lost, each))
+        twins = chain(twins, (each for each in renamed if has_same_body(lost, each)))
         return most_alike(lost, renamed, _ALIKE_WITHOUT_NAME) or next(twins, None)
 
     def _is_convention(self, lost: Located, origin: Snapshot) -> bool:

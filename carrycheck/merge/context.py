@@ -35,7 +35,7 @@ def _labels(node: Node) -> set[bytes]:
     if node.kind == OPTION:
         return {node.key or b""}
     heading = node.tokens[: node.tokens.index(b":") + 1] if "case" in node.kind and b":" in node.tokens else ()
-    return {word for word, after in pairwise(heading) if after in (b",", b"|", b":")}
+    return {word.lower() for word, after in pairwise(heading) if after in (b",", b"|", b":")}
 
 
 def _is_regrouped(*versions: Node) -> bool:

@@ -152,5 +152,13 @@ def test_a_setting_does_not_come_back_under_two_keys(fork, ours):
     texts = values("web", "tls: true"), values("web", ours), values("www", "tls: true")
     old, base, upstream = ({"deploy/values.yaml": each} for each in texts)
     repairs, read = restored(fork, old, base, upstream, upstream)
+    assert [each.status for each in repairs] == ["restored"]
+    assert read("deploy/values.yaml") == values("www", ours)
+
+
+def test_nor_does_it_where_its_entry_is_not_known_again(fork):
+    values = "sites:\n- name: {}\n  {}: true\n  a: 1\n  b: 1\n  c: 1\n- name: {}\n  a: 1\n  b: 1\n  c: 1\n".format
+    texts = values("web", "tls", "x"), values("web", "secure", "x"), values("www", "tls", "y")
+    old, base, upstream = ({"deploy/values.yaml": each} for each in texts)
+    repairs, _ = restored(fork, old, base, upstream, upstream)
     assert [each.status for each in repairs] == ["manual"] and ".tls would stay beside" in repairs[0].reason
-    assert read("deploy/values.yaml") == upstream["deploy/values.yaml"]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, lru_cache
 from posixpath import splitext
 
-from carrycheck.conventions.roles import impact_of, is_docs
+from carrycheck.conventions.roles import impact_of, is_docs, is_source
 from carrycheck.engine.changes import Change, between, within
 from carrycheck.engine.comparison import Comparison, Edit, Side
 from carrycheck.engine.evidence.settings import one_part_blanked
@@ -17,6 +17,7 @@ from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.helpers import helpers
+from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, Fact, Kind, telling
 from carrycheck.model.findings import Impact
@@ -71,6 +72,9 @@ class Ground:
             is_setting = change.source.language.is_data or all(fact.kind is Kind.ENTRY for fact in edited)
             if (is_setting and self._new_settings(other).reword(ground)) or self._has_old_value(change, edited):
                 return []
+            is_command = len(edited) == 1 and not (change.source.language.is_code or is_source(change.source.path))
+            if is_command and not unit.written and telling(change.here(other.gained_by_line)):
+                return []  # Upstream has only put another line of its own in place of the one that the fork changed.
         return ground
 
     def is_as_before(self, change: Change) -> bool:
@@ -118,12 +122,16 @@ class Ground:
         return ""
 
     def _cut_out(self, change: Change, ground: list[Fact], tree: Snapshot) -> str:
-        """The function that has them all: a new helper of this one, or the caller into which this one was inlined."""
+        """The unit that has them all: a new helper, target or stage, or the caller into which this one was inlined."""
         trees, other, old = self._trees, change.other.version.located, change.unit.track.old
-        if not (old and old.unit.is_function and change.side.is_forks):
+        if not (old and change.side.is_forks):
             return ""
-        callers = (x for x in trees.units(trees.old, [old.path]) if bare_name(old.unit.name) in x.unit.words)
-        found = helpers(trees, other, tree, trees.old) if other else (trees.find(tree, *x.address) for x in callers)
+        found: Iterable[Located | None] = ()
+        if old.unit.is_function:
+            callers = (x for x in trees.units(trees.old, [old.path]) if bare_name(old.unit.name) in x.unit.words)
+            found = helpers(trees, other, tree, trees.old) if other else (trees.find(tree, *x.address) for x in callers)
+        elif all(fact.kind is Kind.LINE for fact in ground):
+            found = (x for x in trees.units(tree, [old.path]) if not trees.find(trees.old, *x.address))
         return next((x.unit.name for x in found if x and all(x.unit.shapes[fact.shape] for fact in ground)), "")
 
     def _read_gained(self, before: Snapshot, after: Snapshot, ending: str) -> dict[str, str]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import posixpath
 import re
-from functools import cache, cached_property, lru_cache
-from itertools import accumulate, chain
+from functools import cache, cached_property
+from itertools import chain
 
 from carrycheck.conventions.paths import is_under
 from carrycheck.conventions.roles import impact_of, is_bulky, vendored_root
 from carrycheck.engine.changes import Change
-from carrycheck.engine.comparison import Comparison, Side, Version
+from carrycheck.engine.comparison import Side
+from carrycheck.engine.evidence.parents import LONGEST_PATH, STEP
 from carrycheck.engine.patch_files import PatchFiles, State
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import language_of
@@ -20,9 +21,7 @@ from carrycheck.model.facts import Fact, Kind, telling
 from carrycheck.model.findings import Impact
 
 _PATH = re.compile(r"[\w.+-]+(?:/[\w.+-]+)*")
-_STEP = re.compile(r"\[[^]]*\]|\.?[^.[]+")
 _COMMON = re.compile(r"(?i)true|false|null|\W*+\d?\W*+")
-_LONGEST_PATH = 300  # The forms of a path grow with the square of its length.
 _OPTION = re.compile(r"(?<![\w-])--([a-z]\w*(?:-\w+)+)|\[([A-Z0-9]+(?:_[A-Z0-9]+)+)\]")  # A flag, or a variable.
 
 
@@ -31,8 +30,6 @@ class Settings:
         self._trees = trees
         self._is_imported = cache(self._judge_imported)
         self._is_withdrawn = cache(self._judge_withdrawn)
-        # A unit's changes are asked about in a row.
-        self._fresh_forms, self._paths = lru_cache(maxsize=2)(_fresh_forms), lru_cache(maxsize=3)(_paths)
 
     def follows_removal(self, change: Change) -> bool:
         """Each setting or line names a file, a key or a dependency that has rightly gone."""
@@ -116,11 +113,6 @@ class Settings:
         if is_item and not any(key.startswith(listed + "[") for key in change.other.counts):  # The list is another now.
             fresh = change.unit.differing[Side.FRESH]
             return bool(change.other.removed) and any(each.key.endswith(f" = {value}") for each in fresh)
-        paths = (path for form, path in one_part_blanked(fact).items() if form in self._fresh_forms(change.unit))
-        if any(
-            path in self._paths(change.unit.old) and path not in self._paths(change.other.version) for path in paths
-        ):
-            return True
         if fact.kind is not Kind.VALUE or not fact.slot or "[" in fact.slot:
             return False
         trees, key = self._trees, fact.slot.rpartition(".")[2]
@@ -137,21 +129,12 @@ class Settings:
         return False
 
 
-def one_part_blanked(fact: Fact) -> dict[tuple[str, ...], str]:
-    """Forms that a setting shares with itself under one other key, each with the path up to that key."""
-    steps = _STEP.findall(fact.slot) if len(fact.slot) <= _LONGEST_PATH else []
+def one_part_blanked(fact: Fact) -> set[tuple[str, ...]]:
+    """Forms that a setting shares with itself under one other key."""
+    steps = STEP.findall(fact.slot) if len(fact.slot) <= LONGEST_PATH else []
     # Many settings are `true` or `0`, so only their own name tells them apart.
     places = range(len(steps) - bool(_COMMON.fullmatch(fact.value)))
-    return {(*steps[:at], "", *steps[at + 1 :], fact.value): "".join(steps[: at + 1]) for at in places}
-
-
-def _fresh_forms(unit: Comparison) -> set[tuple[str, ...]]:
-    return {form for fact in unit.differing[Side.FRESH] for form in one_part_blanked(fact)}
-
-
-def _paths(version: Version) -> set[str]:
-    keys = (key.partition(" = ")[0][:_LONGEST_PATH] for key in version.counts)
-    return {path for key in keys for path in accumulate(_STEP.findall(key))}
+    return {(*steps[:at], "", *steps[at + 1 :], fact.value) for at in places}
 
 
 def _exists(tree: Snapshot, path: str) -> bool:

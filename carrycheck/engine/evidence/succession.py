@@ -39,7 +39,8 @@ class Pool:
     def _by_place(self) -> dict[tuple[Kind, str], list[tuple[Fact, set[str]]]]:
         found: dict[tuple[Kind, str], list[tuple[Fact, set[str]]]] = {}
         for fact in self._facts if len(self._facts) <= _MOST_CANDIDATES else ():
-            found.setdefault(_place(fact), []).append((fact, set(fact.words)))
+            for place in _places(fact):
+                found.setdefault(place, []).append((fact, set(fact.words)))
         return found
 
     @cached_property
@@ -63,7 +64,7 @@ class Pool:
         if fact.kind in _BY_NAME_ALONE or (fact.kind in _BY_PATH and " = " not in fact.key):
             return None
         best, best_share, words = None, _ALIKE, set(fact.words)
-        for other, theirs in self._by_place.get(_place(fact), ()):
+        for other, theirs in (each for place in _places(fact) for each in self._by_place.get(place, ())):
             if other.key != fact.key:
                 share = 2 * len(words & theirs) / (len(words) + len(theirs) or 1)
                 if share > best_share or (share == best_share and not best):
@@ -71,10 +72,13 @@ class Pool:
         return best
 
 
-def _place(fact: Fact) -> tuple[Kind, str]:
+def _places(fact: Fact) -> Iterator[tuple[Kind, str]]:
     if fact.kind in _BY_PATH:  # In a list, a flag's slot has its name too.
-        return fact.kind, fact.slot if " = " in fact.slot else fact.key.partition(" = ")[0]
-    return fact.kind, fact.name if fact.kind is Kind.ARGUMENT else ""
+        yield fact.kind, fact.slot if " = " in fact.slot else fact.key.partition(" = ")[0]
+        return
+    yield fact.kind, fact.name if fact.kind is Kind.ARGUMENT else ""
+    if fact.kind is Kind.LINE and (path := fact.key.removesuffix(fact.shape)):  # A value may grow to several lines.
+        yield Kind.VALUE, path.removesuffix(": ")
 
 
 def is_release_number(unit: Comparison) -> bool:

@@ -48,7 +48,7 @@ class OtherSide:
             if not (shared and change.unit.track.old) or telling(change.undone):
                 return []
             shared -= self._old_parts(change.unit.track.old.path)
-            gained = list(change.here(sorted(gained, key=lambda fact: fact.line)))
+            gained = list(change.here(change.other.gained_by_line))
         found = [fact for fact in gained if shared & parts_of(words_of([fact]))]
         return list(self._without_old_code(change, found, shared)) if found else []
 
