@@ -10,6 +10,7 @@ from carrycheck.languages.structure import OPTION, Node, Order
 from carrycheck.merge.nesting import is_code
 
 _VALUE = re.compile(rb"-?\d[\w.]*|[Tt]rue|[Ff]alse")
+_ARM = re.compile("case|^except")
 _SENSE = {b"!", b"not", b"=", b"==", b"!=", b"<", b">", b"<=", b">="}
 
 
@@ -34,7 +35,7 @@ def _labels(node: Node) -> set[bytes]:
     """Of a `case`, the last word of each, since a package may have got another name."""
     if node.kind == OPTION:
         return {node.key or b""}
-    heading = node.tokens[: node.tokens.index(b":") + 1] if "case" in node.kind and b":" in node.tokens else ()
+    heading = node.tokens[: node.tokens.index(b":") + 1] if _ARM.search(node.kind) and b":" in node.tokens else ()
     return {word.lower() for word, after in pairwise(heading) if after in (b",", b"|", b":")}
 
 

@@ -508,6 +508,7 @@ def test_a_value_stays_with_its_flag(path, lines):
 CASES = {
     "a.go": "package a\n\nfunc f() {{\n\tswitch kind {{\n\tcase {}:\n\t\tsend(r, to){}\n\t}}\n}}\n",
     "a.py": "match kind:\n    case {}:\n        send(r, to){}\n",
+    "b.py": "try:\n    load()\nexcept {}:\n    send(r, to){}\n",
     "a.ts": "switch (kind) {{\n  case {}:\n    send(r, to){}\n}}\n",
 }
 

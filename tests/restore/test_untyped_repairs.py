@@ -162,3 +162,9 @@ def test_nor_does_it_where_its_entry_is_not_known_again(fork):
     old, base, upstream = ({"deploy/values.yaml": each} for each in texts)
     repairs, _ = restored(fork, old, base, upstream, upstream)
     assert [each.status for each in repairs] == ["manual"] and ".tls would stay beside" in repairs[0].reason
+
+
+def test_a_step_of_an_image_comes_back_before_upstreams_change_of_user(fork):
+    image = "FROM ubi\nRUN install app\n{}COPY a b\n".format
+    old, base, upstream = ({"Dockerfile": image(each)} for each in ("", "RUN install fips\n", "USER 1000\n"))
+    assert restored(fork, old, base, upstream, upstream)[1]("Dockerfile") == image("RUN install fips\nUSER 1000\n")

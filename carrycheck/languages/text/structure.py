@@ -68,6 +68,10 @@ class _Braces(Lines):
     is_imported = is_opaque = True
 
 
+class _Dockerfile(Lines):
+    leaves = re.compile(rb"(?:USER|WORKDIR)\b")  # What follows runs as another user, or elsewhere.
+
+
 def _group(lines: list[Node], kind: str, key: bytes | None, order: Order) -> Node:
     first = lines[0]
     return Node(first.structure, first.source, first.start, lines[-1].end, kind, key, order, lambda: lines)
@@ -77,7 +81,7 @@ _STAGE = re.compile(r"(?i)FROM\s.*\sAS\s+(\S+)|(FROM)\s")
 REQUIREMENTS = Lines(Order.KEYED, slot=_PACKAGE)
 BY_DIALECT = {
     "make": Lines(Order.STEPS, opens=DIALECTS["make"].opens, closes=DIALECTS["make"].closes),
-    "dockerfile": Lines(Order.STEPS, opens=_STAGE),
+    "dockerfile": _Dockerfile(Order.STEPS, opens=_STAGE),
     "sections": Lines(Order.LIST, opens=DIALECTS["sections"].opens),
     "shell": Lines(Order.STEPS),
     "braces": _Braces(Order.STEPS, rb"(?<!:)//[^\n]*|/\*(?s:.*?)\*/|<!--(?s:.*?)-->", re.compile(rb"(?!)")),
