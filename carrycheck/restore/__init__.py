@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from itertools import islice
 from posixpath import dirname
 
 from carrycheck.caching import release
@@ -163,18 +164,23 @@ class Restorer:
     def _fit_together(self, parts: list[Part]) -> bool:
         """If not, some are refused."""
 
-        def fault(some: list[Part]) -> str:
+        def faults(some: list[Part], paths: Collection[str] = ()) -> Iterator[tuple[str, str]]:
             try:
                 result, lines = edited(self._editor, some), {line for each in some for line in each.lines}
             except Refusal as refusal:
-                return str(refusal)
-            for path, donors in result.donors.items():
+                yield "", str(refusal)
+                return
+            for path in (each for each in result.donors if each in paths or not paths):
                 self._editor.tidy()
-                if found := next(objections(result._replace(donors={path: donors}), self._trees, lines), None):
-                    return found.reason
-            return ""
+                found = objections(result._replace(donors={path: result.donors[path]}), self._trees, lines)
+                yield from ((path, each.reason) for each in islice(found, 1))
 
-        return not _refuse_culprits(parts, fault, "beside the other repairs, {}")
+        # To find a culprit takes many tries, so those look only at the files that have a fault.
+        if faulty := {path for path, _ in faults(parts)}:
+            _refuse_culprits(
+                parts, lambda some: next(faults(some, faulty - {""}), ("", ""))[1], "beside the other repairs, {}"
+            )
+        return not faulty
 
     def _run(self, command: Command, parts: list[Part]) -> None:
         known = command.complaints(self._trees.head)
@@ -269,8 +275,8 @@ class Restorer:
             yield inert(f"Restore: {title}", "", *places, "", *origins), edited(self._editor, parts).tree
 
 
-def _refuse_culprits(parts: list[Part], fault: Callable[[list[Part]], str], reason: str) -> bool:
-    """Halves the parts until each one that brings a fault stands alone. Says whether there was any."""
+def _refuse_culprits(parts: list[Part], fault: Callable[[list[Part]], str], reason: str) -> None:
+    """Halves the parts until each one that brings a fault stands alone."""
     passed = list[Part]()
 
     def admit(some: list[Part]) -> None:
@@ -283,7 +289,6 @@ def _refuse_culprits(parts: list[Part], fault: Callable[[list[Part]], str], reas
             admit(some[len(some) // 2 :])
 
     admit(parts)
-    return passed != parts
 
 
 def _errors(report: Report) -> list[Finding]:
