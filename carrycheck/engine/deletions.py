@@ -21,13 +21,13 @@ from carrycheck.languages.registry import bare_name
 from carrycheck.matching.likeness import likeness
 from carrycheck.matching.tracks import Located, Track, facts_of
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import Fact, Kind, telling
+from carrycheck.model.facts import SIGNATURE, Fact, Kind, telling
 from carrycheck.model.findings import Impact
 
 _ALIKE = 0.6
 _LAYOUT = 3  # Steps of a path. Unrelated files often share the last two.
 _MOST_PAIRS = 10_000  # Past this, the unit was written anew.
-_PARTS_OF_OTHERS = (Kind.ARGUMENT, Kind.EXIT, Kind.IMPORT, Kind.KEYWORD, Kind.REQUIREMENT)
+_PARTS_OF_OTHERS = (Kind.EXIT, Kind.IMPORT, Kind.KEYWORD, Kind.REQUIREMENT)
 
 
 def moved_files(deleted: Iterable[str], trees: Trees) -> Iterator[Track]:
@@ -99,6 +99,8 @@ class Deletions:
             return fnmatchcase(was.name, now.name)
         if was.slot == now.slot != "" or without_versions(was.key) == without_versions(now.key):
             return True
+        if was.kind is Kind.ARGUMENT:
+            return was.shape == now.shape
         if was.kind is Kind.CALL:
             return skeleton(now) == skeleton(was) and self._spelling.follows_rename(Side.RETURNED, was, now)
         command = was.name.partition(" ")[0] if was.kind is Kind.LINE else ""
@@ -123,7 +125,9 @@ def _gone(unit: Comparison) -> Facts:
     gone = [
         x for x in telling(ours.removed) if acts(x) and not (x.noise or ours.counts[x.key] or unit.head.counts[x.key])
     ]
-    if not (gone := [fact for fact in gone if fact.kind not in _PARTS_OF_OTHERS]):
+    dropped = {fact.name for fact in ours.removed if fact.kind is Kind.CALL} | {SIGNATURE}
+    gone = [x for x in gone if x.kind not in _PARTS_OF_OTHERS and not (x.kind is Kind.ARGUMENT and x.name in dropped)]
+    if not gone:
         return ()
     own, written = Pool(ours.added), () if unit.track.latest.language.is_data else telling(ours.added)
     replaced = {x for lines in {between(ours.lines_in_old, [x]) for x in written} for x in within(gone, *lines)}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from posixpath import splitext
 
@@ -15,9 +15,7 @@ from carrycheck.engine.evidence.settings import one_part_blanked
 from carrycheck.engine.evidence.words import share
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.registry import bare_name
 from carrycheck.matching.helpers import helpers
-from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
 from carrycheck.model.facts import NAME, Fact, Kind, telling
 from carrycheck.model.findings import Impact
@@ -122,17 +120,18 @@ class Ground:
         return ""
 
     def _cut_out(self, change: Change, ground: list[Fact], tree: Snapshot) -> str:
-        """The unit that has them all: a new helper, target or stage, or the caller into which this one was inlined."""
+        """The unit that has gained them all: one of the same file, or a new helper of this one."""
         trees, other, old = self._trees, change.other.version.located, change.unit.track.old
-        if not (old and change.side.is_forks):
+        if not (old and change.side.is_forks) or old.language.is_data:
             return ""
-        found: Iterable[Located | None] = ()
-        if old.unit.is_function:
-            callers = (x for x in trees.units(trees.old, [old.path]) if bare_name(old.unit.name) in x.unit.words)
-            found = helpers(trees, other, tree, trees.old) if other else (trees.find(tree, *x.address) for x in callers)
-        elif all(fact.kind is Kind.LINE for fact in ground):
-            found = (x for x in trees.units(tree, [old.path]) if not trees.find(trees.old, *x.address))
-        return next((x.unit.name for x in found if x and all(x.unit.shapes[fact.shape] for fact in ground)), "")
+        near = [x for x in trees.units(tree, [(other or old).path]) if x != other]
+        for each in (*near, *(helpers(trees, other, tree, trees.old) if other else ())):
+            was = trees.find(trees.old, *each.address)
+            if not (was and was.unit.source == each.unit.source):
+                gained = each.unit.shapes - was.unit.shapes if was else each.unit.shapes
+                if all(gained[fact.shape] for fact in ground):
+                    return each.unit.name or each.path
+        return ""
 
     def _read_gained(self, before: Snapshot, after: Snapshot, ending: str) -> dict[str, str]:
         """Each line that is new to a file, with that file."""

@@ -29,6 +29,10 @@ REFACTORED = {
         *(file("start(r)", "answer(r)", "finish(r)", answer=each) for each in (LONG, GUARDED)),
         *(file("start(r)", *each, "finish(r)") for each in (LONG, GUARDED)),
     ),
+    "a function whose code went into another": (
+        *(file("start(r)", "finish(r)", init=each) for each in (STEPS[:1], (STEPS[0], QUOTA))),
+        *(file("start(r)", *each, "finish(r)") for each in (STEPS[:1], (STEPS[0], QUOTA))),
+    ),
     "like calls that are now one": (
         file(block("if r.Local", "useDisk(r)", "send(r)", end="} else {\n\tuseNet(r)\n\tsend(r)\n}")),
         file(block("if r.Local", "useDisk(r)", "send(r, signed)", end="} else {\n\tuseNet(r)\n\tsend(r, signed)\n}")),
@@ -52,3 +56,10 @@ def test_only_the_loss_is_an_error(fork, trees, is_ported):
     *parents, ported = (each if isinstance(each, dict) else {"a.go": each} for each in trees)
     report = fork.sync(*parents, ported if is_ported else {}).verify("carries")
     assert [rule for level, rule, *_ in shown(report) if level == "error"] == ["carry-lost"] * (not is_ported)
+
+
+def test_a_deleted_argument_is_back_in_a_call_on_a_renamed_local(fork):
+    arguments = "debugHandler, recovery", "recovery"
+    old, base = (file("mux := newRouter(r)", f"mux.Use({each})") for each in arguments)
+    report = fork.sync(*({"a.go": each} for each in (old, base, old.replace("mux", "router")))).verify("carries")
+    assert shown(report) == [("error", "carry-resurrected", "a.go", "Run")]
