@@ -125,7 +125,7 @@ def _gone(unit: Comparison) -> Facts:
     gone = [
         x for x in telling(ours.removed) if acts(x) and not (x.noise or ours.counts[x.key] or unit.head.counts[x.key])
     ]
-    dropped = {fact.name for fact in ours.removed if fact.kind is Kind.CALL} | {SIGNATURE}
+    dropped = {fact.name for fact in gone if fact.kind is Kind.CALL} | {SIGNATURE}  # Those stand for their arguments.
     gone = [x for x in gone if x.kind not in _PARTS_OF_OTHERS and not (x.kind is Kind.ARGUMENT and x.name in dropped)]
     if not gone:
         return ()

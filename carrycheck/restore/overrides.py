@@ -38,14 +38,19 @@ def _overriding(*lines: str) -> str:
     if len(found) < len(lines) or len({each[1] for each in found}) > 1:
         return ""
     ours, old, theirs = (each[2] for each in found)
+    # Each side may have given the stage a name.
+    names = [line[each.end(2) :] for line, each in zip(lines, found, strict=True)]
+    if len({*names}) == len(names):
+        return ""
+    line = lines[0][: found[0].end(2)] + names[2 if names[0] == names[1] else 0]
     if theirs == old:
-        return lines[0]
+        return line
     is_variable_now = theirs.count("$") > old.count("$")  # The fork's value belongs where that is set.
     is_older = without_versions(ours) == without_versions(theirs) and is_downgrade(theirs, ours)
     if ours == old or is_variable_now or is_older:
         return ""
     mine, was, now = (_NUMBER.findall(each) for each in (ours, old, theirs))
     if not {*mine} & {*was} - {*now}:
-        return lines[0]
+        return line
     is_only_raised = mine == was and not was[1:] and theirs == old.replace(was[0], "".join(now))
-    return lines[0].replace(ours, ours.replace(was[0], now[0])) if is_only_raised and "@sha" not in ours else ""
+    return line.replace(ours, ours.replace(was[0], now[0])) if is_only_raised and "@sha" not in ours else ""

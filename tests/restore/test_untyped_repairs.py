@@ -168,3 +168,9 @@ def test_a_step_of_an_image_comes_back_before_upstreams_change_of_user(fork):
     image = "FROM ubi\nRUN install app\n{}COPY a b\n".format
     old, base, upstream = ({"Dockerfile": image(each)} for each in ("", "RUN install fips\n", "USER 1000\n"))
     assert restored(fork, old, base, upstream, upstream)[1]("Dockerfile") == image("RUN install fips\nUSER 1000\n")
+
+
+def test_a_base_image_comes_back_with_upstreams_name_for_its_stage(fork):
+    image = "FROM golang AS build\nRUN make\nFROM {}\nCOPY app /app\nUSER 1000\nCMD app\n".format
+    old, base, upstream = ({"Dockerfile": image(each)} for each in ("distroless", "ubi9", "distroless AS final"))
+    assert restored(fork, old, base, upstream, upstream)[1]("Dockerfile") == image("ubi9 AS final")

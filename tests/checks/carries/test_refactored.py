@@ -63,3 +63,10 @@ def test_a_deleted_argument_is_back_in_a_call_on_a_renamed_local(fork):
     old, base = (file("mux := newRouter(r)", f"mux.Use({each})") for each in arguments)
     report = fork.sync(*({"a.go": each} for each in (old, base, old.replace("mux", "router")))).verify("carries")
     assert shown(report) == [("error", "carry-resurrected", "a.go", "Run")]
+
+
+def test_one_of_like_calls_that_the_fork_deleted_is_back_in_a_helper(fork):
+    flags = 'fs.String("address")', 'fs.Bool("metrics")', 'fs.Bool("profiling")'
+    texts = file(*flags, "parse(r)"), file(*flags[:2], "parse(r)"), file("addFlags(r)", "parse(r)", addFlags=flags)
+    report = fork.sync(*({"a.go": each} for each in texts)).verify("carries")
+    assert shown(report) == [("error", "carry-resurrected", "a.go", "addFlags")]
