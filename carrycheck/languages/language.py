@@ -28,6 +28,7 @@ class Language:
     def outline(self, data: bytes) -> Outline:
         return OPAQUE.read(data) if is_binary(data) else self.read(data)
 
+    has_commands = False  # Its lines are those of a script.
     is_lenient = False  # `read` takes anything, so only `fault` can tell that a file is broken.
 
     def fault(self, data: bytes) -> ParseError | None:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from posixpath import splitext
 
-from carrycheck.conventions.roles import impact_of, is_docs, is_source
+from carrycheck.conventions.roles import impact_of, is_docs
 from carrycheck.engine.changes import Change, between, within
 from carrycheck.engine.comparison import Comparison, Edit, Side
 from carrycheck.engine.evidence.settings import one_part_blanked
@@ -70,8 +70,9 @@ class Ground:
             is_setting = change.source.language.is_data or all(fact.kind is Kind.ENTRY for fact in edited)
             if (is_setting and self._new_settings(other).reword(ground)) or self._has_old_value(change, edited):
                 return []
-            is_command = len(edited) == 1 and not (change.source.language.is_code or is_source(change.source.path))
-            if is_command and not unit.written and telling(change.here(other.gained_by_line)):
+            is_command = change.source.language.has_commands and [x.kind for x in edited] == [Kind.LINE]
+            gained = telling(change.here(other.gained_by_line)) if is_command and not unit.written else ()
+            if any(fact.kind is Kind.LINE for fact in gained):
                 return []  # Upstream has only put another line of its own in place of the one that the fork changed.
         return ground
 

@@ -40,7 +40,7 @@ _COMMENT = re.compile(r"\s*#+(.*\w.*)")
 
 class _Yaml(Language):
     name = "yaml"
-    is_data = True
+    is_data = has_commands = True
     endings = (".yaml", ".yml")
 
     def read(self, data: bytes) -> Outline:

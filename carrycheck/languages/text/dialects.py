@@ -28,6 +28,9 @@ class Dialect(Language):
     declares: re.Pattern[bytes] | None = None
     endings: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        self.has_commands = self.name in ("make", "shell", "dockerfile")
+
     def read(self, data: bytes) -> Outline:
         return _outline(data, self)
 
@@ -42,7 +45,7 @@ class Dialect(Language):
         if self.name == "dockerfile" and fact.key.startswith(("USER ", "CMD ", "ENTRYPOINT ")):
             return fact.key.partition(" ")[0]
         is_assignment = fact.key.removeprefix(fact.slot).startswith(("=", ":=", "?="))
-        return fact.slot if is_assignment and self.name in ("make", "shell", "dockerfile") else ""
+        return fact.slot if is_assignment and self.has_commands else ""
 
     def wins_over(self, fact: Fact, other: Fact) -> bool:
         later = max(fact, other, key=lambda each: each.line)
