@@ -20,6 +20,7 @@ _IN_TEXT = re.compile(
 _IMAGE_TAG = re.compile(r"(?<=\w)(/[\w.-]{1,128}):\w[\w.-]{0,127}$")
 # `0.5` alone may be a quantity.
 _NAMES_VERSION = re.compile(r"(?i)\d\.\d+\.\d|\bv\d|version|\w(?::|==)\d+\.\d")
+_STAMP = re.compile(rf"(?i)(?:creat|generat|updat|modif|buil[dt])[\w-]*\W{{1,6}}{_TIME.pattern}")
 _NO_QUOTES = str.maketrans("", "", "\"' \t")
 _DIGIT = re.compile(r"\d")
 _ADDRESS = re.compile(r"\d+\.\d+\.\d+\.\d+")
@@ -99,7 +100,7 @@ def raised_most(old: str, one: str, other: str) -> str:
     if len({_IN_TEXT.sub("", each).translate(_NO_QUOTES) for each in (old, one, other)}) > 1:
         return ""
     was, first, second = (_found_in(each) for each in (old, one, other))
-    if not (len(was) == len(first) == len(second) and _NAMES_VERSION.search(old)):
+    if not (len(was) == len(first) == len(second) and (_NAMES_VERSION.search(old) or is_stamp(old))):
         return ""
     if any((version := parse(each)) and version.local for each in (*first, *second) if each not in was):
         return ""  # A build of a side's own.
@@ -108,6 +109,11 @@ def raised_most(old: str, one: str, other: str) -> str:
     if None in (*rises, *orders) or -1 in rises or len(orders) != 1:
         return ""
     return one if orders == {1} else other
+
+
+def is_stamp(text: str) -> bool:
+    """A tool has noted when it ran."""
+    return bool(_STAMP.search(text))
 
 
 def variant_of(text: str) -> set[str]:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from carrycheck.files import decode
 
-_MARKER = re.compile(rb"(<{7}|\|{7}|>{7})(?: |\r?$)|(={7})\r?$")
+# git writes longer ones where a renamed file met another, and where `conflict-marker-size` asks.
+_MARKER = re.compile(rb"(?:<{7,}|\|{7,}|>{7,})(?= |\r?$)|={7,}(?=\r?$)")
 
 
 @dataclass(frozen=True)
@@ -20,16 +21,16 @@ class Conflicts:
 
 def read(data: bytes) -> Conflicts:
     lines, regions, start, is_first_side = data.split(b"\n"), [], 0, True
-    kept = list(lines)
+    kept, size = list(lines), 0
     for number, line in enumerate(lines, 1):
-        marker = line[:1] if _MARKER.match(line) else b""
-        if marker == b"<" and not start:
-            start, is_first_side = number, True
+        marker = found[0] if (found := _MARKER.match(line)) else b""
+        if marker[:1] == b"<" and not start:
+            start, is_first_side, size = number, True, len(marker)
         elif marker and start:
             is_first_side = False
         if start and (marker or not is_first_side):
             kept[number - 1] = b""
-        if marker == b">" and start:
+        if marker == b">" * size and start:
             regions.append(range(start, number + 1))
             start = 0
     undecided = Counter(decode(lines[number - 1]).strip() for region in regions for number in region)

@@ -46,6 +46,12 @@ RESOLVED = {
         ^ image: app.io/app:v1.31.1
         = image: app.io/app:v1.31.1
         """,
+    "a time stamp.yaml": """
+        ! createdAt: "2026-08-10T17:44:17Z"
+        ~ createdAt: "2026-08-20T09:00:01Z"
+        ^ createdAt: "2026-08-15T23:10:59Z"
+        = createdAt: "2026-08-20T09:00:01Z"
+        """,
     "an action that both raised, we further.yaml": """
         ! uses: actions/checkout@1111111111111111111111111111111111111111 # v4.1.1
         ~ uses: actions/checkout@2222222222222222222222222222222222222222 # v4.10.0

@@ -21,7 +21,7 @@ from carrycheck.model.findings import Finding, Impact, Lines, NotChecked, Place,
 from carrycheck.prose import count
 
 _SCRIPTS = (".sh", ".bash", ".py")
-_OPENS, _CLOSES = re.compile(rb"(?m)^<{7}(?: |\r?$)"), re.compile(rb"(?m)^>{7}(?: |\r?$)")
+_OPENS, _CLOSES = re.compile(rb"(?m)^<{7,}(?: |\r?$)"), re.compile(rb"(?m)^>{7,}(?: |\r?$)")
 
 
 def conflicts(sync: Sync) -> Iterator[Finding]:

@@ -94,7 +94,8 @@ def judge(origin: Fact | None, fact: Fact, successor: Fact, unit: Comparison, si
     place, language = unit.track.latest, unit.track.latest.language
     is_release = _RELEASE.search(f"{place.path} {place.unit.name or fact.name}")
     is_back = origin and origin.key == successor.key
-    if is_release and not is_back and _DIGITS.sub("", fact.shape) == _DIGITS.sub("", successor.shape):
+    is_bookkeeping = (is_release and not is_back) or versions.is_stamp(fact.key)
+    if is_bookkeeping and _DIGITS.sub("", fact.shape) == _DIGITS.sub("", successor.shape):
         return Found.UNORDERED
     if not only_version_differs(fact, successor, language):
         is_gitlink = fact.kind is Kind.CONTENT and fact.read_as == GITLINK

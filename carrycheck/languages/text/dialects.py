@@ -113,7 +113,7 @@ _EXEC_FORM = re.compile(r'(?:ENTRYPOINT|CMD|RUN|SHELL|VOLUME) \[ ?"')
 _EXEC_SPACES = re.compile(r'(?<=[\[,]) (?=")|(?<=") (?=[\],])')
 _SPACED_EQUALS = re.compile(r" ?([?:+]?=) ?")
 # What only closes or joins, or a conflict's marker.
-_FILLER = re.compile(r"\W*+(?:fi|done|else|then|do|esac|endif|end|pass|return)?\W*|[<>|]{7} .*|# ?(?:endif|else)\b.*")
+_FILLER = re.compile(r"\W*+(?:fi|done|else|then|do|esac|endif|end|pass|return)?\W*|[<>|]{7,} .*|# ?(?:endif|else)\b.*")
 
 
 def dialect_of(file_name: str) -> Dialect:

@@ -73,3 +73,10 @@ def test_a_declaration_that_is_back_does_not_stand_for_a_like_one_of_the_forks(f
     theirs, own = config("Testnet", 17), config("Devnet", 80)
     fork.sync(go(theirs), go(own), go(theirs.replace("3", "4")), go(f"{theirs.replace('3', '4')}\n{own}"))
     assert [row[1] for row in shown(fork.verify("carries"))] == ["carry-resurrected"]
+
+
+@pytest.mark.parametrize("size", [8, 32])
+def test_longer_markers_are_markers_too(fork, size):
+    marked = f"{'<' * size} HEAD:a.txt\nours\n{'=' * size}\ntheirs\n{'>' * size} upstream:b.txt\n"
+    report = fork.sync(*({"a.txt": each} for each in ("old\n", "ours\n", "theirs\n", marked))).verify("carries")
+    assert shown(report) == [("error", "conflict-unresolved", "a.txt", "")]

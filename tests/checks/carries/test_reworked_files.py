@@ -43,3 +43,10 @@ def test_only_the_loss_is_an_error(fork, path, old, ours, theirs, is_ported):
     texts = old, base, upstream, base.replace(*theirs) if is_ported else upstream
     report = fork.sync(*({path: each} for each in texts)).verify("carries")
     assert [level for level, *_ in shown(report)].count("error") == (not is_ported)
+
+
+@pytest.mark.parametrize(("key", "is_error"), [("createdAt", False), ("notAfter", True)])
+def test_an_earlier_time_is_a_loss_unless_a_tool_stamped_it(fork, key, is_error):
+    texts = (f'{key}: "2026-08-{day}T17:44:17Z"\n' for day in (10, 20, 15))
+    report = fork.sync(*({"bundle/app.yaml": each} for each in texts)).verify("carries")
+    assert shown(report) == [("error", "carry-lost", "bundle/app.yaml", "")] * is_error
