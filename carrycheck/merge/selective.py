@@ -182,5 +182,7 @@ class Selective(_Whole):
 
 
 def _is_part(theirs: Node, ours: Node) -> bool:
+    if ours.structure.is_data and not ours.key:  # The entries of a list all begin alike.
+        return {*theirs.words} <= {*ours.words}
     is_block = b"\n" in ours.text and (ours.key or ours.text.partition(b"\n")[0] == theirs.text.partition(b"\n")[0])
     return bool(is_block) or theirs.tokens == ours.tokens

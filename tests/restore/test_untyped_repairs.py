@@ -174,3 +174,12 @@ def test_a_base_image_comes_back_with_upstreams_name_for_its_stage(fork):
     image = "FROM golang AS build\nRUN make\nFROM {}\nCOPY app /app\nUSER 1000\nCMD app\n".format
     old, base, upstream = ({"Dockerfile": image(each)} for each in ("distroless", "ubi9", "distroless AS final"))
     assert restored(fork, old, base, upstream, upstream)[1]("Dockerfile") == image("ubi9 AS final")
+
+
+def test_a_rule_comes_back_beside_upstreams_new_one(fork):
+    def role(*groups):
+        rules = (f"- apiGroups:\n  - {each}\n  resources:\n  - {each}s\n  verbs:\n  - get\n" for each in groups)
+        return {"role.yaml": "kind: Role\nmetadata:\n  name: app\nrules:\n" + "".join(rules)}
+
+    _, read = restored(fork, role("pod"), role("pod", "route"), role("pod", "model"), role("pod", "model"))
+    assert read("role.yaml") == role("pod", "model", "route")["role.yaml"]
