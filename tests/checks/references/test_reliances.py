@@ -221,3 +221,24 @@ def test_a_manifest_with_conflict_markers_is_not_held_against_its_lock_file(fork
     marked = "require (\n<<<<<<< HEAD\n\ta v1.0.0\n=======\n\ta v1.1.0\n>>>>>>> v1.1.0\n)\n"
     report = fork.sync(old, {"OWN": "1"}, {"NEWS": "1.1"}, {"go.mod": marked}).verify("references")
     assert (report.findings, [each.path for each in report.not_checked]) == ((), ["go.mod"])
+
+
+# The patch's operation, upstream's flags, and what the patch hits now.
+POSITIONS = [
+    ("replace", "--v=2, --port=80, --tls", "--port"),
+    ("remove", "--v=2, --port=80, --tls", "--port"),
+    ("add", "--v=2, --port=80, --tls", None),
+    ("replace", "--port=81, --tls, --v=2", None),
+]
+
+
+@pytest.mark.parametrize(("operation", "flags", "hit"), POSITIONS)
+def test_a_json_patch_hits_another_entry(fork, operation, flags, hit):
+    pod = "kind: Pod\nmetadata:\n  name: app\nspec:\n  containers:\n  - name: app\n    args: [{}]\n".format
+    old = {"base/kustomization.yaml": "resources:\n- pod.yaml\n", "base/pod.yaml": pod("--port=80, --tls")}
+    overlay = {
+        "fork/kustomization.yaml": "resources:\n- ../base\npatches:\n- path: args.yaml\n  target:\n    kind: Pod\n",
+        "fork/args.yaml": f"- op: {operation}\n  path: /spec/containers/0/args/1\n  value: --tls=1.3\n",
+    }
+    report = fork.sync(old, overlay, {"base/pod.yaml": pod(flags)}, overlay).verify("references")
+    assert [(each.rule, each.old, each.new) for each in report.findings] == [("name-gone", "--tls", hit)] * bool(hit)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from carrycheck.checks.references import rules
 from carrycheck.checks.references.packages import matches
+from carrycheck.checks.references.reliances import positions
 from carrycheck.conventions.paths import joined, resolved
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
@@ -63,6 +64,7 @@ def faults(tree: Snapshot, base: Snapshot, file: str) -> Iterator[Finding]:
         return
     if now.files == before.files:
         return
+    yield from _shifted(tree, base, file, now, before)
     gone = {target for target, _, _ in targets if not now.find(target) and before.find(target)}
     known = {name for name, _ in before.names()} if gone else set()
     for target, path, line in targets:
@@ -85,6 +87,41 @@ def faults(tree: Snapshot, base: Snapshot, file: str) -> Iterator[Finding]:
                 old=str(was),
                 new=heir and str(told),
             )
+
+
+def _shifted(tree: Snapshot, base: Snapshot, file: str, now: _Build, before: _Build) -> Iterator[Finding]:
+    kept = _pointers(base, file) if file in base else {}
+    for (target, pointer), line in (each for each in _pointers(tree, file).items() if each[0] in kept):
+        was, is_now = before.document(target), now.document(target)
+        if was and is_now and (found := positions.shifted(pointer, was, is_now)):
+            message = f"It patches {pointer} of the {target}, which was {found[0]} and is now {found[1] or 'another'}."
+            yield rules.NAME_GONE.finding(
+                file, message, symbol=f"{target} {pointer}", line=line, old=found[0], new=found[1] or None
+            )
+
+
+def _pointers(tree: Snapshot, file: str) -> dict[tuple[Name, str], int]:
+    """Those of its JSON patches, each with the line of its target."""
+    found: dict[tuple[Name, str], int] = {}
+    for entry in (x for key in ("patches", "patchesJson6902") for x in entries(_root(tree, file), key)):
+        if target := entry.get("target"):
+            pointers = positions.pointers(_patch_of(tree, file, entry)[1])
+            found |= {(_selected(target), each): target.line for each in pointers}
+    return found
+
+
+def _selected(target: Node) -> Name:
+    version = f".*{target.text_at('version')}" * bool(target.text_at("version"))
+    return Name(target.text_at("kind"), target.text_at("name"), version)
+
+
+def _patch_of(tree: Snapshot, file: str, entry: Node) -> tuple[str, list[Node]]:
+    """Its own file, unless it stands in the kustomization, and its documents."""
+    if (path := _beside(file, entry.get("path") or entry)) in tree:
+        return path, tree.parsed(path, yaml.parse)
+    with suppress(ParseError):  # A path that is gone is reported as such.
+        return file, yaml.parse((entry.text_at("patch") or entry.text).encode(errors="replace"))
+    return file, []
 
 
 def _may_be_heir(was: Name, home: str, new: Name, place: str) -> bool:
@@ -135,14 +172,10 @@ def _targets(tree: Snapshot, file: str, depth: int = 0) -> Iterator[tuple[Name, 
     root = _root(tree, file)
     for entry in (x for key in ("patches", "patchesStrategicMerge", "patchesJson6902") for x in entries(root, key)):
         if target := entry.get("target"):
-            version = f".*{target.text_at('version')}" * bool(target.text_at("version"))
-            yield Name(target.text_at("kind"), target.text_at("name"), version), file, target.line
-        elif (path := _beside(file, entry.get("path") or entry)) in tree:
-            yield from ((name, path, line) for name, line in _patched(tree.parsed(path, yaml.parse)))
+            yield _selected(target), file, target.line
         else:
-            with suppress(ParseError):  # A path that is gone is reported as such.
-                inline = yaml.parse((entry.text_at("patch") or entry.text).encode(errors="replace"))
-                yield from ((name, file, entry.line) for name, _ in _patched(inline))
+            path, roots = _patch_of(tree, file, entry)
+            yield from ((name, path, entry.line if path == file else line) for name, line in _patched(roots))
     for key, kind in (("images", _IMAGE), ("replicas", "")):
         yield from ((Name(kind, entry.text_at("name")), file, entry.line) for entry in entries(root, key))
     for entry in entries(root, "components") if depth < _DEEPEST else ():
@@ -197,3 +230,8 @@ class _Build:
 
     def find(self, target: Name) -> tuple[Name, str] | None:
         return next((each for each in self.names() if target.selects(each[0])), None)
+
+    def document(self, target: Name) -> Node | None:
+        """The first object that it selects, by the name in its file."""
+        roots = self._tree.parsed(found[1], yaml.parse) if (found := self.find(target)) else ()
+        return next((root for root in roots if target.selects(next(_names_in(root))[0])), None)
