@@ -533,6 +533,13 @@ def test_a_rule_grants_nothing_that_neither_side_did(resources, is_conflict):
     assert (b"<<<<<<<" in merged("role.yaml", *texts)) == is_conflict
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_one_replacement_in_a_block_and_on_its_own_line(step):
+    module, new = "module a\n\nreplace (\n\tx.io/a => x.io/a v1.0.0\n{})\n{}".format, "x.io/b => x.io/b v1.0.0\n"
+    ours, theirs = (module(f"\t{new}", ""), module("", f"replace {new}"))[::step]
+    assert merged("go.mod", module("", ""), ours, theirs).decode() == theirs
+
+
 def test_two_early_exits_are_no_series():
     check = "\tif c.{} {{\n\t\treturn\n\t}}\n".format
     texts = (GO.format(check("A") + each) for each in ("", check("B"), check("C")))

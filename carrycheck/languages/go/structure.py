@@ -195,6 +195,8 @@ class _Module(Structure):
 
     def newer(self, ours: Node, theirs: Node) -> Node | None:
         """Each asks for a version or any later one, as the go command reads them."""
+        if ours.tokens[ours.kind == "directive" :] == theirs.tokens[theirs.kind == "directive" :]:
+            return theirs  # One has it in a block, and the other on a line of its own.
         if ours.kind != theirs.kind or not (theirs.key or b"").startswith((b"require ", b"go", b"toolchain")):
             return None
         order = versions.compare(*(each.tokens[-1].removeprefix(b"go").decode("latin-1") for each in (ours, theirs)))
