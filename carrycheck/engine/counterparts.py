@@ -121,7 +121,11 @@ class Sorter:
             yield from self._pair(
                 unit, side, pairs(sides[side], sides[undone], spelling.plain, in_style), Found.RESPELT
             )
-        if sides[side] and sides[Side.FRESH] and (parents := Parents(unit, side)):
+        if sides[side] and (parents := Parents(unit.edit(side), unit.other(side))):
+            # It is new only by its parent, and the other side has removed it.
+            removed = set(map(parents.key, unit.other(side).removed))
+            yield from self._close(unit, side, (x for x in sides[side] if x.key in removed), Found.INCIDENTAL)
+        if sides[side] and sides[Side.FRESH] and (parents := Parents(unit.other(side), unit.edit(side))):
             yield from self._pair(unit, side, pairs(sides[side], self._free(unit, side), parents.key), Found.RESPELT)
         if sides[side] and (gained := unit.other(side).gained):
             yield from self._pair(unit, side, pairs(sides[side], gained, spelling.plain, is_taken), Found.OTHER_SIDE)

@@ -91,7 +91,7 @@ class Deletions:
             if now.kind is was.kind and self._is_next_form(was, now)
         }
         data = gone if unit.track.latest.language.is_data else ()
-        beside |= set(map(Parents(unit, Side.RETURNED).key, data)) if data else set()
+        beside |= set(map(Parents(theirs, unit.ours).key, data)) if data else set()
         return [x for x in new if x.key in beside or any(x.kind is y.kind and self._is_next_form(y, x) for y in data)]
 
     def _is_next_form(self, was: Fact, now: Fact) -> bool:

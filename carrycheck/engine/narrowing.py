@@ -18,7 +18,6 @@ from carrycheck.matching.tracks import Located, facts_of
 from carrycheck.model.facts import LOCAL, SIGNATURE, Fact, Kind, telling
 from carrycheck.model.findings import Impact
 
-_SILENT_EXIT = re.compile(r"(?:return|break) (?:nil)?")  # Whoever called cannot tell it from the end.
 _SAME_CODE, _FEWEST_FACTS = 0.8, 4
 
 
@@ -38,7 +37,7 @@ class Narrowed(NamedTuple):
 
 def narrowed(audit: Audit) -> Iterator[Narrowed]:
     for unit in filter(_is_patched_function, audit.units):
-        exits = {fact.key: fact for fact in unit.ours.added if fact.skips and _SILENT_EXIT.fullmatch(fact.shape)}
+        exits = {fact.key: fact for fact in unit.ours.added if fact.skips and fact.is_silent_exit}
         for now in (x for x in unit.head.facts if x.key in exits and unit.head.counts[x.key] == 1) if exits else ():
             yield from _escaping(unit, exits[now.key], unit.track.latest, now, now.skips[1] if now.skips else now.line)
     for change in (each.change for each in audit.verdicts if each.change.found is Found.MOVED):
@@ -67,7 +66,7 @@ def _cut_out(change: Change, host: Located, audit: Audit) -> Iterator[Narrowed]:
     if not (call := calls.pop(bare_name(host.unit.name), None)):
         return
     for was, now in change.successors.items():
-        if was.skips and _SILENT_EXIT.fullmatch(now.shape) and not _gives_value(host):
+        if was.skips and now.is_silent_exit and not _gives_value(host):
             yield from _escaping(unit, was, host, now, call.span.end_line)
         if now.kind is Kind.ASSIGNMENT and now.slot == f"set {LOCAL}{now.name}":
             yield from _unreached(unit, was, host, now, call)

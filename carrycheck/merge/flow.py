@@ -123,7 +123,11 @@ def _changes(step: _Step, now: _Step, kept: Mapping[_Step, _Step]) -> Iterator[s
     """`kept` leads from the side's old steps to the merged ones."""
     if any((shape, not holds) in now.needs - step.needs for shape, holds in step.needs):
         yield "run under the opposite condition"
-    if step.fact.kind is not Kind.CALL:
+    if step.fact.kind is Kind.CALL:
+        for was, leaving in (each for each in kept.items() if each[0].fact.is_silent_exit):
+            if (was.fact.key in step.exits) != (leaving.fact.key in now.exits):
+                yield f"{'no longer ' * (was.fact.key in step.exits)}be skipped by the {was.told}"
+    else:
         # The audit tells whether an exit that is now in a closure or a helper holds back as much as before.
         entered = {each for each in now.within - step.within if each.startswith(_LOOP) or not step.fact.skips}
         if len(now.within) > len(step.within) and entered:

@@ -20,6 +20,7 @@ WORD, NAME = re.compile(r"\w+"), re.compile(r"[A-Za-z_]\w*")
 DEFINES_FLAG = re.compile(r"(?i)(?:flag\w*(?:\(\))?|\bfs)\.\w+$|\.(?:Flag|add_argument|option)$")  # A call's `name`.
 LOCAL_NAME = re.compile(f"{LOCAL}(\\w+)")
 _PACKAGE_PATH = re.compile(f"{PACKAGE}[^{END}]*{END}")
+_SILENT_EXIT = re.compile(r"(?:return|break) (?:nil)?")
 _TOKEN = re.compile(r"\w+|[^\w\s\"'`,;:(){}\[\]\\.\x01]+")
 
 
@@ -107,6 +108,11 @@ class Fact(NamedTuple):
     @property
     def is_logging(self) -> bool:
         return self.noise is Noise.LOG
+
+    @property
+    def is_silent_exit(self) -> bool:
+        """Whoever called cannot tell it from the end."""
+        return self.kind is Kind.EXIT and bool(_SILENT_EXIT.fullmatch(self.shape))
 
     @property
     def is_incidental(self) -> bool:

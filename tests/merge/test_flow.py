@@ -98,3 +98,11 @@ def test_a_carry_does_not_go_into_a_helper_that_cannot_see_its_local(fork):
 
     old, base = ((*STEPS[:2], *each, STEPS[2], "closeStore(r)") for each in ((), ["audit(spec)"]))
     assert results(fork, run(*old), run(*base), run("answer(r)", answer=old))[1] is None
+
+
+def test_a_last_step_does_not_come_behind_the_exit_of_an_inlined_helper(fork):
+    body = "    load(r)\n    if r.empty:\n        return\n    send(r)\n"
+    old = {"a.py": "from b import answer\n\n\ndef run(r):\n    answer(r)\n", "b.py": f"def answer(r):\n{body}"}
+    fork.sync(old, {"a.py": old["a.py"] + "    audit(r)\n"}, {"a.py": f"def run(r):\n{body}", "b.py": None})
+    merged = audit.sync(audit.Scope(fork.path, fork.revisions | {"head": None}), dry_run=True)
+    assert [(x.status, "would be skipped by the `return`" in x.how) for x in merged.files] == [("conflict", True)]

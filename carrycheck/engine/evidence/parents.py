@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import accumulate
 
-from carrycheck.engine.comparison import Comparison, Side, Version
+from carrycheck.engine.comparison import Edit, Version
 from carrycheck.model.facts import Fact, Kind
 
 STEP = re.compile(r"\[[^]]*\]|\.?[^.[]+")
@@ -17,14 +17,13 @@ LONGEST_PATH = 300  # The forms of a path grow with the square of its length.
 class Parents:
     """A parent has moved if its path is gone, and a setting that both sides kept in it is now under a new one."""
 
-    def __init__(self, unit: Comparison, side: Side) -> None:
+    def __init__(self, mover: Edit, other: Edit) -> None:
         self._moved: dict[str, str] = {}
-        if not (unit.track.old and unit.track.latest.language.is_data):
+        if not (mover.old.located and mover.old.located.language.is_data):
             return
-        other, kept = unit.other(side), unit.edit(side).counts
-        before, after = _by_ending(x for x in other.removed if kept[x.key]), _by_ending(other.added)
+        before, after = _by_ending(x for x in mover.removed if other.counts[x.key]), _by_ending(mover.added)
         alike = [(*before[end], *after[end]) for end in before if len(before[end]) == len(after.get(end, ())) == 1]
-        was, now = (paths(each) if alike else set() for each in (unit.old, other.version))
+        was, now = (_paths(each) if alike else set() for each in (mover.old, mover.version))
         for old, new in alike:
             while old and new and old[-1] == new[-1]:
                 if "".join(old[:-1]) not in now and "".join(new[:-1]) not in was and old[1:]:
@@ -35,12 +34,12 @@ class Parents:
         return bool(self._moved)
 
     def key(self, fact: Fact) -> str:
-        """As the other side would have it."""
+        """As the side that moved them would have it."""
         parent = max(filter(self._moved.__contains__, accumulate(_steps(fact.key))), key=len, default="")
         return self._moved.get(parent, "") + fact.key.removeprefix(parent)
 
 
-def paths(version: Version) -> set[str]:
+def _paths(version: Version) -> set[str]:
     return {path for key in version.counts for path in accumulate(_steps(key))}
 
 

@@ -50,3 +50,10 @@ def test_an_earlier_time_is_a_loss_unless_a_tool_stamped_it(fork, key, is_error)
     texts = (f'{key}: "2026-08-{day}T17:44:17Z"\n' for day in (10, 20, 15))
     report = fork.sync(*({"bundle/app.yaml": each} for each in texts)).verify("carries")
     assert shown(report) == [("error", "carry-lost", "bundle/app.yaml", "")] * is_error
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_one_side_renames_an_entry_and_the_other_changes_it(fork, step):
+    pod = "containers:\n- name: {}\n  image: app\n  workingDir: /app\n  imagePullPolicy: {}\n".format
+    texts = pod("app", "Always"), *(pod("web", "Always"), pod("app", "Never"))[::step], pod("web", "Never")
+    assert not fork.sync(*({"pod.yaml": each} for each in texts)).verify("carries").findings
