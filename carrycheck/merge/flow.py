@@ -104,9 +104,11 @@ def _slips(old: _Flow, base: _Flow, upstream: _Flow, merged: _Flow) -> Iterator[
         for was, now in kept.items():
             if entered := own & {shape for shape, _ in now.needs} - {shape for shape, _ in was.needs}:
                 yield f"the {was.told} would come under `{readable(min(entered))}`"
+        replaced = {x: other.once[k] for k, x in old.once.items() if k in other.once and not side.counts[k]}
         for shape, step in side.once.items():
             if shape in merged.once and not old.counts[shape] + other.counts[shape]:
-                yield from (f"the new {step.told} would {x}" for x in _changes(step, merged.once[shape], kept))
+                changes = _changes(step, merged.once[shape], kept, replaced)
+                yield from (f"the new {step.told} would {each}" for each in changes)
 
 
 def _of_arguments(old: _Flow, base: _Flow, upstream: _Flow, merged: _Flow) -> Iterator[str]:
@@ -119,8 +121,9 @@ def _of_arguments(old: _Flow, base: _Flow, upstream: _Flow, merged: _Flow) -> It
             yield f"{merged.passed[shape]} would get an argument that was meant for {meant}"
 
 
-def _changes(step: _Step, now: _Step, kept: Mapping[_Step, _Step]) -> Iterator[str]:
-    """`kept` leads from the side's old steps to the merged ones."""
+def _changes(step: _Step, now: _Step, kept: Mapping[_Step, _Step], replaced: Mapping[_Step, _Step]) -> Iterator[str]:
+    """`kept` leads from the side's old steps to the merged ones, and `replaced` from those that it has taken out to the
+    other side's, whose way a new step may follow."""
     if any((shape, not holds) in now.needs - step.needs for shape, holds in step.needs):
         yield "run under the opposite condition"
     if step.fact.kind is Kind.CALL:
@@ -145,7 +148,8 @@ def _changes(step: _Step, now: _Step, kept: Mapping[_Step, _Step]) -> Iterator[s
         yield from (f"come before the {x.told}" for x in before if kept[x].at > now.at)
         yield from (f"come after the {x.told}" for x in after if kept[x].at < now.at)
     beside = [] if step.runs_with(now) else [x for x in before + after if x.runs_with(step)]
-    if beside and not any(kept[x].runs_with(now) for x in beside):
+    company = [*(kept[x] for x in beside), *(then for was, then in replaced.items() if was.runs_with(step))]
+    if beside and not any(each.runs_with(now) for each in company):
         yield f"no longer run together with the {beside[0].told}"
 
 

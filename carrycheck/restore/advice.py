@@ -39,7 +39,8 @@ def repair(finding: Finding, parts: Sequence[Part], left: str, trees: Trees | No
         more = f" It needed lines of {listed(needed, 4)}." * bool(needed)
         return replace(done, reason=f"Put back, and the audit of the result no longer finds it.{more}")
     if refused:
-        left = f"in {refused[0].name}, {refused[0].refusal}" if len(parts) > 1 else refused[0].refusal
+        where = f"in {refused[0].name}, " * (len(parts) > 1)
+        left = where + refused[0].refusal.removeprefix(where)
     elif trees and not parts:
         left = _NEVER.get(finding.rule, "this sync lost no lines whose return would mend it")
     start = "Put back in part. For the rest," if any(each.paths for each in live) else "Not put back:"

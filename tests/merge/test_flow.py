@@ -106,3 +106,13 @@ def test_a_last_step_does_not_come_behind_the_exit_of_an_inlined_helper(fork):
     fork.sync(old, {"a.py": old["a.py"] + "    audit(r)\n"}, {"a.py": f"def run(r):\n{body}", "b.py": None})
     merged = audit.sync(audit.Scope(fork.path, fork.revisions | {"head": None}), dry_run=True)
     assert [(x.status, "would be skipped by the `return`" in x.how) for x in merged.files] == [("conflict", True)]
+
+
+def test_a_call_in_the_place_of_an_old_one_follows_it_into_a_goroutine(fork):
+    def served(call):
+        return f"err = {call}", "if err != nil {\n\tos.Exit(1)\n}"
+
+    start = "err := load(r)", "if err != nil {\n\treturn err\n}"
+    plain, secure = served("server.Serve()"), served("server.ServeSecurely(key)")
+    upstream, right = (file(*start, block("go func()", *each, end="}()"), "wait(r)") for each in (plain, secure))
+    assert results(fork, file(*start, *plain), file(*start, *secure), upstream) == [right, right]
