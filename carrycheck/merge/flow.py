@@ -79,10 +79,12 @@ def slips(trees: Trees, merged: Snapshot, paths: Sequence[str], earlier: Snapsho
     versions = [*trees.all[:3], merged, *filter(None, [earlier])]
     functions = [{x.unit.name: x for x in trees.units(tree, paths) if x.unit.is_function} for tree in versions]
     known = {each.unit.source for side in (*functions[1:3], *functions[4:]) for each in side.values()}
-    new = {bare_name(name) for name, each in functions[3].items() if each.unit.source not in known}
-    for name in sorted(set.intersection(*map(set, functions))) if new else ():
+    new = {name for name, each in functions[3].items() if each.unit.source not in known}
+    common = set.intersection(*map(set, functions))
+    new_helpers = set(map(bare_name, new - common))
+    for name in sorted(common) if new else ():
         forms = [each[name] for each in functions]
-        is_reached = forms[3].unit.source not in known or not new.isdisjoint(forms[3].unit.words - {bare_name(name)})
+        is_reached = name in new or bool(new_helpers and new_helpers & forms[3].unit.words - {bare_name(name)})
         if not (is_reached and len({x.unit.source for x in forms}) > 1 and all(x.unit.facts for x in forms)):
             continue
         pairs = ((0, 1), (1, 0), (0, 2), (2, 0))
