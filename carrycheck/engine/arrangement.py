@@ -176,15 +176,11 @@ def _is_out_of_reach(unit: Comparison, base: Located, head: Located, trees: Tree
     was_open, is_open = (each.language.is_exported(bare_name(each.unit.name)) for each in (base, head))
     if was_open and not is_open and unit.track.old and unit.track.old.unit.name != base.unit.name:
         return True
-    if (
-        unit.track.old
-        or base.address == head.address
-        or not (head.language.nests_declarations and base.unit.is_function)
-    ):
+    if unit.track.old or base.address == head.address or not base.unit.is_function:
         return False
     was_test, is_test = (x.language.is_test(x.unit.name) and x.language.is_test_file(x.path) for x in (base, head))
-    if was_test and not is_test:
-        return True
+    if (was_test and not is_test) or not head.language.nests_declarations:
+        return was_test and not is_test
     (was, _, name), now = base.unit.name.rpartition("."), head.unit.name.rpartition(".")[0]
     if was == now or not was or name != bare_name(head.unit.name) or not trees.find(trees.head, base.path, was):
         return False

@@ -18,6 +18,7 @@ _NEVER = {
     "carry-unwired": "upstream no longer calls it, so somebody must choose where it is called now",
     "carry-stranded": "the carry must be fitted to upstream's new place",
     "carry-narrowed": "the carry must be fitted to upstream's new code around it",
+    "carry-disabled": "it was switched off because something fails, so that must be mended first",
     "conflict-unresolved": "the conflict must be resolved first",
     "syntax-broken": "the file must parse first",
 }

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from carrycheck.checks import Context
 from carrycheck.checks.carries import (
     damage,
+    disabled,
     folding,
     generated,
     grouping,
@@ -72,6 +73,7 @@ def run(context: Context) -> Iterator[Result]:
         *damage.broken(trees, files.contested),
         *stranded.findings(trees, {each.declared.path for each in idle}),
         *narrowed.findings(audit),
+        *disabled.findings(audit),
         *generated.findings(trees, audit.index, files.generated),
         *(() if sync.awaits_merge or sync.replayed_to or not sync.upstream else pending.findings(trees, sync.base)),
         *(rules.LOST.finding(root, "The sync lost the whole vendored folder.") for root in files.lost_vendor),

@@ -31,6 +31,13 @@ NARROWED = Rule(
     "A carry is whole, but upstream's new function or block around it lets some code run without it.",
     "Make its early exit or its value reach the caller too, or give the carry to each copy of that code.",
 )
+DISABLED = Rule(
+    "carry-disabled",
+    "carries",
+    Severity.ERROR,
+    "A carry is whole, but the sync switched it off: it skips the test or the step, or lets it fail.",
+    "Take the switch out, and mend what made it fail.",
+)
 OVERTAKEN = Rule(
     "carry-overtaken",
     "carries",
@@ -149,6 +156,7 @@ RULES = (
     UNWIRED,
     STRANDED,
     NARROWED,
+    DISABLED,
     OVERTAKEN,
     RESURRECTED,
     DOUBLED,
@@ -175,6 +183,7 @@ FATES = {
     UNWIRED.id: Fate.UNWIRED,
     STRANDED.id: Fate.UNWIRED,
     NARROWED.id: Fate.UNWIRED,
+    DISABLED.id: Fate.UNWIRED,
     RESURRECTED.id: Fate.RESURRECTED,
     DOUBLED.id: Fate.DOUBLED,
     TWICE.id: Fate.DOUBLED,

@@ -86,7 +86,8 @@ class Evidence:
     def is_hand_edit(self) -> bool:
         """In its place the head has text that neither side has."""
         is_older = self.cause.origin is Origin.SYNC and weakening.is_older(self.change)
-        if is_older or weakening.is_downgrade(self.change) or weakening.is_switched(self.change):
+        weakened = (weakening.is_downgrade, weakening.is_switched, weakening.swallows_error)
+        if is_older or any(holds(self.change) for holds in weakened):
             return False
         if all(
             fact.kind is Kind.IMPORT and self.change.successors.get(fact) in self.change.written

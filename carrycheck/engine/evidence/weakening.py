@@ -42,8 +42,10 @@ def has_other_operators(change: Change) -> bool:
 
 
 def swallows_error(change: Change) -> bool:
-    """An exit passed an error on, and under the same condition now reports none."""
-    exits = ([each for each in facts if each.kind is Kind.EXIT] for facts in (change.facts, change.written))
+    """An exit passed an error on, and under the same condition now reports none, or there is only a log line."""
+    exits = [[each for each in facts if each.kind is Kind.EXIT] for facts in (change.facts, change.written)]
+    if change.written and all(each.is_logging for each in change.written) and len(exits[0]) == len(change.facts):
+        return change.side.is_forks
     for fact, now in product(*exits):
         (was, _, guard), (gives, _, same) = (each.key.partition(" when ") for each in (fact, now))
         if guard == same and "!= nil" in guard and was.endswith(tuple(fact.locals)) and gives.endswith(" nil"):
