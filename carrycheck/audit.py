@@ -136,8 +136,9 @@ def restore(
     def examine(head: Snapshot, outlines: Outlines) -> Report:
         # After the first audit this process is large, and a forked one would soon hold a copy of much of it.
         parallel = context.parallel and head is context.sync.head
-        changed = replace(context, sync=replace(context.sync, head=head), outlines=outlines, parallel=parallel)
-        return _assess(changed, [each for name in context.only for each in checks.load(name).run(changed)])
+        return _of_a_merge(
+            replace(context, sync=replace(context.sync, head=head), outlines=outlines, parallel=parallel)
+        )
 
     if apply and branch is not None:
         raise CarrycheckError("Give --apply or --branch, not both.")
@@ -173,6 +174,14 @@ def _context(scope: Scope, repository: Repository, progress: checks.Progress) ->
     folders = {name: root / folder for name, folder in settings.companions.items()}
     folders |= {name: Path(folder) for name, folder in scope.companions.items()}
     return checks.Context(sync, settings, folders, request, progress, names, scope.parallel)
+
+
+def _of_a_merge(context: checks.Context) -> Report:
+    """The context's checks, and that part of `references` which tells whether the two sides fit together."""
+    from carrycheck.checks.references import misfits
+
+    results = [each for name in context.only for each in checks.load(name).run(context)]
+    return _assess(context, [*results, *misfits.of_a_merge(context.sync)])
 
 
 def _assess(context: checks.Context, results: list[Result]) -> Report:
@@ -248,8 +257,7 @@ def sync(scope: Scope, *, dry_run: bool = False, check_with: str | None = None) 
         ahead, settings = inputs.gather_ahead(repository, named, Path(scope.config) if scope.config else None)
 
         def examine(merged: Sync) -> Report:
-            context = checks.Context(merged, settings, only=("carries",), parallel=scope.parallel)
-            return _assess(context, list(checks.load("carries").run(context)))
+            return _of_a_merge(checks.Context(merged, settings, only=("carries",), parallel=scope.parallel))
 
         return syncing.run(ahead, examine, dry_run, check_with, scope.parallel)
 
@@ -267,8 +275,10 @@ def continue_sync(scope: Scope, *, check_with: str | None = None) -> tuple[Repor
         head, recorded = merge_state.drafted(repository), OLD_UPSTREAM.search(message)
         old = scope.revisions.get("old_upstream") or (recorded[1].decode() if recorded else None)
         named = {"old_upstream": old, "base": base, "upstream": upstream, "head": head}
-        report = _run(replace(scope, revisions=named, only=("carries", "declared"))).report
-        if report.failed or report.crashes:
+        staged = replace(scope, revisions=named, only=("carries", "declared"))
+        context = _context(staged, repository, checks.Context.progress)
+        report = replace(_of_a_merge(context), revisions=context.sync.revisions, web_url=inputs.web_url(repository))
+        if report.failed:
             return report, "the audit found errors. Mend them, as with `carrycheck restore --apply`, or waive them."
         if check_with and (said := Command(repository, check_with).complaints(repository.snapshot(head))):
             return report, "\n".join([f"`{check_with}` fails.", *said.values()][:20])

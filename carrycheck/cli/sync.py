@@ -53,6 +53,6 @@ def _continue(scope: "Scope", check_with: str | None, formats: list[str] | None)
 
     report, obstacle = audit.continue_sync(scope, check_with=check_with)
     say(f"Nothing was committed: {obstacle}" if obstacle else f"Committed {report.revisions['head'].sha[:9]}.")
-    if obstacle and not (report.failed or report.crashes):
+    if obstacle and not report.failed:
         raise typer.Exit(1)
     finish(report, formats, None, None, False)

@@ -8,6 +8,7 @@ from itertools import groupby, pairwise, permutations
 
 from carrycheck.languages.structure import OPTION, Node, Order
 from carrycheck.merge.nesting import is_code
+from carrycheck.merge.pairing import paired
 
 _VALUE = re.compile(rb"-?\d[\w.]*|[Tt]rue|[Ff]alse")
 _ARM = re.compile("case|^except")
@@ -18,10 +19,11 @@ def is_changed(old: Node, ours: Node, theirs: Node) -> bool:
     if _is_another_label(old, ours, theirs) or _is_another_label(old, theirs, ours) or _is_regrouped(old, ours, theirs):
         return True
     if old.structure.is_data:
-        return _grants_more(old, ours, theirs) or _grants_more(old, theirs, ours)
-    if not is_code(old) or old.order is not Order.FIXED:
+        tests = [_grants_more, _is_another_list]
+    elif is_code(old) and old.order is Order.FIXED:
+        tests = [_is_cross_named, _is_relabelled, _is_another_arm, _has_slid]
+    else:
         return False
-    tests = (_is_cross_named, _is_relabelled, _is_another_arm, _has_slid)
     return any(test(old, *sides) for test in tests for sides in ((ours, theirs), (theirs, ours)))
 
 
@@ -121,6 +123,15 @@ def _has_slid(old: Node, one: Node, other: Node) -> bool:
 def _longest_row(node: Node, tokens: tuple[bytes, ...]) -> int:
     rows = groupby(each.tokens for each in node.children)
     return max((len(list(row)) for said, row in rows if said == tokens), default=0)
+
+
+def _is_another_list(old: Node, one: Node, other: Node) -> bool:
+    """One side has kept none of the entries, so it may not want the other's new one either."""
+    if old.order not in (Order.LIST, Order.STEPS):
+        return False
+    was, now, rival = ([x for x in each.children if x.is_item] for each in (old, one, other))
+    is_extended = len(rival) > len(was) > 1 and not {x.tokens for x in rival} <= {x.tokens for x in (*was, *now)}
+    return is_extended and not paired(was, now, old.order)
 
 
 def _grants_more(old: Node, one: Node, other: Node) -> bool:

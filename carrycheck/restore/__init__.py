@@ -195,7 +195,7 @@ class Restorer:
             self.not_checked = (*self._before.not_checked, gap)
 
     def _judge(self, chosen: list[Finding], after: Report) -> None:
-        known = {name for each in _errors(self._before) for name in (each.id, *each.folded)}
+        known = {name for each in self._before.active(Severity.ERROR) for name in (each.id, *each.folded)}
         earlier = {each.id for each in self._before.findings}
         open_now = [each for each in after.findings if not each.waived and each.check in _CHECKS]
         self._left, live = {}, self._live
@@ -223,7 +223,7 @@ class Restorer:
             for part in (each for each in live if each.finding is finding and _place(rest) not in places):
                 part.refusal, self._is_settled = f"it goes with {rest.symbol or rest.path}", False
         unjudged = [each for each in live if judged[each] == each.lines | each.needed and not each.refusal]
-        for error in (each for each in _errors(after) if each.id not in known):
+        for error in (each for each in after.active(Severity.ERROR) if each.id not in known):
             in_file = [each for each in live if {error.path, *(lines.path for lines in error.lines)} & each.paths]
             in_place = [each for each in in_file if _place(each.finding) == _place(error)]
             of_carry = [each for each in live if error.carry and each.finding.carry == error.carry]

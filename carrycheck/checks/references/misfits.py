@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from carrycheck.checks.references import fall_through, reliances
+from carrycheck.checks.references import fall_through, reliances, rules
 from carrycheck.checks.references.clashes import Claims
 from carrycheck.conventions import roles
 from carrycheck.errors import Unreadable
@@ -27,6 +27,12 @@ def in_head(sync: Sync, head: Snapshot) -> Iterator[Finding | NotChecked]:
                 yield from fall_through.findings(path, base, upstream, head)
             except Unreadable as error:
                 yield NotChecked(path, f"Not searched for cases that run on: {error.reason}.")
+
+
+def of_a_merge(sync: Sync) -> Iterator[Finding | NotChecked]:
+    """What must stop a merge or a repair. A lock file is its tool's to write, once the rest stands."""
+    tools = (rules.LOCK_BEHIND.id, rules.PATCH_OUTDATED.id)
+    return (each for each in in_head(sync, sync.head) if not (isinstance(each, Finding) and each.rule in tools))
 
 
 def ahead(sync: Sync) -> Iterator[Finding | NotChecked]:

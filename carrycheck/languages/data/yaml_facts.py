@@ -28,6 +28,21 @@ _LIST_KEYS = (
 _UNIQUE_LISTS = frozenset(
     {"env", "containers", "initContainers", "volumes", "volumeMounts", "webhooks", "versions", "params", "resources"}
 )
+# By what holds them, keys that say one thing in different ways. Kubernetes and GitHub refuse two of a set.
+_ONE_OF = {
+    holder: frozenset(keys.split())
+    for holders, keys in {
+        "env": "value valueFrom",
+        "valueFrom": "secretKeyRef configMapKeyRef fieldRef resourceFieldRef",
+        "envFrom": "secretRef configMapRef",
+        "livenessProbe readinessProbe startupProbe preStop postStart": "exec httpGet tcpSocket grpc sleep",
+        "volumes": "emptyDir hostPath secret configMap persistentVolumeClaim projected downwardAPI csi nfs ephemeral",
+        "volumeMounts": "subPath subPathExpr",
+        "steps": "run uses",
+        "push pull_request pull_request_target": "paths paths-ignore",
+    }.items()
+    for holder in holders.split()
+}
 # Steps, and the words of a command. A flag that holds its own value may stand anywhere.
 _IN_ORDER = re.compile(r"\.(?:initContainers|steps)\[\]\.name = |\.(?:args|command|script)\[\] = [^-]")
 _PROSE_KEYS = frozenset({"description", "x-kubernetes-description"})
@@ -197,3 +212,10 @@ def doubled_in(document: Node) -> Iterator[tuple[str, int]]:
                 if label and label in seen:
                     yield f"{label} in {key}", item.line
                 seen.add(label)
+        for key in sorted(_ONE_OF.keys() & node.mapping.keys()):
+            for holder in node.mapping[key].sequence or [node.mapping[key]]:
+                given = sorted(
+                    x for x in _ONE_OF[key].intersection(holder.mapping) if holder.mapping[x].value not in (None, "")
+                )
+                if given[1:]:
+                    yield f"one setting, as {' and '.join(given)},", holder.mapping[given[0]].line

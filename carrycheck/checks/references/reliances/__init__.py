@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from carrycheck.checks.references.reliances import linker, locks, overlays, patches, replaces, values
+from carrycheck.checks.references.reliances import linker, locks, overlays, patches, replaces, values, variables
 from carrycheck.conventions import roles
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Finding, NotChecked
@@ -19,6 +19,7 @@ def findings(old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) 
     """What is just as broken in the base or in upstream is no work of the sync."""
     differing = dict.fromkeys((*base.differs_from(old), *head.differs_from(upstream)))
     touched = [path for path in differing if not roles.is_foreign(path) or path.endswith("vendor/modules.txt")]
+    yield from variables.findings(old, base, upstream, head)
     for each in _FORMATS:
         for subject in each.subjects(head, touched):
             try:
