@@ -26,6 +26,10 @@ class Recent:
         self.put(key, value, cost)
         return value
 
+    def clear(self) -> None:
+        self._room += sum(cost for _, cost in self._items.values())
+        self._items.clear()
+
     def put(self, key: object, value: object, cost: int) -> None:
         self._room += self._items.pop(key, (None, 0))[1] - cost
         self._items[key] = value, cost

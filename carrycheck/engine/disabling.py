@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from carrycheck.conventions.commit_marks import is_marked_to_drop
@@ -28,7 +28,6 @@ _A_LINE = re.compile(
     r"(?:skip|xfail)\b.*|set \+e|exit 0|if false;.*)\s*"
 )
 _ENDS = re.compile(r"\s*(?:fi\b|else\b|set -e|;;)")
-_HINT = re.compile(r"\|\||\t-|echo|[XPx][A-Zitd]\w+\(|(?i:skip)|todo|false|true|xfail|set \+e|exit 0")
 
 
 class Disabled(NamedTuple):
@@ -47,25 +46,29 @@ class Disabled(NamedTuple):
 def disabled(audit: Audit) -> Iterator[Disabled]:
     trees = audit.trees
     for unit in audit.units:
-        _, base, _, head = unit.track.versions
-        if (
-            not (base and head and unit.is_carried)
-            or head.path in trees.conflicts
-            or base.unit.source == head.unit.source
-        ):
-            continue
-        if impact_of(head.path) is not Impact.DOCS and _HINT.search(head.unit.source):
+        if (head := unit.track.head) and head.path not in trees.conflicts and _has_new_switch(unit):
             rows = trees.lines(trees.head, head.path)
-            for at, carried in list(_switches(unit, head, rows))[:1]:
+            for at, carried in islice(_switches(unit, head, rows), 1) if impact_of(head.path) < Impact.DOCS else ():
                 cause = audit.history.blame.causes([head.path], [rows[at]], are_missing=False)[rows[at]]
                 yield Disabled(head, at + 1, rows[at].strip(), carried, cause)
 
 
+def _has_new_switch(unit: Comparison) -> bool:
+    """There are more of them too, or else the sync has only reworded one."""
+    texts = [each.unit.source.split("\n") if each else [] for each in unit.track.versions]
+    if not any(map(_is_switch, set(texts[3]).difference(*texts[1:3]))):
+        return False
+    old, ours, theirs, now = (sum(map(_is_switch, each)) for each in texts)
+    return now > max(ours, theirs, ours + theirs - old)
+
+
+def _is_switch(row: str) -> bool:
+    return bool(_A_LINE.fullmatch(row) or _IN_A_LINE.search(row))
+
+
 def _switches(unit: Comparison, head: Located, rows: list[str]) -> Iterator[tuple[int, list[str]]]:
     old, ours, theirs, now = unit.lines
-    if not (new := now - ours - theirs) or not _has_more_switches(unit):
-        return
-    carried = ours - old - theirs
+    new, carried = now - ours - theirs, ours - old - theirs
     for at in (at for at in range(head.unit.line - 1, len(rows)) if squeezed(rows[at]) in new):
         row, plain = rows[at], _IN_A_LINE.sub("", rows[at])
         if found := _A_LINE.fullmatch(row):
@@ -77,13 +80,6 @@ def _switches(unit: Comparison, head: Located, rows: list[str]) -> Iterator[tupl
             continue
         if own := [each.strip() for each in covered if squeezed(each) in carried and WORD.search(each)]:
             yield at, own
-
-
-def _has_more_switches(unit: Comparison) -> bool:
-    """Else the sync has only reworded one."""
-    texts = (each.unit.source.split("\n") if each else () for each in unit.track.versions)
-    old, ours, theirs, now = (sum(bool(_A_LINE.fullmatch(x) or _IN_A_LINE.search(x)) for x in each) for each in texts)
-    return now > max(ours, theirs, ours + theirs - old)
 
 
 def _depth(row: str) -> int:

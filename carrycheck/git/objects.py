@@ -76,7 +76,7 @@ class Objects:
         return result
 
     def forget_parsed(self) -> None:
-        self._parsed = Recent(_PARSED_CACHE_BYTES)
+        self._parsed.clear()
 
     def is_committed(self, oid: str) -> bool:
         """git holds it. An uncommitted file's blob is known only here."""

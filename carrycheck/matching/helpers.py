@@ -6,7 +6,7 @@ from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import bare_name
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import NAME, Kind
+from carrycheck.model.facts import Kind
 
 
 def helpers(trees: Trees, caller: Located, tree: Snapshot, other: Snapshot) -> list[Located]:
@@ -19,7 +19,7 @@ def helpers(trees: Trees, caller: Located, tree: Snapshot, other: Snapshot) -> l
         found = trees.units(one, trees.declaring(name, caller, origin, one, is_wide=False), name.lower())
         return [each for each in found if each.unit.is_function and bare_name(each.unit.name) == name]
 
-    found, seen = [caller], {bare_name(caller.unit.name), *NAME.findall(trees.text(other, caller.path))}
+    found, seen = [caller], {bare_name(caller.unit.name), *trees.words(other, caller.path)}
     for function in found if caller.unit.is_function else ():
         for name in (bare_name(fact.name) for fact in function.unit.facts if fact.kind is Kind.CALL):
             if name not in seen and len(own := named(name, tree, other)) == 1 and not named(name, other, tree):

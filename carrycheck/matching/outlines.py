@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from carrycheck.errors import ParseError
@@ -47,7 +47,7 @@ def unpacked(content: Packed, language: Language, parse: Parse) -> Outline:
             unit.reading = list(map(_as_fact, facts))
         result.units[name] = unit
     if (known := content.repeated_keys) != []:
-        result.repeated_keys = known.copy if known else lambda: parse().repeated_keys()
+        result.repeated_keys = known.copy if known else cache(lambda: parse().repeated_keys())
     return result
 
 

@@ -18,7 +18,7 @@ from carrycheck.matching import copies
 from carrycheck.matching import markers as conflicts
 from carrycheck.matching.outlines import Packed, packed, unpacked
 from carrycheck.matching.tracks import Located, facts_of
-from carrycheck.model.facts import GITLINK, Kind
+from carrycheck.model.facts import GITLINK, NAME, Kind
 from carrycheck.model.findings import NotChecked
 
 _PARSED_AT_ONCE = 8  # The four versions of a file, and of one that its code has moved to.
@@ -51,6 +51,7 @@ class Trees:
         self.declared_names = cache(self._read_names)
         self._parse = lru_cache(maxsize=_PARSED_AT_ONCE)(self._parse_anew)
         self.lines = lru_cache(maxsize=64)(self._lines)
+        self.words = lru_cache(maxsize=8)(self._words)
         self.names = cache(self._read_all_names)
         self.imports = cache(self._imports)
         self.moves = cache(Moves)  # Between two of the trees.
@@ -112,6 +113,10 @@ class Trees:
 
     def _lines(self, tree: Snapshot, path: str) -> list[str]:
         return self.text(tree, path).split("\n")
+
+    def _words(self, tree: Snapshot, path: str) -> frozenset[str]:
+        """Every name in a file, also in its comments and strings."""
+        return frozenset(NAME.findall(self.text(tree, path)))
 
     def outline(self, tree: Snapshot, path: str) -> Outline | None:
         """None where the file is absent. Raises `Unreadable`."""

@@ -56,9 +56,9 @@ class Restorer:
             self._parts: dict[str, list[Part]] = {}
             self.repairs = tuple(advice.repair(each, [], "no sync is in sight to take it from") for each in chosen)
             return
-        self._trees, self._editor = trees, Editor(trees)
         # An audit and the tries of its repairs each take much memory, and have little use for what the other read.
         trees.forget()
+        self._trees, self._editor = trees, Editor(trees)
         causes = {each.id: self._causes(each) for each in chosen}
         self._parts = {cause.id: parts_of(cause, trees) for found in causes.values() for cause in found}
         self._settle(chosen, Command(sync.repo, check_with) if check_with else None)
@@ -255,7 +255,7 @@ class Restorer:
         if in_told := [each for each in live if told & each.paths]:
             return in_told
         kin = [each for each in live if any(trees.language(path) is language for path in each.paths)]
-        wanted = names_in(lacking, trees) - set(NAME.findall(trees.text(trees.head, error.path)))
+        wanted = names_in(lacking, trees) - trees.words(trees.head, error.path)
         near = [each for each in kin if dirname(error.path) in map(dirname, each.paths)]
         named = [each for each in kin if wanted & names_in(each.lines | each.needed, trees)]
         said = set(filter(is_compound, NAME.findall(error.message)))

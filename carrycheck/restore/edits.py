@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Set
 from functools import cache, lru_cache
@@ -29,7 +30,7 @@ from carrycheck.merge.selective import Rows, Selective, Third
 from carrycheck.restore.overrides import overridden
 
 WHOLE, MODE, WIDE = 0, -1, -2  # In place of a line's number. The last asks for all changes to what is wanted whole.
-_TRIES_A_SWEEP = 15  # To look through all objects takes as long as a try.
+_BLOCKS_A_SWEEP = 800_000  # Of memory, which the nodes of syntax trees take too. They come to about 100 MB.
 _COMMENT = re.compile(rb"([ \t]*)(?://|#) ?(\t*([\w}].*))")
 
 
@@ -60,9 +61,11 @@ class Editor:
         self._text, self._finished = cache(self._merged_text), cache(_finished)
         self._nodes, self._donated = lru_cache(maxsize=8)(files.parsed), cache(moves.donated)
         self._structures = set[Structure]()
+        self._least_blocks = 0  # In use at the first try since the last sweep.
 
     def forget(self) -> None:
         """Frees the syntax trees of the files that were tried."""
+        self._least_blocks = 0
         self._nodes.cache_clear()
         self._trees.repo.objects.forget_parsed()
         for structure in self._structures:
@@ -70,10 +73,11 @@ class Editor:
 
     def tidy(self) -> None:
         """The command line runs without the collector, and each try leaves a tree that it has parsed."""
-        if gc.get_count()[2] < _TRIES_A_SWEEP:
-            gc.collect(1)
-        else:
+        gc.collect(1)
+        self._least_blocks = self._least_blocks or sys.getallocatedblocks()
+        if sys.getallocatedblocks() > self._least_blocks + _BLOCKS_A_SWEEP:
             self.forget()
+            self._trees.forget()
             release()
 
     def edited(self, lines: Collection[Line]) -> Edited:
@@ -282,7 +286,8 @@ def _uncommented(head: bytes, donor: bytes, numbers: Collection[int]) -> bytes:
     lines, rows, depth = donor.split(b"\n"), head.split(b"\n"), 0
     wanted = {lines[number - 1].strip() for number in numbers if 0 < number <= len(lines)}
     wanted &= {*(Counter(map(bytes.strip, lines)) - Counter(map(bytes.strip, rows)))}
-    comments = {at: each for at, row in enumerate(rows) if (each := _COMMENT.match(row)) and row not in lines}
+    own = {*rows}.difference(lines)
+    comments = {at: each for at, row in enumerate(rows) if row in own and (each := _COMMENT.match(row))}
     times = Counter(each[3] for each in comments.values())
     for at, each in comments.items():
         is_in_reach = depth > 0 or each[2] == each[3]  # A line of a block that stays a comment must stay one too.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from functools import cache
+from functools import cache, lru_cache, partial
 from itertools import product
 from posixpath import dirname
 
@@ -16,7 +16,7 @@ from carrycheck.conventions.paths import module_of
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
 from carrycheck.git.snapshot import Snapshot
-from carrycheck.languages.structure import Objection, Site
+from carrycheck.languages.structure import Objection, Site, Structure
 from carrycheck.languages.structures import structure_of
 from carrycheck.matching.trees import Trees
 from carrycheck.merge import files, flow
@@ -27,6 +27,8 @@ from carrycheck.restore.overrides import replaced
 _ANOTHER_FORM = 0.7  # The share of their characters that two forms of one line have in common.
 _SHORTEST_LINE = 30  # Shorter ones, such as the check of an error, are alike everywhere.
 
+_fault = lru_cache(maxsize=256)(files.fault)  # All repairs are tried together again whenever one is left out.
+
 
 def objections(result: Edited, trees: Trees, lines: Collection[Line]) -> Iterator[Objection]:
     """`lines` are those that the findings name."""
@@ -36,7 +38,7 @@ def objections(result: Edited, trees: Trees, lines: Collection[Line]) -> Iterato
         if not all(each.is_file for each in entries) or (len(entries) == 2 and entries[0].oid == entries[1].oid):
             continue
         try:
-            if fault := repaired.data and files.fault(path, repaired.data, [each.data for each in (head, *donors)]):
+            if fault := repaired.data and _fault(path, repaired.data, tuple(each.data for each in (head, *donors))):
                 yield Objection(fault)
                 continue
             if path in result.tree:
@@ -73,12 +75,8 @@ def doubts(result: Edited, trees: Trees) -> Iterator[Objection]:
 
 def _dropped_work(repaired: Site, trees: Trees, donors: list[Site], lines: Collection[Line]) -> Iterator[Objection]:
     """A word that the head has from neither the old upstream nor a donor is somebody's new work."""
-
-    def words(data: bytes) -> set[str]:
-        return set(WORD.findall(decode(b" ".join(structure_of(repaired.path).tokens(data)))))
-
-    head = trees.read(trees.head, repaired.path)
-    gone = set() if {*head.split(b"\n")} <= {*repaired.data.split(b"\n")} else words(head) - words(repaired.data)
+    head, words = trees.read(trees.head, repaired.path), partial(_words, structure_of(repaired.path))
+    gone = frozenset() if {*head.split(b"\n")} <= {*repaired.data.split(b"\n")} else words(head) - words(repaired.data)
     for data in (each for site in donors for each in (site.data, trees.read(trees.old, site.path))) if gone else ():
         gone -= words(data)
     named = {e.number for e in lines if e.is_surplus and e.path == repaired.path}
@@ -89,6 +87,11 @@ def _dropped_work(repaired: Site, trees: Trees, donors: list[Site], lines: Colle
     gone -= words("\n".join(meant).encode("utf-8", "replace"))
     if gone and donors:
         yield Objection(f"it would drop `{min(gone)}`, which is new in the head")
+
+
+@lru_cache(maxsize=16)  # Each try asks of the same sides.
+def _words(structure: Structure, data: bytes) -> frozenset[str]:
+    return frozenset(WORD.findall(decode(b" ".join(structure.tokens(data)))))
 
 
 def _doubled(result: Edited, path: str, trees: Trees) -> Iterator[Objection]:

@@ -18,7 +18,7 @@ from carrycheck.languages.registry import bare_name, language_of
 from carrycheck.matching.likeness import likeness
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import NAME, SIGNATURE, Fact, Kind, telling
+from carrycheck.model.facts import SIGNATURE, Fact, Kind, telling
 
 # More functions of one name than this are methods of unrelated types.
 _MOST_NAMESAKES = 8
@@ -207,7 +207,7 @@ class Names:
 
     def _read_new_upstream(self, path: str) -> list[tuple[str, set[str]]]:
         trees = self._trees
-        before, after = (set(NAME.findall(trees.text(each, path))) for each in (trees.base, trees.upstream))
+        before, after = (trees.words(each, path) for each in (trees.base, trees.upstream))
         return [(word, parts_of([word])) for word in after - before]
 
     def unknown_upstream(self, change: Change) -> set[str]:

@@ -15,7 +15,7 @@ from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import language_of
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import LOCAL, NAME
+from carrycheck.model.facts import LOCAL
 from carrycheck.model.findings import Lines
 
 _FREE = re.compile(rf"(?<![\w.{LOCAL}])\w+")
@@ -54,7 +54,7 @@ def _unbound(trees: Trees, path: str, units: list[Comparison]) -> dict[str, Bind
     homes = {path, *(each.path for unit in units for each in unit.track.versions[1:3] if each)}
     sides = [(tree, home) for tree in (trees.base, trees.upstream) for home in sorted(homes) if home in tree]
     binders = dict(chain(_locals(trees, units), *(_unshared(trees, *side, path) for side in sides)))
-    names, read = binders.keys() & NAME.findall(trees.text(trees.head, path)), language_of(path).unbound
+    names, read = binders.keys() & trees.words(trees.head, path), language_of(path).unbound
     try:
         names = names and names & trees.head.parsed(path, read)
         names = names and names.difference(*(tree.parsed(home, read) for tree, home in sides))

@@ -12,11 +12,13 @@ from weakref import WeakValueDictionary
 from rapidfuzz.distance import Prefix
 from tree_sitter import Node
 
+from carrycheck.caching import Recent
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.languages.go import syntax
 from carrycheck.languages.go.facts.declarations import blanked
 from carrycheck.languages.go.program import Declaration, Program, Unit
 from carrycheck.languages.go.scopes import Scopes
+from carrycheck.languages.go.sources import Sources
 from carrycheck.languages.structure import Files, Site
 from carrycheck.model.facts import NAME
 
@@ -37,13 +39,14 @@ parsed = lru_cache(maxsize=8)(syntax.parse)  # The versions of one file are merg
 
 # Trees that differ in a few files have the declarations and scopes of the rest in common.
 _UNITS = WeakValueDictionary[tuple[str, bytes], Unit]()
+PROGRAMS = Recent(8)
 
 
 class WholeProgram(Program):
     """Names are also looked for in tests, and in files for other platforms."""
 
-    def __init__(self, tree: Files) -> None:
-        super().__init__(tree)
+    def __init__(self, sources: Sources) -> None:
+        super().__init__(sources)
         self._top_names: dict[str, set[str]] = {}
 
     def top_names(self, folder: str) -> set[str]:
@@ -90,9 +93,10 @@ def _top_names(data: bytes) -> list[str]:
     return NAME.findall(specs.decode("utf-8", "replace"))
 
 
-@lru_cache(maxsize=8)
-def program_of(files: Files) -> WholeProgram:
-    return WholeProgram(files)
+def program_of(files: Files, like: Files | None = None) -> WholeProgram:
+    """The files that a new one has in common with `like` are held and searched once for both."""
+    related = program_of(like).sources if like and like is not files else None
+    return PROGRAMS.get(files, lambda: (WholeProgram(Sources(files, like=related)), 1))
 
 
 def _split(data: bytes) -> tuple[bytes, bytes]:

@@ -6,14 +6,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from posixpath import dirname, join
 
 from tree_sitter import Node
 
 from carrycheck.conventions.roles import is_go_test
 from carrycheck.languages.go import gomod, syntax
-from carrycheck.languages.go.imports import imported, is_reference, parsed, program_of
+from carrycheck.languages.go.imports import PROGRAMS, imported, is_reference, parsed, program_of
 from carrycheck.languages.go.meanings import Mention, describe, keys_of, lines_of, mentions
 from carrycheck.languages.go.program import Declaration, Kind, Program, Unit, members
 from carrycheck.languages.go.resolve import Resolver
@@ -175,8 +175,10 @@ def _is_target(name: Node) -> bool:
 
 
 def forget() -> None:
-    for cached in (look_at, _mentions_in, _uses, program_of, parsed):
-        cached.cache_clear()
+    """All that holds syntax trees."""
+    look_at.cache_clear()
+    parsed.cache_clear()
+    PROGRAMS.clear()
 
 
 def misfits(merged: Site, lines: Collection[int], sides: Sequence[Site]) -> Iterator[Misfit]:
@@ -191,8 +193,7 @@ def misfits(merged: Site, lines: Collection[int], sides: Sequence[Site]) -> Iter
 
 
 def objections(repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
-    after, before = (program_of(each.files).unit(each.path) for each in (repaired, head))
-    origins = [program_of(each.files).unit(each.path) for each in donors]
+    after, before, *origins = (program_of(x.files, head.files).unit(x.path) for x in (repaired, head, *donors))
     for reason, declaration, name in _slips(after.file, [each.file for each in (before, *origins)]):
         nodes = ((each.path, n) for each in origins for n in _declarations(each.file) if _name(n) == declaration)
         wants = ((path, syntax.line(each)) for path, node in nodes for each in walk(node) if text(each) == name)
@@ -299,12 +300,13 @@ def _required(site: Site, import_path: str) -> list[tuple[str, int]]:
     while folder and join(folder, "go.mod") not in site.files.entries:
         folder = dirname(folder)
     manifest = Site(site.files, join(folder, "go.mod"))
-    own, lines = gomod.parse(manifest.data).value("module"), manifest.data.decode("utf-8", "replace").split("\n")
+    own = site.files.parsed(manifest.path, gomod.parse).value("module") if manifest.data else ""
     if own and f"{import_path}/".startswith(f"{own}/"):
         home = program_of(site.files).folder_of(import_path, folder)
         return [] if home is None else [(path, 0) for path in program_of(site.files).package(home)]
-    named = (at for at, line in enumerate(lines, 1) if any(f"{import_path}/".startswith(f"{w}/") for w in line.split()))
-    return [(manifest.path, at) for at in named]
+    modules = set(accumulate(import_path.encode().split(b"/"), lambda start, step: start + b"/" + step))
+    lines = enumerate(manifest.data.split(b"\n"), 1)
+    return [(manifest.path, at) for at, line in lines if not modules.isdisjoint(line.split())]
 
 
 def _of_addition(
@@ -355,8 +357,8 @@ def _setters(field: str, program: Program, folder: str) -> Iterator[tuple[str, i
     name = re.escape(field.encode())
     sets = re.compile(rb"\b%s: |\.%s(?:, [\w.]+)* = |&[\w.]+\.%s\b" % (name, name, name))
     for path in (each for each in program.package(folder) if not is_go_test(each)):
-        if field.encode() in (data := program.sources.read(path)):
-            yield from ((path, data.count(b"\n", 0, each.start()) + 1) for each in sets.finditer(data))
+        lines = data.split(b"\n") if (word := field.encode()) in (data := program.sources.read(path)) else ()
+        yield from ((path, at) for at, line in enumerate(lines, 1) if word in line and sets.search(line))
 
 
 def _is_constrained(unit: Unit) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import ClassVar
 
 import tree_sitter
@@ -104,7 +105,7 @@ class ScriptedStructure(ParsedStructure):
         return data[:at] + alone + b"\n" + data[at:]
 
     def slips(self, merged: bytes, sides: Collection[bytes]) -> Iterator[Objection]:
-        yield from (Objection(f"{name} is not defined there") for name in self._unbound(merged, sides))
+        yield from (Objection(f"{name} is not defined there") for name in self.unbound(merged, sides))
         with suppress(ParseError):
             if twice := self._imported_twice(merged):
                 twice = twice.difference(*map(self._imported_twice, sides))
@@ -116,7 +117,7 @@ class ScriptedStructure(ParsedStructure):
         names = Counter(each.name for each in found if each.name and not each.module.startswith(f"{each.name}."))
         return {name for name, times in names.items() if times > 1}
 
-    def _unbound(self, merged: bytes, sides: Collection[bytes]) -> list[str]:
+    def unbound(self, merged: bytes, sides: Collection[bytes]) -> list[str]:
         try:
             now, before = self.language.names(merged), list(map(self.language.names, sides))
         except ParseError:
@@ -124,7 +125,7 @@ class ScriptedStructure(ParsedStructure):
         return sorted(filter(now.is_unbound, now.used.difference(*(each.used - each.bound for each in before))))
 
     def objections(self, repaired: Site, head: Site, donors: Sequence[Site]) -> Iterator[Objection]:
-        for name in self._unbound(repaired.data, [each.data for each in (head, *donors)]):
+        for name in _unbound(self, repaired.data, *(each.data for each in (head, *donors))):
             wants = (place for donor in donors for place in soundness.binding(name, repaired, head, donor))
             yield Objection(f"{name} is not defined there", tuple(wants))
         changed = b"\n".join({*repaired.data.split(b"\n")} ^ {*head.data.split(b"\n")})
@@ -134,3 +135,8 @@ class ScriptedStructure(ParsedStructure):
                 if after[word] == 1 < had[word] and not before[word] and decode(word).isidentifier():
                     yield Objection(f"nothing would read {decode(word)}")
             yield from soundness.objections(self.language, repaired, head, donor, set(NAME.findall(decode(changed))))
+
+
+@lru_cache(maxsize=256)  # All repairs are tried together again whenever one is left out.
+def _unbound(structure: ScriptedStructure, merged: bytes, *sides: bytes) -> list[str]:
+    return structure.unbound(merged, sides)

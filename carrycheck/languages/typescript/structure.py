@@ -97,13 +97,13 @@ class _TypeScript(ScriptedStructure):
     def imports(self, statement: tree_sitter.Node) -> Iterable[Import]:
         return syntax.imports(statement)
 
-    def _unbound(self, merged: bytes, sides: Collection[bytes]) -> list[str]:
+    def unbound(self, merged: bytes, sides: Collection[bytes]) -> list[str]:
         """Also a name whose block has ended."""
         try:
             now, *before = map(_free_names, (merged, *sides))
         except ParseError:
             return []
-        return sorted({*super()._unbound(merged, sides), *now.difference(*before)})
+        return sorted({*super().unbound(merged, sides), *now.difference(*before)})
 
 
 def _relative(module: str, importer: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
 from itertools import product
@@ -17,9 +17,9 @@ from carrycheck.errors import Unreadable
 from carrycheck.files import decode
 from carrycheck.findings import Finding, Impact, Place
 from carrycheck.git.snapshot import Snapshot
+from carrycheck.languages.registry import language_of
 
 _NAME = r"([A-Z][A-Z0-9_]{2,}+)(?!\w)"
-_COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//).*")
 # The toolchain reads these, whether or not the project does.
 _OF_TOOLS = re.compile(r"GO[A-Z0-9]+|CGO_\w+|\w+_PROXY")
 _SAME_LINE = 0.9  # The share of their characters that a line has in common before and after a rename.
@@ -34,11 +34,12 @@ class _Mention(NamedTuple):
 
 class _Use(Enum):
     SETS = re.compile(rf"(?<![\w${{(.-])(?:name: [\"']?{_NAME}|{_NAME}(?= *[?:+]*=|: )|(?<=^ARG ){_NAME})")
-    READS = re.compile(rf"(?:\$[{{(]?|\benv\.|^ARG +|^ *ifn?def +|(?<!name: )[\"'`](?=\w+_\w+[\"'`,])){_NAME}")
+    READS = re.compile(rf"(?:\$[{{(]?|\benv\.|^ARG +|^ifn?def +|(?<!name: )[\"'`](?=\w+_\w+[\"'`,])){_NAME}")
 
-    def mentions(self, tree: Snapshot, path: str) -> Iterator[_Mention]:
-        for number, line in enumerate(_COMMENT.sub("", decode(_read(tree, path))).split("\n"), 1):
-            yield from (_Mention(x[x.lastindex or 0], path, number, line.strip()) for x in self.value.finditer(line))
+    def mentions(self, tree: Snapshot, path: str, but: Container[str] = ()) -> Iterator[_Mention]:
+        for number, line in enumerate(map(str.strip, decode(_read(tree, path)).split("\n")), 1):
+            if line not in but and not line.startswith(("#", "//")):
+                yield from (_Mention(x[x.lastindex or 0], path, number, line) for x in self.value.finditer(line))
 
     def is_in(self, tree: Snapshot, paths: Iterable[str], name: str) -> bool:
         holders = (path for path in paths if _is_used(path) and name.encode() in _read(tree, path))
@@ -46,27 +47,34 @@ class _Use(Enum):
 
 
 def findings(old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) -> Iterator[Finding]:
-    files = [x for x in base.differs_from(old) if x in head and _is_used(x) and not roles.is_source(x)]
+    files = [x for x in base.differs_from(old) if x in head and _is_used(x) and language_of(x).has_commands]
     changed = [path for path in upstream.differs_from(old) if path in old and _is_used(path)]
+    builds = [path for path in changed if language_of(path).has_commands and roles.impact_of(path) is Impact.BUILD]
     for use, other in ((_Use.SETS, _Use.READS), (_Use.READS, _Use.SETS)):
         own = {x.name: x for path in files[::-1] for x in _own(use, path, head, old, upstream)}
-        # A program reads only what a deployment sets.
-        is_deployed = use is _Use.SETS and any(roles.impact_of(x.path) is Impact.DEPLOYMENT for x in own.values())
-        partners = [path for path in changed if own and (is_deployed or not roles.is_source(path))]
-        old.expect(partners)
-        for path in partners:
-            data = _read(old, path)
-            gone = [name for name in own if name.encode() in data and not other.is_in(head, [path], name)]
-            for name in (each for each in gone if other.is_in(base, [path], each)):
-                if (heir := _heir(other, name, path, old, upstream)) and not other.is_in(head, head.files(), name):
+        # A program reads only what a container is given.
+        given = [name for name, each in own.items() if use is _Use.SETS and "name: " in each.line]
+        for names, paths in (([*own], builds), (given, list(filter(roles.is_source, changed)))):
+            for name, path in _rarer(names, paths, old, upstream):
+                heir = name in own and _heir(other, name, path, old, upstream)
+                if heir and other.is_in(base, [path], name) and not other.is_in(head, [path, *head.files()], name):
                     yield _finding(own.pop(name), use, other, heir)
+
+
+def _rarer(names: list[str], paths: list[str], old: Snapshot, upstream: Snapshot) -> Iterator[tuple[str, str]]:
+    """Each name with a file in which upstream has it less often than it did."""
+    old.expect(paths if names else ())
+    for path in paths if names else ():
+        before = _read(old, path)
+        held = [name for name in map(str.encode, names) if name in before]
+        yield from ((x.decode(), path) for x in held if _read(upstream, path).count(x) < before.count(x))
 
 
 def _own(use: _Use, path: str, head: Snapshot, *upstreams: Snapshot) -> Iterator[_Mention]:
     if roles.is_bulky(_read(head, path)):
         return iter(())
     theirs = {line.strip() for tree in upstreams for line in decode(_read(tree, path)).split("\n")}
-    return (each for each in use.mentions(head, path) if each.line not in theirs and not _OF_TOOLS.fullmatch(each.name))
+    return (each for each in use.mentions(head, path, theirs) if not _OF_TOOLS.fullmatch(each.name))
 
 
 def _heir(use: _Use, name: str, path: str, old: Snapshot, upstream: Snapshot) -> _Mention | None:
