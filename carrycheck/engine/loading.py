@@ -54,7 +54,7 @@ def dropped_leads(trees: Trees, handles: list[str]) -> Iterator[tuple[str, str]]
         by_word[last_word(handle)].append(handle)
     changed = trees.changed(trees.old, trees.upstream) if handles else []
     loaders = [path for path in changed if all(path in tree for tree in trees.all) and _may_load(path)]
-    trees.repo.objects.expect(oid for path in loaders for x in (trees.old, trees.upstream) if (oid := x.oid(path)))
+    trees.upstream.expect(loaders, beside=[trees.old])
     for loader in loaders:
         for handle in (x for word in sorted(by_word.keys() & _dropped_words(trees, loader)) for x in by_word[word]):
             found = (_leads_to(trees, tree, loader, handle) for tree in trees.all)

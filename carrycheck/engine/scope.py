@@ -56,8 +56,7 @@ def survey(trees: Trees) -> Scope:
         else:
             unsettled.append((path, ids))
 
-    entries = (entry for path, _ in unsettled for entry in trees.entries(path))
-    trees.repo.objects.expect(entry.oid for entry in entries if entry and entry.is_file)
+    trees.head.expect((path for path, _ in unsettled), beside=trees.all[:3])
     for path, ids in unsettled:
         old, base, upstream, head = ids
         try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache, partial
 from posixpath import dirname
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from typing import NamedTuple
 from carrycheck.conventions.roles import impact_of, is_generated, is_source
 from carrycheck.engine.evidence.words import acts, share
 from carrycheck.engine.loading import dropped_leads, handle_of, is_in_use, is_listing, is_loaded, leads
+from carrycheck.errors import ParseError
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import language_of
 from carrycheck.matching.neighbours import gone_neighbours, new_folder
@@ -29,6 +31,7 @@ class Stranded(NamedTuple):
     cause: str
     is_needed: bool = True  # What it belonged to lives on.
     loader: str = ""  # The file that led to it in the base.
+    line: int | None = None  # Where it is only a part of the file.
 
 
 def stranded(trees: Trees) -> Iterator[Stranded]:
@@ -36,6 +39,7 @@ def stranded(trees: Trees) -> Iterator[Stranded]:
     tags = cache(partial(_tags, trees))
     for path in (x for x in trees.changed(trees.old, trees.base) if is_in_use(x) and x in trees.base):
         yield from _out_of_the_build(trees, path, tags)
+        yield from _out_of_the_image(trees, path) if language_of(path).name == "dockerfile" else ()
         if trees.head.oid(path) in (None, trees.upstream.oid(path)):
             continue
         if path in trees.old or not gone_neighbours(trees, path, trees.upstream):
@@ -66,6 +70,24 @@ def _out_of_the_build(trees: Trees, path: str, tags: Callable[[], set[str]]) -> 
         is_cut_off = not is_loaded(trees, head, handle, trees.changed(upstream, head))
         if is_cut_off and is_loaded(trees, base, handle_of(path), base.files()):
             yield from _judged(trees, Stranded([now], f"it was in {handle_of(path)}, and nothing imports {handle}"), "")
+
+
+def _out_of_the_image(trees: Trees, path: str) -> Iterator[Stranded]:
+    """Upstream has put another stage last, and the one with the fork's lines no longer leads to the image."""
+    if not all(path in tree for tree in trees.all) or path in trees.conflicts:
+        return
+    from carrycheck.languages.build import dockerfile
+
+    with suppress(ParseError):  # The `references` check tells of that.
+        old, base, upstream, head = (dockerfile.parse(trees.read(tree, path)) for tree in trees.all)
+        was, now = ({x.text for x in dockerfile.built(each)} for each in (base, head))
+        idle = was - now - {x.text for x in (*old, *upstream)}
+        if first := next((each for each in head if each.text in idle), None):
+            stage = [each.text.split()[-1] for each in head if each.verb == "FROM" and each.line <= first.line][-1]
+            target = re.compile(rf"""(?i)target(?:.stage)?["']?(?:\s+value)?[=: ]+["']?{re.escape(stage)}(?![\w-])""")
+            builds = (x for x in trees.head.files() if impact_of(x) is Impact.BUILD and is_in_use(x))
+            if not any(target.search(trees.text(trees.head, x)) for x in builds):
+                yield Stranded([path], f"the image is no longer built from the stage {stage}", line=first.line)
 
 
 def _tags(trees: Trees) -> set[str]:

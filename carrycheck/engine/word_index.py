@@ -87,7 +87,7 @@ class WordIndex:
         pairs = ((trees.old, trees.base), (trees.old, trees.upstream), (trees.upstream, trees.head))
         paths = sorted(filter(_is_indexed, {path for pair in pairs for path in trees.changed(*pair)}))
         paths = [path for path in paths if not is_library_code(path) or _is_contested(trees, path)]
-        trees.repo.objects.expect(dict.fromkeys(oid for path in paths for x in trees.all if (oid := x.oid(path))))
+        trees.head.expect(paths, beside=trees.all[:3])
         for path in paths:
             for holder, words in self._read(path):
                 for word in words:

@@ -80,9 +80,11 @@ class Snapshot:
             self._differences[other] = other._differences[self] = sorted([*changed, *(theirs.keys() - mine.keys())])
         return list(self._differences[other])
 
-    def expect(self, paths: Iterable[str]) -> None:
-        """These will be read soon, in this order. It only saves time."""
-        self._objects.expect(entry.oid for path in paths if (entry := self.entries.get(path)) and entry.is_file)
+    def expect(self, paths: Iterable[str], beside: Iterable[Snapshot] = ()) -> None:
+        """These will be read soon, in this order, and each also in the trees `beside`. It only saves time."""
+        listings = [each.entries for each in (*beside, self)]
+        entries = (listing.get(path) for path in paths for listing in listings)
+        self._objects.expect(dict.fromkeys(entry.oid for entry in entries if entry and entry.is_file))
 
     def read(self, path: str) -> bytes:
         try:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache, partial
 from posixpath import dirname
 
-from carrycheck.conventions.roles import vendored_root
+from carrycheck.conventions.roles import is_library_code, vendored_root
 from carrycheck.errors import ParseError, Unreadable
 from carrycheck.files import decode
 from carrycheck.git.moves import Moves
@@ -108,6 +108,11 @@ class Trees:
         except Unreadable:
             return b""
 
+    def holding(self, tree: Snapshot, paths: Iterable[str], word: bytes) -> Iterator[str]:
+        """For searches: those of these files that have the word."""
+        tree.expect(paths := list(paths))
+        return (path for path in paths if word in self.read(tree, path))
+
     def text(self, tree: Snapshot, path: str) -> str:
         return decode(self.read(tree, path))
 
@@ -163,14 +168,15 @@ class Trees:
         A search that is not wide looks only in the unit's own folder and, for data, in new files.
         """
         language, functions, folder = like.language, like.unit.is_function, dirname(like.path)
-        is_wide = is_wide and not vendored_root(like.path)
-        if (key := (origin, tree, language, functions, None if is_wide else folder)) not in self._declared:
+        is_wide, is_library = is_wide and not vendored_root(like.path), is_library_code(like.path)
+        if (key := (origin, tree, language, functions, is_library if is_wide else folder)) not in self._declared:
             index = self._declared[key] = defaultdict(list)
             near = [
                 path
                 for path in self.changed(origin, tree)
                 if path.endswith(language.endings)
                 and path in tree
+                and (is_library or not is_library_code(path))
                 and (is_wide or dirname(path) == folder or (language.is_data and path not in origin))
             ]
             if vendored_root(like.path):  # Its package may have been cut into other files.

@@ -12,42 +12,46 @@ from carrycheck.conventions.names import is_compound
 from carrycheck.conventions.roles import impact_of
 from carrycheck.engine.phrases import listing
 from carrycheck.engine.word_index import WordIndex
-from carrycheck.errors import Unreadable
 from carrycheck.files import decode
-from carrycheck.git.snapshot import Snapshot
 from carrycheck.matching.trees import Trees
 from carrycheck.model.findings import Finding, Impact, Place, Severity
 
 # No numbers or encoded bytes, which change with each run of a generator.
 _WORD = re.compile(r"\b[A-Za-z_][a-z_]{2}[A-Za-z_]{1,60}\d{0,3}\b")
+_MOST_SEARCHED = 30
 
 
 def _words(data: bytes) -> set[str]:
     return set(_WORD.findall(decode(b" ".join(set(data.split())))))  # They repeat themselves.
 
 
+def _absent(words: set[str], data: bytes) -> set[str]:
+    """A few are quicker to look for than a large file is to take apart."""
+    if len(words) > _MOST_SEARCHED:
+        return words - _words(data)
+    return {word for word in words if not re.search(rb"%s\b(?<!\w%s)" % ((word.encode(),) * 2), data)}
+
+
 def findings(trees: Trees, index: WordIndex, generated: Iterable[str]) -> Iterator[Finding]:
     @cache
     def brought(path: str) -> set[str]:
-        return words(trees.base, path) - words(trees.old, path)
-
-    def words(tree: Snapshot, path: str) -> set[str]:
-        try:
-            return tree.parsed(path, _words)
-        except Unreadable:
-            return set()
+        before, after = (trees.read(tree, path) for tree in (trees.old, trees.base))
+        return _absent(_words(b" ".join(set(after.split(b"\n")).difference(before.split(b"\n")))), before)
 
     skipped = list(generated)
     sources = [p for p in trees.changed(trees.old, trees.base) if p not in skipped and impact_of(p) <= Impact.BUILD]
-    for path in (path for path in skipped if trees.is_carried(path) and path in trees.base and path in trees.head):
+    carried = [path for path in skipped if trees.is_carried(path) and path in trees.base and path in trees.head]
+    trees.head.expect(carried, beside=[trees.old, trees.base])
+    for path in carried:
         is_taken = trees.head.oid(path) in (trees.upstream.oid(path), trees.old.oid(path))
-        lost = brought(path) - words(trees.head, path)
+        lost = _absent(brought(path), trees.read(trees.head, path))
         # A generator that ran again may word things otherwise, but keeps the names that the fork coined.
         if not (lost := {x for x in lost if is_taken or (is_compound(x) and not index.has(trees.old, x))}):
             continue
         # A file in another folder may only use the names.
         near = (each for each in sources if is_taken or dirname(each) == dirname(path))
-        kept = (each for each in near if 2 * len(lost & brought(each) & words(trees.head, each)) > len(lost))
+        shared = ((each, lost & brought(each)) for each in near)
+        kept = (x for x, words in shared if 2 * len(words - _absent(words, trees.read(trees.head, x))) > len(lost))
         if not ((source := next(kept, None)) or is_taken):
             continue
         lines = dict.fromkeys(map(str.strip, trees.lines(trees.base, path)))

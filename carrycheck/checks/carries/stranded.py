@@ -20,7 +20,10 @@ def findings(trees: Trees, told: Collection[str]) -> Iterator[Finding]:
         first, *others = paths
         yield rules.STRANDED.finding(
             first,
-            f"The file holds a carry and is still there, but nothing loads it any more: {each.cause}.",
+            f"The fork's lines are still there, but {each.cause}."
+            if each.line
+            else f"The file holds a carry and is still there, but nothing loads it any more: {each.cause}.",
+            line=each.line,
             severity=None if each.is_needed else Severity.WARNING,
             evidence=[f"The same holds for {listing(others, 6, widest=200)}."] * bool(others),
             places=(

@@ -26,7 +26,8 @@ def units(shipped: Shipped, config: Config) -> Iterator[Unit]:
         return
     paths = list(filter(_is_product, shipped.paths(".go")))
     if len(paths) > _MOST_SEARCHED:
-        paths = [path for path in paths if path in shipped.changed or is_named_after_policies(path)]
+        changed = {path for path in shipped.changed if not roles.is_library_code(path)}
+        paths = [path for path in paths if path in changed or is_named_after_policies(path)]
     paths = shipped.holding(paths, lambda source: b"NetworkPolicy" in source)
     for path in shipped.holding(filter(shipped.changed.__contains__, paths), kinds.may_apply_policy):
         shipped.notes.append(NotChecked(path, "Its NetworkPolicy is an apply configuration, which is not read."))

@@ -70,5 +70,5 @@ class Shipped:
     def holding(self, paths: Iterable[str], test: Callable[[bytes], bool]) -> list[str]:
         """The files of which some version passes the test."""
         wanted = [path for path in paths if not is_among_definitions(path)]
-        self.snapshots[-1].expect(wanted)
+        self.head.expect(wanted, beside=[self.base])
         return [path for path in wanted if any(map(test, self.versions(path)))]

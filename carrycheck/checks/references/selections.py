@@ -126,6 +126,7 @@ class Shrinkage:
     @staticmethod
     def _homes(packages: Packages, files: list[str]) -> dict[str, dict[str, str]]:
         homes: dict[str, dict[str, str]] = {}
+        packages.paths.tree.expect(files)
         for file in files:
             try:
                 for name in packages.tests_in(file) if file in packages.paths.tree else ():

@@ -68,6 +68,7 @@ class Trees:
         changed = tree.differs_from(reference.paths.tree) if reference else list(tree.entries)
         workflows = [path for path in tree.entries if path.startswith(".github/workflows/")]
         misnamed = [path for path in (*changed, *workflows) if never_run.is_candidate(path)]
+        tree.expect(misnamed)
         files = self.head.survey.files
         inert = InertScripts(self.head.paths, files if self.bases else ())
         worth_reading = sorted({*(file for file in files if file not in inert), *misnamed})

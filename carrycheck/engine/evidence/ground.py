@@ -137,10 +137,11 @@ class Ground:
     def _read_gained(self, before: Snapshot, after: Snapshot, ending: str) -> dict[str, str]:
         """Each line that is new to a file, with that file."""
         trees, found = self._trees, dict[str, str]()
-        for path in trees.changed(before, after):
-            if splitext(path)[1] == ending:
-                was, now = (set(map(str.strip, trees.text(each, path).split("\n"))) for each in (before, after))
-                found |= dict.fromkeys(now - was, path)
+        paths = [path for path in trees.changed(before, after) if splitext(path)[1] == ending and path in after]
+        after.expect(paths, beside=[before])
+        for path in paths:
+            was, now = (set(map(str.strip, trees.text(each, path).split("\n"))) for each in (before, after))
+            found |= dict.fromkeys(now - was, path)
         return found
 
     def follows_upstream(self, change: Change) -> bool:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import posixpath
 import re
 from functools import cache, cached_property
-from itertools import chain
 
 from carrycheck.conventions.paths import is_under
-from carrycheck.conventions.roles import impact_of, is_bulky, vendored_root
+from carrycheck.conventions.roles import impact_of, is_bulky, is_library_code, vendored_root
 from carrycheck.engine.changes import Change
 from carrycheck.engine.comparison import Side
 from carrycheck.engine.evidence.parents import LONGEST_PATH, STEP
@@ -58,12 +57,12 @@ class Settings:
         """Upstream had it, and has it nowhere now."""
         trees = self._trees
         changed = [path for path in trees.changed(trees.old, trees.upstream) if impact_of(path) <= Impact.DEPLOYMENT]
-        trees.old.expect(changed)
-        if not any(name in trees.read(trees.old, path) for path in changed):
+        own = [path for path in changed if not is_library_code(path)]
+        if not (had := next(trees.holding(trees.old, own, name), None)):
             return False
         others = (p for p in trees.head.files() if impact_of(p) is Impact.PRODUCTION and not vendored_root(p))
-        places = chain(((trees.upstream, path) for path in changed), ((trees.head, path) for path in others))
-        return not any(name in trees.read(tree, path) for tree, path in places)
+        places = ((trees.upstream, [had]), (trees.upstream, changed), (trees.head, others))
+        return not any(any(trees.holding(tree, paths, name)) for tree, paths in places)
 
     def _names_gone_file(self, fact: Fact, change: Change) -> bool:
         if fact.kind not in (Kind.LINE, Kind.VALUE) or not change.unit.track.head:

@@ -72,7 +72,7 @@ class _Linker:
         trees, found = self._trees, defaultdict(set)
         for side, other in ((trees.base, trees.upstream), (trees.upstream, trees.base)):
             modules = [path for path in trees.changed(side, trees.head) if path in side and is_script(path)]
-            trees.repo.objects.expect(oid for path in modules for x in (side, trees.head) if (oid := x.oid(path)))
+            trees.head.expect(modules, beside=[side])
             for module in modules:
                 names = language_of(module).withdrawn(module, trees.text(side, module), trees.text(trees.head, module))
                 for owner, name in names if module in trees.head else [*names, (last_word(module),) * 2]:

@@ -8,7 +8,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from carrycheck import files, limits
 from carrycheck.languages.ci.jobs import (
@@ -123,6 +123,19 @@ def stages(instructions: list[Instruction], arguments: Mapping[str, str]) -> lis
                 declared_at.setdefault(name, instruction.line)
         elif stage:
             _apply(instruction, stage)
+    return found
+
+
+def built(instructions: list[Instruction]) -> list[Instruction]:
+    """Those that a build with no `--target` runs: of the last stage, and of all that it takes something from."""
+    starts = [at for at, each in enumerate(instructions) if each.verb == "FROM"]
+    parts = [instructions[start:end] for start, end in pairwise([*starts, len(instructions)])]
+    found, wanted = instructions[: min(starts, default=0)], {str(len(parts) - 1)}
+    for number, part in reversed(list(enumerate(parts))):
+        image, *rest = part[0].text.lower().split() or [""]
+        if not wanted.isdisjoint((str(number), *rest[-1:])) or any("$" in each for each in wanted):
+            found += part
+            wanted |= {image, *(name.lower() for each in part for name in re.findall(r"from=([^\s,]+)", each.flags))}
     return found
 
 

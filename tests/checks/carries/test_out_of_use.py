@@ -318,3 +318,23 @@ def test_a_return_between_the_other_sides_lock_and_unlock(fork, new, adapted, is
     fork.sync(text(LOCKED[1:-1], ""), *(sides if fork_locks else sides[::-1]), text(LOCKED, adapted or new))
     errors = [each for each in shown(fork.verify("carries")) if each[0] == "error"]
     assert errors == [("error", "merge-misfit", "a.go", "Run")] * is_held
+
+
+@pytest.mark.parametrize(
+    ("last", "build", "is_stranded"),
+    [
+        ("FROM distroless\n", "docker build .", True),
+        ("FROM distroless\n", "docker build --target full .", False),
+        ("FROM full\n", "docker build .", False),
+        ("FROM distroless\nCOPY --from=full / /\n", "docker build .", False),
+    ],
+)
+def test_a_stage_that_is_no_longer_the_last(fork, last, build, is_stranded):
+    old = 'FROM base AS full\nCOPY app /app\n{}ENV A=1\nENV B=2\nENTRYPOINT ["/app"]\n'.format
+    fork.merged(
+        {"Dockerfile": old(""), "app": "", "Makefile": f"image:\n\t{build}\n"},
+        {"Dockerfile": old("USER 1001\n")},
+        {"Dockerfile": f"{old('')}\n{last}"},
+    )
+    found = [(each.rule, each.line) for each in fork.verify("carries").findings]
+    assert found == [("carry-stranded", 3)] * is_stranded

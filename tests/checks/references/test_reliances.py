@@ -274,3 +274,18 @@ def test_a_variable_that_upstream_renamed(fork, path, text, name, ours):
 def test_a_variable_that_followed_or_is_still_read(fork, head):
     renamed = {"Makefile": MAKEFILE.replace("LDFLAGS", "APP_LDFLAGS")}
     assert not synced(fork, {"Makefile": MAKEFILE}, {"corp.mk": "LDFLAGS += -w\n"}, renamed, head)
+
+
+@pytest.mark.parametrize(
+    ("expression", "now", "is_gone"),
+    [
+        ("s|image: app:v1|image: corp.io/app|", "image: app:v2", True),
+        ("s/image: app\\:.*/image: $IMAGE/g", "image: example.com/app:v1", True),
+        ("s/image: app:v[0-9]*/image: $IMAGE/", "image: app:v2", False),
+        ("s/image: app:v1/image: app:v2-fips/", "image: app:v2-fips", False),
+    ],
+)
+def test_a_text_that_sed_no_longer_finds(fork, expression, now, is_gone):
+    script = {"hack/corp.sh": f"#!/bin/sh\nsed -i '{expression}' \\\n  config/web.yaml\n"}
+    found = synced(fork, {"config/web.yaml": "image: app:v1\n"}, script, {"config/web.yaml": f"{now}\n"})
+    assert [(each.rule, each.path, each.line) for each in found] == [("name-gone", "hack/corp.sh", 2)] * is_gone

@@ -5,14 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 
-from carrycheck.checks.references.reliances import linker, locks, overlays, patches, replaces, values, variables
+from carrycheck.checks.references.reliances import (
+    linker,
+    locks,
+    overlays,
+    patches,
+    replaces,
+    substitutions,
+    values,
+    variables,
+)
 from carrycheck.conventions import roles
 from carrycheck.errors import Unreadable
 from carrycheck.findings import Finding, NotChecked
 from carrycheck.git.snapshot import Snapshot
 
 # Each has `subjects(tree, touched)`, the files to read, and `faults(tree, base, subject)`, which raises `Unreadable`.
-_FORMATS = (overlays, values, linker, locks, patches, replaces)
+_FORMATS = (overlays, values, linker, locks, patches, replaces, substitutions)
 
 
 def findings(old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) -> Iterator[Finding | NotChecked]:

@@ -65,9 +65,9 @@ def _rarer(names: list[str], paths: list[str], old: Snapshot, upstream: Snapshot
     """Each name with a file in which upstream has it less often than it did."""
     old.expect(paths if names else ())
     for path in paths if names else ():
-        before = _read(old, path)
-        held = [name for name in map(str.encode, names) if name in before]
-        yield from ((x.decode(), path) for x in held if _read(upstream, path).count(x) < before.count(x))
+        for name in filter(_read(old, path).__contains__, map(str.encode, names)):
+            before, after = (re.findall(rb"%s\b(?<!\w%s)" % (name, name), _read(x, path)) for x in (old, upstream))
+            yield from [(name.decode(), path)] * (len(after) < len(before))
 
 
 def _own(use: _Use, path: str, head: Snapshot, *upstreams: Snapshot) -> Iterator[_Mention]:
