@@ -114,7 +114,7 @@ NAME_GONE = Rule(
     id="name-gone",
     check="references",
     severity=Severity.ERROR,
-    summary="A kustomize patch, Helm value, variable, `sed`, `-X` flag or `replace` names what the sync took away.",
+    summary="A manifest, patch, chart value, pipeline or build of the fork's names something that the sync took away.",
     remedy="Name what upstream has now, or drop the setting.",
 )
 LOCK_BEHIND = Rule(

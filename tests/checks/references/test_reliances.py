@@ -244,38 +244,6 @@ def test_a_json_patch_hits_another_entry(fork, operation, flags, hit):
     assert [(each.rule, each.old, each.new) for each in report.findings] == [("name-gone", "--tls", hit)] * bool(hit)
 
 
-MAKEFILE = 'LDFLAGS ?= -s\n\nbuild:\n\tgo build -ldflags "$(LDFLAGS)" ./cmd\n'
-# Upstream's file, the name in it, and the fork's file.
-VARIABLES = {
-    "set for Make": ("Makefile", MAKEFILE, "LDFLAGS", {"corp.mk": "LDFLAGS += -X main.vendor=corp\n"}),
-    "read from Make": ("Makefile", MAKEFILE, "LDFLAGS", {"corp.mk": 'fips:\n\tgo build -ldflags "$(LDFLAGS)"\n'}),
-    "a build argument": (
-        "Dockerfile",
-        "FROM golang\nARG FIPS_MODE\nRUN make $FIPS_MODE\n",
-        "FIPS_MODE",
-        {"hack/corp.sh": "docker build --build-arg FIPS_MODE=1 .\n"},
-    ),
-    "a container's": (
-        "main.go",
-        'package main\n\nvar mode = os.Getenv("AUTH_MODE")\n',
-        "AUTH_MODE",
-        {"deploy/corp.yaml": "env:\n- name: AUTH_MODE\n  value: oidc\n"},
-    ),
-}
-
-
-@pytest.mark.parametrize(("path", "text", "name", "ours"), VARIABLES.values(), ids=VARIABLES)
-def test_a_variable_that_upstream_renamed(fork, path, text, name, ours):
-    [found] = synced(fork, {path: text}, ours, {path: text.replace(name, f"APP_{name}")})
-    assert (found.rule, found.severity, [found.path], found.new) == ("name-gone", "error", [*ours], f"APP_{name}")
-
-
-@pytest.mark.parametrize("head", [{"corp.mk": "APP_LDFLAGS += -w\n"}, {"hack/build.sh": 'go build "$LDFLAGS"\n'}])
-def test_a_variable_that_followed_or_is_still_read(fork, head):
-    renamed = {"Makefile": MAKEFILE.replace("LDFLAGS", "APP_LDFLAGS")}
-    assert not synced(fork, {"Makefile": MAKEFILE}, {"corp.mk": "LDFLAGS += -w\n"}, renamed, head)
-
-
 @pytest.mark.parametrize(
     ("expression", "now", "is_gone"),
     [

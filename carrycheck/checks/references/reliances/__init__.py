@@ -8,12 +8,12 @@ from contextlib import suppress
 from carrycheck.checks.references.reliances import (
     linker,
     locks,
+    names,
     overlays,
     patches,
     replaces,
     substitutions,
     values,
-    variables,
 )
 from carrycheck.conventions import roles
 from carrycheck.errors import Unreadable
@@ -28,7 +28,7 @@ def findings(old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) 
     """What is just as broken in the base or in upstream is no work of the sync."""
     differing = dict.fromkeys((*base.differs_from(old), *head.differs_from(upstream)))
     touched = [path for path in differing if not roles.is_foreign(path) or path.endswith("vendor/modules.txt")]
-    yield from variables.findings(old, base, upstream, head)
+    yield from names.findings(old, base, upstream, head)
     for each in _FORMATS:
         for subject in each.subjects(head, touched):
             try:
