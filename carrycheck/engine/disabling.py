@@ -35,6 +35,7 @@ class Disabled(NamedTuple):
     line: int
     switch: str
     carried: list[str]  # The fork's lines that it covers.
+    is_mostly_own: bool  # Of all that it covers.
     cause: Cause
 
     @property
@@ -47,10 +48,10 @@ def disabled(audit: Audit) -> Iterator[Disabled]:
     trees = audit.trees
     for unit in audit.units:
         if (head := unit.track.head) and head.path not in trees.conflicts and _has_new_switch(unit):
-            rows = trees.lines(trees.head, head.path)
-            for at, carried in islice(_switches(unit, head, rows), 1) if impact_of(head.path) < Impact.DOCS else ():
+            rows = trees.lines(trees.head, head.path) if impact_of(head.path) < Impact.DOCS else []
+            for at, carried, is_own in islice(_switches(unit, head, rows), 1):
                 cause = audit.history.blame.causes([head.path], [rows[at]], are_missing=False)[rows[at]]
-                yield Disabled(head, at + 1, rows[at].strip(), carried, cause)
+                yield Disabled(head, at + 1, rows[at].strip(), carried, is_own, cause)
 
 
 def _has_new_switch(unit: Comparison) -> bool:
@@ -66,7 +67,7 @@ def _is_switch(row: str) -> bool:
     return bool(_A_LINE.fullmatch(row) or _IN_A_LINE.search(row))
 
 
-def _switches(unit: Comparison, head: Located, rows: list[str]) -> Iterator[tuple[int, list[str]]]:
+def _switches(unit: Comparison, head: Located, rows: list[str]) -> Iterator[tuple[int, list[str], bool]]:
     old, ours, theirs, now = unit.lines
     new, carried = now - ours - theirs, ours - old - theirs
     for at in (at for at in range(head.unit.line - 1, len(rows)) if squeezed(rows[at]) in new):
@@ -78,8 +79,9 @@ def _switches(unit: Comparison, head: Located, rows: list[str]) -> Iterator[tupl
             covered = [plain, *_block(rows[at + 1 :], _depth(row) + 1)]
         else:
             continue
-        if own := [each.strip() for each in covered if squeezed(each) in carried and WORD.search(each)]:
-            yield at, own
+        covered = [each.strip() for each in covered if WORD.search(each) and squeezed(each) in ours]
+        if own := [each for each in covered if squeezed(each) in carried]:
+            yield at, own, 2 * len(own) >= len(covered)
 
 
 def _depth(row: str) -> int:

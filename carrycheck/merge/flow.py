@@ -26,6 +26,7 @@ class _Step(NamedTuple):
     needs: frozenset[tuple[str, bool]] = frozenset()  # The conditions around it, and whether each must hold.
     exits: frozenset[str] = frozenset()  # Those that may skip it.
     within: frozenset[str] = frozenset()  # The loops, closures and helpers that hold it.
+    closures: frozenset[str] = frozenset()  # Of those.
 
     def runs_with(self, other: _Step) -> bool:
         return (self.needs, self.exits) == (other.needs, other.exits)
@@ -43,6 +44,7 @@ class _Flow:
         steps = sorted(_steps(function, by_name, start), key=lambda each: each.at)
         self.counts = Counter(each.fact.shape for each in steps)
         self.once = {each.fact.shape: each for each in steps if self.counts[each.fact.shape] == 1}
+        self.exits = {each.fact.key: each for each in steps if each.fact.is_silent_exit}
         facts = [fact for each in (function, *helpers) for fact in each.unit.facts if not fact.noise]
         self.conditions = {fact.shape for fact in facts if fact.kind is Kind.BRANCH and not fact.weak}
         self.passed = {x.shape: x.name for x in facts if x.kind is Kind.ARGUMENT and x.name != SIGNATURE}
@@ -56,12 +58,14 @@ def _steps(function: Located, helpers: dict[str, Located], call: _Step) -> Itera
     exits = [(x.key, range(x.line + 1, x.skips[1] + 1)) for x in nesting.facts if x.skips]
     for fact in filter(_is_step, nesting.facts):
         loops = (each.shape for each in nesting.around(fact).values() if each.key.startswith(_LOOP))
+        enclosed = call.closures.union(each.name for each in closures if each.span.holds(fact.span))
         step = _Step(
             fact,
             (*call.at, fact.line),
             call.needs.union(nesting.senses(fact).items()),
             call.exits.union(key for key, skipped in exits if fact.line in skipped),
-            call.within.union(loops, (each.name for each in closures if each.span.holds(fact.span))),
+            call.within.union(loops, enclosed),
+            enclosed,
         )
         if fact.kind is Kind.CALL and (helper := helpers.pop(bare_name(fact.name), None)):
             yield from _steps(helper, helpers, step._replace(within=step.within | {helper.unit.name}))
@@ -107,9 +111,10 @@ def _slips(old: _Flow, base: _Flow, upstream: _Flow, merged: _Flow) -> Iterator[
             if entered := own & {shape for shape, _ in now.needs} - {shape for shape, _ in was.needs}:
                 yield f"the {was.told} would come under `{readable(min(entered))}`"
         replaced = {x: other.once[k] for k, x in old.once.items() if k in other.once and not side.counts[k]}
+        exits = {x: merged.exits[k] for k, x in side.exits.items() if k in old.exits and k in merged.exits}
         for shape, step in side.once.items():
             if shape in merged.once and not old.counts[shape] + other.counts[shape]:
-                changes = _changes(step, merged.once[shape], kept, replaced)
+                changes = _changes(step, merged.once[shape], kept | exits, replaced)
                 yield from (f"the new {step.told} would {each}" for each in changes)
 
 
@@ -133,8 +138,9 @@ def _changes(step: _Step, now: _Step, kept: Mapping[_Step, _Step], replaced: Map
             if (was.fact.key in step.exits) != (leaving.fact.key in now.exits):
                 yield f"{'no longer ' * (was.fact.key in step.exits)}be skipped by the {was.told}"
     else:
-        # The audit tells whether an exit that is now in a closure or a helper holds back as much as before.
+        # The audit tells whether an exit that is now in a helper holds back as much as before. An error is handed on.
         entered = {each for each in now.within - step.within if each.startswith(_LOOP) or not step.fact.skips}
+        entered |= now.closures - step.closures if step.fact.is_silent_exit else set()
         if len(now.within) > len(step.within) and entered:
             yield f"stand within `{min(entered)}`"
         if len(now.within) < len(step.within):

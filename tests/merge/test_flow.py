@@ -51,6 +51,16 @@ OPEN = {
         file(STEPS[0], *LOCK, *STEPS[1:], "finish(r)"),
         file(retried(*STEPS), "finish(r)"),
     ),
+    "a return in a new closure": (
+        file(*STEPS),
+        file(STEPS[0], SKIP, *STEPS[1:]),
+        file(retried(*STEPS), "finish(r)"),
+    ),
+    "a last step, where one of two exits is now in a closure": (
+        file(STEPS[0], SKIP, *STEPS[1:], SKIP.replace("Empty", "Done"), "finish(r)"),
+        file(STEPS[0], SKIP, *STEPS[1:], "audit(r)", SKIP.replace("Empty", "Done"), "finish(r)"),
+        file(retried(STEPS[0], SKIP, *STEPS[1:]), SKIP.replace("Empty", "Done"), "finish(r)"),
+    ),
     "a return whose closure is gone": (
         file(retried(*STEPS), "finish(r)"),
         file(retried(STEPS[0], SKIP, *STEPS[1:]), "finish(r)"),

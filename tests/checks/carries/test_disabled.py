@@ -73,3 +73,9 @@ def test_an_error_that_is_now_only_logged(fork):
     frame = "package app\n\nfunc Run(r R) error {\n\tstart(r, ONE)\n@\tsend(r)\n\treturn nil\n}\n"
     gate = "\tif err := authorize(r); err != nil {\n\t\treturn err\n\t}\n"
     assert errors(synced(fork, "a.go", frame, gate, gate.replace("return err", "log.Print(err)"))) == ["carry-lost"]
+
+
+def test_a_skipped_test_of_upstreams_with_an_edit_is_a_warning(fork):
+    frame = "package app\n\nfunc TestA(t *testing.T) {\n\tuse(ONE)\n@\tstart(t)\n\tsend(t)\n\tcheck(t)\n}\n"
+    report = synced(fork, "a_test.go", frame, "\tlogin(t)\n", '\tt.Skip("fails")\n\tlogin(t)\n').verify("carries")
+    assert [each.severity for each in report.findings if each.rule == "carry-disabled"] == ["warning"]
