@@ -10,7 +10,7 @@ from itertools import chain, permutations
 from carrycheck.conventions.names import closeness
 from carrycheck.conventions.roles import is_governance
 from carrycheck.engine.changes import Change
-from carrycheck.engine.comparison import Side
+from carrycheck.engine.comparison import Side, Version
 from carrycheck.engine.evidence.words import acts, parts_of, words_of
 from carrycheck.engine.word_index import WordIndex
 from carrycheck.git.snapshot import Snapshot
@@ -158,7 +158,9 @@ class Names:
         arguments = [fact for fact in facts if fact.kind in (Kind.ARGUMENT, Kind.POSITION)]
         if len(arguments) > _MOST_ARGUMENTS or not _hold_all(arguments, facts):
             return []
-        passed = [fact for fact in arguments if self._has_other_parameters(bare_name(fact.name), side)]
+        passed = [
+            x for x in arguments if _is_passed_no_more(x, change) or self._has_other_parameters(bare_name(x.name), side)
+        ]
         return sorted({bare_name(fact.name) for fact in passed}) if _hold_all(passed, facts) else []
 
     def _was_declared(self, name: str) -> bool:
@@ -262,6 +264,18 @@ def _unbound(change: Change) -> set[str]:
     keys = (fact.key for fact in change.unit.differing[Side.FRESH] if acts(fact))
     read = (_NO_MEMBER.findall(key.partition("(")[2] or key) for key in keys)
     return set(change.source.unit.locals - head.unit.locals).intersection(chain.from_iterable(read))
+
+
+def _is_passed_no_more(argument: Fact, change: Change) -> bool:
+    """A new call is kept without it, and the other side has taken it out of its own calls, as a library may ask."""
+
+    def takers(version: Version) -> set[str]:
+        value = argument.shape.partition("(")[2]
+        return {x.name for x in version.facts if x.kind is Kind.ARGUMENT and x.shape.partition("(")[2] == value}
+
+    old, other = change.unit.old, change.other.version
+    was, theirs, now = ({x.name for x in each.facts if x.kind is Kind.CALL} for each in (old, other, change.unit.head))
+    return argument.name in now - was - theirs and bool(takers(old) & theirs) and not takers(other)
 
 
 def _parameters(function: Located) -> list[str]:

@@ -257,6 +257,13 @@ def test_arguments_follow_parameters_that_the_sync_reordered(fork):
     assert {each[0] for each in shown(report)} == {"warning"}
 
 
+@pytest.mark.parametrize(("theirs", "severity"), [("lib.Send(item)", "warning"), ("lib.Send(lib.Ctx, next)", "error")])
+def test_an_argument_that_upstream_passes_to_nothing_any_more(fork, theirs, severity):
+    old = "lib.Send(lib.Ctx, item)"
+    versions = (old, f"lib.Check(lib.Ctx, user); {old}", theirs, f"lib.Check(user); {theirs}")
+    assert {each[0] for each in shown(audit(fork, [go(Run=each) for each in versions]))} == {severity}
+
+
 RESET = "if broken(store, root) {{; warn(root); flush(store); return {}store.Reset(); }}"
 HARMLESS = {
     "an expression that the head keeps in a local": (
