@@ -235,7 +235,12 @@ def plan(
     with Repository(repo, upstream_prefix) as repository:
         sync, settings = inputs.gather_ahead(repository, named, Path(config) if config else None)
         context = checks.Context(
-            sync, settings, progress=progress, only=(checks.PLAN, "crd", "rollout"), parallel=parallel
+            sync,
+            settings,
+            progress=progress,
+            only=(checks.PLAN, "crd", "rollout"),
+            parallel=parallel,
+            misfits=lambda merged: misfits.of_a_merge(replace(sync, head=merged)),
         )
         # These two judge upstream's own change, as the fork will get it.
         theirs = replace(sync, base=sync.old_upstream, head=sync.upstream or sync.head, tips=(), unmerged=())

@@ -21,6 +21,7 @@ NAMES = ("carries", "declared", "crd", "references", "network", "hygiene", "roll
 PLAN = "plan"  # It looks ahead, so `verify` does not run it.
 
 Progress = Callable[[str, int, int], None]  # The task, how much is done, and of how much.
+Misfits = Callable[[Snapshot], Iterable[Result]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Context:
     explain_all: bool = False  # Whether the report is to hold the ledger.
     deployed: Snapshot | None = None  # The manifests that will start the head's programs, if not its own.
     outlines: Outlines | None = None  # What was parsed for another head of the same sync.
+    misfits: Misfits = lambda merged: ()  # For a plan, what `references` will say of a merged tree.
 
 
 class Check(Protocol):

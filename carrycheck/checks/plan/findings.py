@@ -31,7 +31,7 @@ def results(context: Context) -> Iterator[Result]:
     outlines: Outlines = {}
     trees = Trees(sync.repo, sync.old_upstream, sync.base, sync.upstream, sync.upstream, outlines)
     context.progress("Merging", 0, 2)
-    forecast = Forecast(trees, outlines, context.parallel)
+    forecast = Forecast(trees, outlines, context)
     context.progress("Naming carries", 1, 2)
     at_risk = _places(forecast, trees, set(sync.unmerged))
     writer = places.Writer(trees, {path for path, _ in at_risk}, outlines)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from posixpath import dirname
 
+from carrycheck.checks import Context
 from carrycheck.checks.plan import misfits, needs, risks, rules
 from carrycheck.checks.plan.risks import Carried, Risk, Sign
 from carrycheck.conventions.roles import is_bulky, vendored_root
@@ -26,11 +27,11 @@ from carrycheck.model.facts import telling
 class Forecast:
     """`carried` are the units that were read, by address, and `risks` has those of them that are at risk."""
 
-    def __init__(self, trees: Trees, outlines: Outlines, may_fork: bool) -> None:
+    def __init__(self, trees: Trees, outlines: Outlines, context: Context) -> None:
         self._trees, (old, base, _, _) = trees, trees.all
         for root in sorted({root for path in base.differs_from(old) if (root := vendored_root(path))}):
             trees.unpatched.update(vendored.patches(trees, root))
-        self.merge, self.conflicts = Merge(trees, may_fork), cache(self._conflicts)
+        self.merge, self.conflicts = Merge(trees, context.parallel), cache(self._conflicts)
         self.files: dict[str, File] = {each.origin: each for each in self.merge.files.values() if any(each.stages[1:])}
         self.own: list[str] = []  # Only the fork changed them.
         self.same: list[str] = []  # Both sides changed them alike.
@@ -56,7 +57,7 @@ class Forecast:
                 risk.rule not in (known.rule for known in self.risks[each]) or risk.rule is rules.NEED_CHANGED
             )
         self.stray: dict[str, Risk] = {}  # In files of which no carried unit was read.
-        for address, risk in (*self._to_new_files(), *misfits.risks(self.merge, trees, outlines)):
+        for address, risk in (*self._to_new_files(), *misfits.risks(self.merge, trees, outlines, context.misfits)):
             self._add_misfit(address, risk)
 
     def _add_misfit(self, address: tuple[str, str], risk: Risk) -> None:

@@ -29,7 +29,7 @@ NEED_CHANGED = _risk(
 )
 MISFIT = _risk(
     id="plan-misfit",
-    summary="Python or TypeScript will merge cleanly, and then use a name, module or parameter that is gone.",
+    summary="A script, manifest or build will merge cleanly, and then use a name, module or parameter that is gone.",
     remedy="Adapt that code after the merge. `carrycheck sync` leaves its file to resolve.",
 )
 UNUSED = _risk(

@@ -2,6 +2,9 @@
 
 import pytest
 
+from carrycheck import audit
+from tests.support import shown
+
 MAKEFILE = 'LDFLAGS ?= -s\n\nbuild:\n\tgo build -ldflags "$(LDFLAGS)" ./cmd\n'
 ACCOUNT = "kind: ServiceAccount\nmetadata:\n  name: manager\n"
 BINDING = "kind: RoleBinding\nmetadata:\n  name: corp\nsubjects:\n- {kind: ServiceAccount, name: manager}\n"
@@ -65,3 +68,13 @@ def test_an_object_that_upstream_removed_or_moved(fork, moved, expected):
 def test_a_variable_that_is_still_read_elsewhere(fork):
     own = {"corp.mk": "LDFLAGS += -w\n", "hack/build.sh": 'go build "$LDFLAGS"\n'}
     assert not found(fork, {"Makefile": MAKEFILE}, own, {"Makefile": MAKEFILE.replace("LDFLAGS", "APP_LDFLAGS")}, own)
+
+
+def test_plan_foretells_it_and_sync_stops_there(fork):
+    later = {"config/a.yaml": ACCOUNT.replace("manager", "controller")}
+    trees = fork.sync({"config/a.yaml": ACCOUNT}, {"config/corp.yaml": BINDING}, later).revisions | {"head": None}
+    plan = audit.plan(fork.path, **{tree: sha for tree, sha in trees.items() if sha})
+    assert shown(plan) == [("warning", "plan-misfit", "config/corp.yaml", "")]
+    merged = audit.sync(audit.Scope(fork.path, trees), dry_run=True)
+    assert [(each.path, each.status) for each in merged.files] == [("config/corp.yaml", "conflict")]
+    assert any("leaves 1 conflict" in each for each in plan.remarks)
