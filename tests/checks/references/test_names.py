@@ -78,3 +78,14 @@ def test_plan_foretells_it_and_sync_stops_there(fork):
     merged = audit.sync(audit.Scope(fork.path, trees), dry_run=True)
     assert [(each.path, each.status) for each in merged.files] == [("config/corp.yaml", "conflict")]
     assert any("leaves 1 conflict" in each for each in plan.remarks)
+
+
+def test_a_bundle_makes_its_own_account(fork):
+    own = {"bundle/a.yaml": "kind: ClusterServiceVersion\npermissions:\n- {serviceAccountName: manager, rules: [a]}\n"}
+    assert not found(fork, {"config/a.yaml": ACCOUNT}, own, {"config/a.yaml": None}, own)
+
+
+def test_a_file_with_conflict_markers_has_lost_no_name(fork):
+    scan, later = "  scan:\n    if: ${{ needs.compile.result }}\n", JOBS.replace("compile", "build")
+    marked = f"<<<<<<< fork\n{JOBS}{scan}=======\n{later}>>>>>>> upstream\n"
+    assert not found(fork, *({WORKFLOW: each} for each in (JOBS, JOBS + scan, later, marked)))

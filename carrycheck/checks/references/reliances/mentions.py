@@ -69,9 +69,9 @@ def in_lines(data: bytes) -> list[Mention]:
 
 
 def in_yaml(data: bytes) -> list[Mention]:
-    """What does not parse, the comparison of facts names as not checked."""
-    found = in_lines(data)
-    with suppress(ParseError):
+    """Raises `ParseError`, but not for a template."""
+    found, is_template = in_lines(data), b"{{" in data.replace(b"${{", b"") and b"\n<<<<<<<" not in data
+    with suppress(*[ParseError] * is_template):
         for root in yaml.parse(yaml_text.without_template(yaml.source(data)).encode()):
             named = (each for each in _named(root) if each[1] and each[1].text)
             found += [Mention(use, start + x.text, is_needed, x.line) for use, x, is_needed, start in named if x]
@@ -89,6 +89,8 @@ def _named(root: Node) -> Iterator[tuple[str, Node | None, bool, str]]:
     for holder in root.walk():
         if holder is not root and (other := holder.text_at("kind")):
             yield f"names the {other}", holder.get("name"), True, ""
+        if holder.get("rules"):  # OLM makes the account for which a bundle asks.
+            yield "names the ServiceAccount", holder.get("serviceAccountName"), False, ""
         for key, node in holder.mapping.items():
             yield from ((*each, "") for each in _under(key, node, kind))
             if key in _LABELS or key in _SELECTORS:

@@ -32,17 +32,25 @@ def findings(old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) 
         given.update(_GIVEN.findall(own))
         for word in set(_WORD.findall(own)):
             users[word].append(path)
-    told = set()
+    found = dict[str, Finding]()
     for path, words in _dropped_words(old, upstream, given) if users else ():
-        for lost in _lost(path, words & users.keys(), old, base, head):
-            files = [x for x in users.get(_last_word(lost), ()) if x == path or lost.use not in mentions.IN_ONE_FILE]
-            needs = [(file, each) for file in files for each in _needs(lost, file, upstream, head)]
-            heir = _heir(lost, path, old, upstream) if needs else None
-            # Whoever runs a build may set its variables, so only a rename tells.
-            is_told = lost[:2] in told or (lost.use in (mentions.SET, mentions.READ) and not heir)
-            if needs and not is_told and (lost.use in mentions.IN_ONE_FILE or not _is_given(lost, head)):
-                told.add(lost[:2])
-                yield from (_finding(file, need, path, heir) for file, need in needs)
+        with suppress(Unreadable):  # The comparison of facts tells of a file that does not parse.
+            for lost in _lost(path, words & users.keys(), old, base, head):
+                files = users.get(_last_word(lost), [])
+                found |= {each.id: each for each in _faults(lost, path, files, old, upstream, head)}
+    return iter(found.values())
+
+
+def _faults(
+    lost: Mention, path: str, users: list[str], old: Snapshot, upstream: Snapshot, head: Snapshot
+) -> Iterator[Finding]:
+    is_local = lost.use in mentions.IN_ONE_FILE
+    needs = [(x, each) for x in users if x == path or not is_local for each in _needs(lost, x, upstream, head)]
+    heir = _heir(lost, path, old, upstream) if needs else None
+    if lost.use in (mentions.SET, mentions.READ) and not heir:
+        return  # Whoever runs a build may set its variables, so only a rename tells.
+    if needs and (is_local or not _is_given(lost, head)):
+        yield from (_finding(file, need, path, heir) for file, need in needs)
 
 
 def _dropped_words(old: Snapshot, upstream: Snapshot, given: set[bytes]) -> Iterator[tuple[str, set[bytes]]]:
@@ -105,7 +113,7 @@ def _finding(file: str, need: Mention, path: str, heir: Mention | None) -> Findi
         f"It {need.use} {need.name}, which no file {lacks} now: {now}.",
         symbol=need.name,
         line=need.line,
-        severity=None if heir else Severity.WARNING,
+        severity=None if heir or need.use in mentions.IN_ONE_FILE else Severity.WARNING,
         places=(Place("upstream's", path, heir.line),) if heir else (),
         impact=roles.impact_of(file),
         old=need.name,

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from posixpath import dirname
 
 from carrycheck.checks.references import rules
 from carrycheck.conventions import roles
 from carrycheck.conventions.paths import resolved
+from carrycheck.errors import Unreadable
 from carrycheck.findings import Finding, Impact, Place
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import language_of
@@ -28,7 +30,9 @@ def subjects(tree: Snapshot, touched: list[str]) -> list[str]:
 
 
 def faults(tree: Snapshot, base: Snapshot, file: str) -> Iterator[Finding]:
-    source = tree.text(file) if tree is not base and b"sed " in tree.read(file) else ""
+    source = ""
+    with suppress(Unreadable):  # The search for stale paths names it.
+        source = tree.text(file) if tree is not base and b"sed " in tree.read(file) else ""
     for command in _COMMAND.finditer(source):
         named = (resolved(folder, x) for x in _FILE.findall(command[0]) for folder in ("", dirname(file)))
         targets = [path for path in dict.fromkeys(named) if path and path in base and path in tree]
