@@ -26,7 +26,8 @@ class Encoding(NamedTuple):
 
     @classmethod
     def of(cls, data: bytes) -> Self:
-        return cls(data.startswith(BOM_UTF8), 0 < data.count(b"\n") == data.count(b"\r\n"), data[-1:] not in b"\n")
+        has_crlf = b"\r" in data and 0 < data.count(b"\n") == data.count(b"\r\n")
+        return cls(data.startswith(BOM_UTF8), has_crlf, data[-1:] not in b"\n")
 
     @classmethod
     def merged(cls, old: bytes, ours: bytes, theirs: bytes) -> Self:

@@ -10,6 +10,7 @@ from itertools import pairwise, takewhile
 from posixpath import splitext
 
 from carrycheck.conventions.names import closeness, name_words
+from carrycheck.conventions.roles import is_library_code
 from carrycheck.errors import Unreadable
 from carrycheck.files import decode
 from carrycheck.git.snapshot import Snapshot
@@ -60,8 +61,13 @@ def surviving(trees: Trees, side: Snapshot, path: str) -> frozenset[str]:
 @lru_cache(maxsize=16)
 def _declared(trees: Trees, side: Snapshot, language: Language) -> set[str]:
     paths = [path for path in trees.changed(trees.old, side) if path in side and language_of(path) is language]
-    side.expect(paths)
+    side.expect(paths := list(filter(_is_own_code, paths)))
     return {name for path in paths for name in trees.names(side.entries[path].oid, path)}
+
+
+def _is_own_code(path: str) -> bool:
+    """A copied SDK is replaced whole, and thousands of its names come and go."""
+    return language_of(path).is_code and not is_library_code(path)
 
 
 def import_words(path: str) -> list[str]:
@@ -97,7 +103,8 @@ class Renames:
 
     def _followed(self, path: str, place: str, old: bytes, other: bytes) -> tuple[bytes, bytes]:
         trees, structure, language = self._trees, structure_of(path), language_of(path)
-        sites, words = (Site(trees.old, path), Site(self._side, place)), new_words(old, other)
+        sites = Site(trees.old, path), Site(self._side, place)
+        words = new_words(old, other) if _is_own_code(path) else set()
         versions, donor = [old, other], Site(self._other, path)
         present = cache(lambda: set(NAME.findall(language.code_of(decode(sites[1].data)))))
         homes = dict[tuple[str, str], str]()
@@ -157,12 +164,10 @@ class Renames:
     def gone(self) -> dict[str, list[str]]:
         """By a quick look, the names that the side's files no longer declare."""
         trees, found = self._trees, defaultdict(list)
-        paths = [
-            path for path in trees.changed(trees.old, self._side) if language_of(path).is_code and path in trees.old
-        ]
-        trees.old.expect(paths)
-        for path, before in [(path, trees.read(trees.old, path)) for path in paths]:
-            language, after = language_of(path), trees.read(self._side, path)
+        paths = [path for path in trees.changed(trees.old, self._side) if _is_own_code(path) and path in trees.old]
+        self._side.expect(paths, beside=[trees.old])
+        for path in paths:
+            language, before, after = language_of(path), trees.read(trees.old, path), trees.read(self._side, path)
             if lost := b"\n" + b"\n".join({*before.split(b"\n")} - {*after.split(b"\n")}):
                 names = {name for kind in (True, False) for name in language.declared_names(lost, kind)}
                 names &= names if path in self._side else surviving(trees, self._side, path)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -11,6 +10,7 @@ from functools import cached_property, partial
 from posixpath import basename, dirname
 
 from carrycheck import forking
+from carrycheck.caching import release
 from carrycheck.conventions.roles import is_vendored
 from carrycheck.files import decode, is_binary
 from carrycheck.git import history
@@ -73,7 +73,8 @@ class Merge:
         self._trees.forget()
         for structure in {structure_of(path) for path, each in self.files.items() if each.is_text}:
             structure.forget()
-        gc.collect()
+        self._trees.repo.objects.forget_parsed()
+        release()
 
     def tree(self) -> Snapshot:
         merged = {**self._theirs.entries, **{path: each.result for path, each in self.files.items()}}

@@ -30,7 +30,7 @@ from carrycheck.merge.selective import Rows, Selective, Third
 from carrycheck.restore.overrides import overridden
 
 WHOLE, MODE, WIDE = 0, -1, -2  # In place of a line's number. The last asks for all changes to what is wanted whole.
-_BLOCKS_A_SWEEP = 800_000  # Of memory, which the nodes of syntax trees take too. They come to about 100 MB.
+_BLOCKS_A_SWEEP = 500_000  # Of memory, which the nodes of syntax trees take too. They come to about 60 MB.
 _COMMENT = re.compile(rb"([ \t]*)(?://|#) ?(\t*([\w}].*))")
 
 

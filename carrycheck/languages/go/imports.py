@@ -48,6 +48,7 @@ class WholeProgram(Program):
     def __init__(self, sources: Sources) -> None:
         super().__init__(sources)
         self._top_names: dict[str, set[str]] = {}
+        self._imported: dict[str, set[str | None]] = {}
 
     def top_names(self, folder: str) -> set[str]:
         """A quick look at what a package declares."""
@@ -69,11 +70,12 @@ class WholeProgram(Program):
         """One package imports the other, at some remove."""
         reached = [start]
         for folder in reached:
-            files = (self.sources.read(path) for path in self.package(folder) if not is_go_test(path))
-            homes = {self.folder_of(path, folder) for data in files for _, path, _ in imported(data)}
-            if wanted in homes:
+            if folder not in self._imported:
+                files = (self.sources.read(path) for path in self.package(folder) if not is_go_test(path))
+                self._imported[folder] = {self.folder_of(x, folder) for data in files for _, x, _ in imported(data)}
+            if wanted in self._imported[folder]:
                 return True
-            reached += (each for each in homes if each is not None and each not in reached)
+            reached += (each for each in self._imported[folder] if each is not None and each not in reached)
         return False
 
     def member(self, folder: str, name: str, owner: str = "") -> Declaration | None:
