@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from carrycheck.config.editing import Document
     from carrycheck.git.snapshot import Snapshot
     from carrycheck.git.sync import Sync
+    from carrycheck.matching.trees import Outlines
     from carrycheck.model.inventory import Across, Inventory
     from carrycheck.model.merges import Merged
     from carrycheck.model.repairs import Restoration
@@ -129,7 +130,6 @@ def restore(
     shell command that is run on a copy of the result. The repairs that make it fail are left out.
     """
     from carrycheck.git import writing
-    from carrycheck.matching.trees import Outlines
     from carrycheck.model.repairs import Restoration
     from carrycheck.restore import Restorer
 
@@ -261,8 +261,9 @@ def sync(scope: Scope, *, dry_run: bool = False, check_with: str | None = None) 
         named = {"upstream": None, **scope.revisions}
         ahead, settings = inputs.gather_ahead(repository, named, Path(scope.config) if scope.config else None)
 
-        def examine(merged: Sync) -> Report:
-            return _of_a_merge(checks.Context(merged, settings, only=("carries",), parallel=scope.parallel))
+        def examine(merged: Sync, outlines: Outlines) -> Report:
+            context = checks.Context(merged, settings, only=("carries",), parallel=scope.parallel, outlines=outlines)
+            return _of_a_merge(context)
 
         return syncing.run(ahead, examine, dry_run, check_with, scope.parallel)
 

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from posixpath import basename
 from typing import TypeVar
 
-from carrycheck import forking
 from carrycheck.conventions.roles import is_bulky, vendored_root
 from carrycheck.engine import vendored
 from carrycheck.engine.catalogue import named
@@ -21,7 +19,7 @@ from carrycheck.git import merge_state, merging, writing
 from carrycheck.git.command import Command
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.git.sync import Sync
-from carrycheck.matching.trees import Trees
+from carrycheck.matching.trees import Outlines, Trees
 from carrycheck.merge.conflicts import Conflict, marked, unmarked
 from carrycheck.merge.plain import Versions, at_merge_base
 from carrycheck.merge.trees import File, Merge
@@ -29,14 +27,13 @@ from carrycheck.model.findings import NotChecked, Remark, Report, Severity
 from carrycheck.model.merges import Merged, MergedFile, OpenConflict, Outcome
 
 T = TypeVar("T")
+Examine = Callable[[Sync, Outlines], Report]
 
 OLD_UPSTREAM = re.compile(rb"(?m)^Old-upstream: ([0-9a-f]{40,64})$")
 _MOST_LISTED = 100  # Under each heading of a commit message.
 
 
-def run(
-    sync: Sync, examine: Callable[[Sync], Report], dry_run: bool, check_with: str | None, may_fork: bool = False
-) -> Merged:
+def run(sync: Sync, examine: Examine, dry_run: bool, check_with: str | None, may_fork: bool = False) -> Merged:
     """`examine` audits the carries of a sync."""
     repo, old, base, upstream = sync.repo, sync.old_upstream, sync.base, sync.upstream
     assert old and base and upstream
@@ -46,20 +43,13 @@ def run(
     roots = {vendored_root(path) for path in base.differs_from(old) if old.oid(path) != upstream.oid(path)}
     for root in sorted(filter(None, roots)):
         trees.unpatched.update(vendored.patches(trees, root))
-    merge = Merge(trees, may_fork)
+    merge, outlines = Merge(trees, may_fork), Outlines()
     merge.forget()
-
-    def background() -> tuple[dict[str, Versions], dict[str, tuple[OpenConflict, ...]]]:
-        with repo:
-            return at_merge_base(trees, merge.by_git), _open_conflicts(merge, trees)
-
-    # To tell where the conflicts come from is mostly to wait for git.
-    with forking.forked(background) if may_fork and forking.cores() > 1 else nullcontext(lambda: None) as result:
-        if old is not upstream:
-            _take_back_errors(merge, examine(replace(sync, head=merge.tree(), tips=(base.commit, upstream.commit))))
-        by_git, told = result() or (at_merge_base(trees, merge.by_git), {})
+    if old is not upstream:
+        merged = replace(sync, head=merge.tree(), tips=(base.commit, upstream.commit))
+        _take_back_errors(merge, examine(merged, outlines))
     gaps = [*(_checked(merge, Command(repo, check_with)) if check_with else ()), *trees.not_checked.values()]
-    files = tuple(_files(merge, upstream, by_git, told | _open_conflicts(merge, trees, told)))
+    files = tuple(_files(merge, upstream, at_merge_base(trees, merge.by_git), _open_conflicts(merge, trees, outlines)))
     tree, remarks = merge.tree(), tuple(each.text for each in sync.notes if isinstance(each, Remark))
     is_written = not dry_run and old is not upstream
     done = Merged(writing.write_tree(repo, tree), files, sync.revisions, tuple(gaps), remarks, is_written)
@@ -95,15 +85,16 @@ def _checked(merge: Merge, command: Command) -> Iterator[NotChecked]:
             yield NotChecked("", f"`{command.line}` fails, though no file needed a merge: {next(iter(said))}")
 
 
-def _open_conflicts(merge: Merge, trees: Trees, told: Collection[str] = ()) -> dict[str, tuple[OpenConflict, ...]]:
-    """Each with the carry, and the newest commit of upstream's, that has most of its lines. `told` are left out."""
+def _open_conflicts(merge: Merge, trees: Trees, outlines: Outlines) -> dict[str, tuple[OpenConflict, ...]]:
+    """Each with the carry, and the newest commit of upstream's, that has most of its lines."""
     old, base, upstream, _ = trees.all
-    conflicted = [each for each in merge.files.values() if each.conflict and each.path not in told]
+    conflicted = [each for each in merge.files.values() if each.conflict]
     if not (paths := {path for each in conflicted for path in each.paths}):
         return {}
     log, carried = merging.changed_lines(trees.repo, old, upstream, paths), defaultdict(list)
     unread = {path for path in paths if (path not in base and path in old) or is_bulky(trees.read(base, path))}
-    for _, title, units in named(inventory(trees.repo, base, old, paths, unread=unread).carries):
+    undone = Trees(trees.repo, old, base, old, old, outlines)
+    for _, title, units in named(inventory(trees.repo, base, old, paths, trees=undone, unread=unread).carries):
         for unit in units:
             rows = ((trees.lines(tree, unit.path), facts) for tree, facts in ((base, unit.added), (old, unit.removed)))
             lines = {line.strip() for text, facts in rows for fact in facts for line in text[fact.line - 1 : fact.line]}
