@@ -89,3 +89,18 @@ def test_a_file_with_conflict_markers_has_lost_no_name(fork):
     scan, later = "  scan:\n    if: ${{ needs.compile.result }}\n", JOBS.replace("compile", "build")
     marked = f"<<<<<<< fork\n{JOBS}{scan}=======\n{later}>>>>>>> upstream\n"
     assert not found(fork, *({WORKFLOW: each} for each in (JOBS, JOBS + scan, later, marked)))
+
+
+def test_a_file_that_may_have_the_name_and_does_not_parse(fork):
+    own = {"config/corp.yaml": BINDING, "config/b.yaml": "name: [manager\n"}
+    report = fork.sync({"config/a.yaml": ACCOUNT}, own, {"config/a.yaml": None}, own).verify("references")
+    assert any(each.path == "config/b.yaml" and "manager" in each.reason for each in report.not_checked)
+
+
+def test_windows_line_ends_and_a_byte_order_mark(fork):
+    def saved(text):
+        return b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()
+
+    own, later = {"config/corp.yaml": saved(BINDING)}, saved(ACCOUNT.replace("manager", "controller"))
+    result = found(fork, {"config/a.yaml": saved(ACCOUNT)}, own, {"config/a.yaml": later}, own)
+    assert result == [("name-gone", "error", "config/corp.yaml", "controller")]

@@ -15,7 +15,7 @@ from carrycheck.checks.references.reliances import mentions
 from carrycheck.checks.references.reliances.mentions import Mention
 from carrycheck.conventions import roles
 from carrycheck.errors import Unreadable
-from carrycheck.findings import Finding, Impact, Place, Severity
+from carrycheck.findings import Finding, Impact, NotChecked, Place, Severity
 from carrycheck.git.snapshot import Snapshot
 from carrycheck.languages.registry import language_of
 
@@ -25,7 +25,7 @@ _OF_TOOLS = re.compile(r"GO[A-Z0-9]+|CGO_\w+|\w+_PROXY")  # The toolchain reads 
 _SAME_LINE = 0.9  # The share of their characters that a line has in common before and after a rename.
 
 
-def findings(old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) -> Iterator[Finding]:
+def findings(old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) -> Iterator[Finding | NotChecked]:
     users, given = defaultdict[bytes, list[str]](list), set[bytes]()
     for path in (x for x in base.differs_from(old) if x in head and _is_settings(x)):
         own = b"" if roles.is_bulky(_read(head, path)) else b"\n".join(_lines(head, path) - _lines(upstream, path))
@@ -34,11 +34,12 @@ def findings(old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) 
             users[word].append(path)
     found = dict[str, Finding]()
     for path, words in _dropped_words(old, upstream, given) if users else ():
-        with suppress(Unreadable):  # The comparison of facts tells of a file that does not parse.
-            for lost in _lost(path, words & users.keys(), old, base, head):
-                files = users.get(_last_word(lost), [])
-                found |= {each.id: each for each in _faults(lost, path, files, old, upstream, head)}
-    return iter(found.values())
+        for lost in _lost(path, words & users.keys(), old, base, head):
+            try:
+                found |= {x.id: x for x in _faults(lost, path, users.get(_last_word(lost), []), old, upstream, head)}
+            except Unreadable as error:
+                yield NotChecked(error.path, f"Not searched for {lost.name}, which is gone elsewhere: {error.reason}.")
+    yield from found.values()
 
 
 def _faults(
@@ -66,11 +67,14 @@ def _dropped_words(old: Snapshot, upstream: Snapshot, given: set[bytes]) -> Iter
             yield path, (gone - new) if _is_settings(path) else (gone - new) & given
 
 
-def _lost(path: str, words: Set[bytes], old: Snapshot, *later: Snapshot) -> Iterator[Mention]:
+def _lost(path: str, words: Set[bytes], old: Snapshot, *later: Snapshot) -> list[Mention]:
     """What the file gave in the old upstream and the base, and does not in the head."""
-    suspects = [x for x in _gives(old, path) if not words.isdisjoint(_WORD.findall(x.name.encode()))] if words else []
-    had, has = ({each[:2] for each in _gives(tree, path)} if suspects else set() for tree in later)
-    return (each for each in suspects if each[:2] in had - has and not _OF_TOOLS.fullmatch(each.name))
+    with suppress(Unreadable):  # The comparison of facts tells of a file that no longer parses.
+        given = _gives(old, path) if words else []
+        if suspects := [each for each in given if not words.isdisjoint(_WORD.findall(each.name.encode()))]:
+            had, has = ({each[:2] for each in _gives(tree, path)} for tree in later)
+            return [each for each in suspects if each[:2] in had - has and not _OF_TOOLS.fullmatch(each.name)]
+    return []
 
 
 def _needs(lost: Mention, file: str, upstream: Snapshot, head: Snapshot) -> list[Mention]:
