@@ -94,7 +94,7 @@ def test_a_file_with_conflict_markers_has_lost_no_name(fork):
 def test_a_file_that_may_have_the_name_and_does_not_parse(fork):
     own = {"config/corp.yaml": BINDING, "config/b.yaml": "name: [manager\n"}
     report = fork.sync({"config/a.yaml": ACCOUNT}, own, {"config/a.yaml": None}, own).verify("references")
-    assert any(each.path == "config/b.yaml" and "manager" in each.reason for each in report.not_checked)
+    assert any(each.path == "config/b.yaml" and "are gone" in each.reason for each in report.not_checked)
 
 
 def test_windows_line_ends_and_a_byte_order_mark(fork):

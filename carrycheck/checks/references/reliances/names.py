@@ -38,7 +38,7 @@ def findings(old: Snapshot, base: Snapshot, upstream: Snapshot, head: Snapshot) 
             try:
                 found |= {x.id: x for x in _faults(lost, path, users.get(_last_word(lost), []), old, upstream, head)}
             except Unreadable as error:
-                yield NotChecked(error.path, f"Not searched for {lost.name}, which is gone elsewhere: {error.reason}.")
+                yield NotChecked(error.path, f"Not searched for names that are gone: {error.reason}.")
     yield from found.values()
 
 
