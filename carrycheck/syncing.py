@@ -34,7 +34,7 @@ _MOST_LISTED = 100  # Under each heading of a commit message.
 
 
 def run(sync: Sync, examine: Examine, dry_run: bool, check_with: str | None, may_fork: bool = False) -> Merged:
-    """`examine` audits the carries of a sync."""
+    """`examine` audits the merged tree."""
     repo, old, base, upstream = sync.repo, sync.old_upstream, sync.base, sync.upstream
     assert old and base and upstream
     if not dry_run and base.commit != repo.find("HEAD"):

@@ -179,8 +179,10 @@ def _is_out_of_reach(unit: Comparison, base: Located, head: Located, trees: Tree
     if unit.track.old or base.address == head.address or not base.unit.is_function:
         return False
     was_test, is_test = (x.language.is_test(x.unit.name) and x.language.is_test_file(x.path) for x in (base, head))
-    if (was_test and not is_test) or not head.language.nests_declarations:
-        return was_test and not is_test
+    if was_test and not is_test:
+        return True
+    if not head.language.nests_declarations:
+        return False
     (was, _, name), now = base.unit.name.rpartition("."), head.unit.name.rpartition(".")[0]
     if was == now or not was or name != bare_name(head.unit.name) or not trees.find(trees.head, base.path, was):
         return False

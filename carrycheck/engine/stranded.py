@@ -74,7 +74,8 @@ def _out_of_the_build(trees: Trees, path: str, tags: Callable[[], set[str]]) -> 
 
 def _out_of_the_image(trees: Trees, path: str) -> Iterator[Stranded]:
     """Upstream has put another stage last, and the one with the fork's lines no longer leads to the image."""
-    if not all(path in tree for tree in trees.all) or path in trees.conflicts:
+    is_synced = trees.head.oid(path) != trees.base.oid(path)
+    if not (is_synced and all(path in tree for tree in trees.all)) or path in trees.conflicts:
         return
     from carrycheck.languages.build import dockerfile
 

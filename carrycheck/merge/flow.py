@@ -111,10 +111,10 @@ def _slips(old: _Flow, base: _Flow, upstream: _Flow, merged: _Flow) -> Iterator[
             if entered := own & {shape for shape, _ in now.needs} - {shape for shape, _ in was.needs}:
                 yield f"the {was.told} would come under `{readable(min(entered))}`"
         replaced = {x: other.once[k] for k, x in old.once.items() if k in other.once and not side.counts[k]}
-        exits = {x: merged.exits[k] for k, x in side.exits.items() if k in old.exits and k in merged.exits}
+        kept |= {x: merged.exits[k] for k, x in side.exits.items() if k in old.exits and k in merged.exits}
         for shape, step in side.once.items():
             if shape in merged.once and not old.counts[shape] + other.counts[shape]:
-                changes = _changes(step, merged.once[shape], kept | exits, replaced)
+                changes = _changes(step, merged.once[shape], kept, replaced)
                 yield from (f"the new {step.told} would {each}" for each in changes)
 
 

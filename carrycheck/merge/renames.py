@@ -60,8 +60,9 @@ def surviving(trees: Trees, side: Snapshot, path: str) -> frozenset[str]:
 
 @lru_cache(maxsize=16)
 def _declared(trees: Trees, side: Snapshot, language: Language) -> set[str]:
-    paths = [path for path in trees.changed(trees.old, side) if path in side and language_of(path) is language]
-    side.expect(paths := list(filter(_is_own_code, paths)))
+    own = filter(_is_own_code, trees.changed(trees.old, side))
+    paths = [path for path in own if path in side and language_of(path) is language]
+    side.expect(paths)
     return {name for path in paths for name in trees.names(side.entries[path].oid, path)}
 
 

@@ -51,7 +51,7 @@ def render(command: Sequence[str], files: Mapping[str, bytes], source: str) -> b
 def _run(command: list[str], folder: Path, home: Path) -> int:
     # An empty home holds no plugins or credentials, and with an empty PATH there is no git to fetch a remote base.
     environment = {"HOME": str(home), "PATH": str(home), "TMPDIR": str(home), "KUBECONFIG": str(home / "none")}
-    environment |= {"GOGC": "400", "GOMEMLIMIT": "200MiB"}  # Both are Go, and else spend a third of a run collecting.
+    environment |= {"GOGC": "400", "GOMEMLIMIT": "200MiB"}  # Both are Go, and then collect garbage less often.
     with (
         (home / "output").open("wb") as output,
         (home / "errors").open("wb") as errors,

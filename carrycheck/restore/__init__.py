@@ -56,9 +56,9 @@ class Restorer:
             self._parts: dict[str, list[Part]] = {}
             self.repairs = tuple(advice.repair(each, [], "no sync is in sight to take it from") for each in chosen)
             return
+        self._trees, self._editor = trees, Editor(trees)
         # An audit and the tries of its repairs each take much memory, and have little use for what the other read.
         trees.forget()
-        self._trees, self._editor = trees, Editor(trees)
         causes = {each.id: self._causes(each) for each in chosen}
         self._parts = {cause.id: parts_of(cause, trees) for found in causes.values() for cause in found}
         self._settle(chosen, Command(sync.repo, check_with) if check_with else None)

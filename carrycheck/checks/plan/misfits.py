@@ -23,9 +23,8 @@ def risks(merge: Merge, sides: Trees, outlines: Outlines, of_references: Misfits
     if scripts := [path for path in sides.changed(sides.old, sides.base) if is_script(path)]:
         yield from _unresolved(merge, trees, scripts)
     for each in stranded(trees):
-        risk = Risk(
-            rules.UNUSED, f"After the merge{' ' if each.line else ' nothing loads this file: '}{each.cause}", Sign.NONE
-        )
+        what = each.cause if each.line else f"nothing loads this file: {each.cause}"
+        risk = Risk(rules.UNUSED, f"After the merge {what}", Sign.NONE)
         for path in (path for path in each.paths if not merge.file(path).conflict):
             if each.is_needed:
                 merge.take_back(merge.file(path), f"{risk.clause}.")  # As `sync` will.

@@ -19,7 +19,7 @@ from carrycheck.languages.registry import bare_name
 from carrycheck.matching.helpers import helpers
 from carrycheck.matching.tracks import Located
 from carrycheck.matching.trees import Trees
-from carrycheck.model.facts import NAME, SIGNATURE, WORD, Fact, Kind, telling
+from carrycheck.model.facts import SIGNATURE, WORD, Fact, Kind, telling
 
 # The share, and the least number, of a change's own words that make other code about the same matter.
 _SAME_MATTER, _FEWEST = 0.5, 2
@@ -34,7 +34,7 @@ class OtherSide:
         self._trees, self._index, self._history = trees, index, history
         self.adopted = cache(self._find_adopted)
         self._parts = lru_cache(maxsize=2)(_parts)  # A unit's changes are asked about in a row.
-        self._old_parts = lru_cache(maxsize=2)(lambda path: parts_of(set(NAME.findall(trees.text(trees.old, path)))))
+        self._old_parts = lru_cache(maxsize=2)(lambda path: parts_of(trees.words(trees.old, path)))
 
     def own_form(self, change: Change, words: set[str]) -> list[Fact]:
         """Its new facts in this unit that are about the same matter as these words.

@@ -354,11 +354,12 @@ def _methods(owner: str, site: Site) -> Iterator[Declaration]:
 
 def _setters(field: str, program: Program, folder: str) -> Iterator[tuple[str, int]]:
     """Lines of its own package, outside tests."""
-    name = re.escape(field.encode())
+    word, name = field.encode(), re.escape(field.encode())
     sets = re.compile(rb"\b%s: |\.%s(?:, [\w.]+)* = |&[\w.]+\.%s\b" % (name, name, name))
     for path in (each for each in program.package(folder) if not is_go_test(each)):
-        lines = data.split(b"\n") if (word := field.encode()) in (data := program.sources.read(path)) else ()
-        yield from ((path, at) for at, line in enumerate(lines, 1) if word in line and sets.search(line))
+        if word in (data := program.sources.read(path)):
+            lines = enumerate(data.split(b"\n"), 1)
+            yield from ((path, at) for at, line in lines if word in line and sets.search(line))
 
 
 def _is_constrained(unit: Unit) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from carrycheck.checks.references.clashes.claims import with_lines
@@ -57,14 +58,20 @@ class Mention(NamedTuple):
     is_needed: bool
     line: int
 
+    @property
+    def key(self) -> tuple[str, str]:
+        """The same for what needs a name and what gives it."""
+        return self.use, self.name
+
 
 def in_lines(data: bytes) -> list[Mention]:
     source = _NO_CODE.sub("", decode(data))
+    matches = {each: list(with_lines(source, each.finditer(source))) for each in set(chain(*_IN_LINES.values()))}
     return [
         Mention(use, found[found.lastindex or 0], is_needed, line)
         for use, patterns in _IN_LINES.items()
         for is_needed, pattern in zip((True, False), patterns, strict=False)
-        for found, line in with_lines(source, pattern.finditer(source))
+        for found, line in matches[pattern]
     ]
 
 
@@ -73,8 +80,9 @@ def in_yaml(data: bytes) -> list[Mention]:
     found, is_template = in_lines(data), b"{{" in data.replace(b"${{", b"") and b"\n<<<<<<<" not in data
     with suppress(*[ParseError] * is_template):
         for root in yaml.parse(yaml_text.without_template(yaml.source(data)).encode()):
-            named = (each for each in _named(root) if each[1] and each[1].text)
-            found += [Mention(use, start + x.text, is_needed, x.line) for use, x, is_needed, start in named if x]
+            for use, node, is_needed, start in _named(root):
+                if node and node.text:
+                    found.append(Mention(use, start + node.text, is_needed, node.line))
     return [each for each in found if yaml_text.PLACEHOLDER not in each.name]
 
 

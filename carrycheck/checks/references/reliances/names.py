@@ -72,14 +72,16 @@ def _lost(path: str, words: Set[bytes], old: Snapshot, *later: Snapshot) -> list
     with suppress(Unreadable):  # The comparison of facts tells of a file that no longer parses.
         given = _gives(old, path) if words else []
         if suspects := [each for each in given if not words.isdisjoint(_WORD.findall(each.name.encode()))]:
-            had, has = ({each[:2] for each in _gives(tree, path)} for tree in later)
-            return [each for each in suspects if each[:2] in had - has and not _OF_TOOLS.fullmatch(each.name)]
+            had, has = ({each.key for each in _gives(tree, path)} for tree in later)
+            return [each for each in suspects if each.key in had - has and not _OF_TOOLS.fullmatch(each.name)]
     return []
 
 
 def _needs(lost: Mention, file: str, upstream: Snapshot, head: Snapshot) -> list[Mention]:
     """The first place that upstream's own version of the file does not have."""
-    ours, theirs = ([x for x in _mentions(tree, file) if x[:3] == (*lost[:2], True)] for tree in (head, upstream))
+    ours, theirs = (
+        [x for x in _mentions(tree, file) if x.is_needed and x.key == lost.key] for tree in (head, upstream)
+    )
     known = {_line(upstream, file, each) for each in theirs}
     return [each for each in ours if _line(head, file, each) not in known][:1]
 
@@ -89,7 +91,7 @@ def _is_given(lost: Mention, head: Snapshot) -> bool:
     programs = filter(_is_program, head.files()) if lost.use == mentions.SET else ()
     head.expect(paths := list(chain(filter(_is_settings, head.files()), programs)))
     holders = (x for x in paths if word in (data := _read(head, x)) and not roles.is_bulky(data))
-    return any(each[:2] == lost[:2] for path in holders for each in _gives(head, path))
+    return any(each.key == lost.key for path in holders for each in _gives(head, path))
 
 
 def _last_word(mention: Mention) -> bytes:
@@ -103,8 +105,8 @@ def _heir(lost: Mention, path: str, old: Snapshot, upstream: Snapshot) -> Mentio
         parts = b"|".join(map(re.escape, mention.name.encode().split(b"=")))
         return re.sub(parts, b"", _line(tree, path, mention).strip())
 
-    known = {each[:2] for each in _gives(old, path)}
-    new = [each for each in _gives(upstream, path) if each.use == lost.use and each[:2] not in known]
+    known = {each.key for each in _gives(old, path)}
+    new = [each for each in _gives(upstream, path) if each.use == lost.use and each.key not in known]
     alike = (x for x in new if Indel.normalized_similarity(frame(old, lost), frame(upstream, x)) >= _SAME_LINE)
     return max(alike, key=lambda each: Indel.normalized_similarity(each.name, lost.name), default=None)
 
